@@ -1,0 +1,99 @@
+"""Cases in the layout of ONNX's test data: model.onnx beside test_data_set_0/{input,output}_K.pb."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import numpy_helper
+
+Tensor = NDArray[Any]
+
+
+def read_tensor(path: Path) -> Tensor:
+    return numpy_helper.to_array(onnx.load_tensor(str(path)))
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    file: Path
+    value: Tensor
+    fixed: bool  # whether the model states every dimension
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.onnx"
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "test_data_set_0"
+
+    def inputs(self) -> list[Input]:
+        graph = onnx.load(str(self.model), load_external_data=False).graph
+        weights = {tensor.name for tensor in graph.initializer}
+        found = []
+        for k, value in enumerate(value for value in graph.input if value.name not in weights):
+            kind = value.type.tensor_type
+            fixed = kind.HasField("shape") and all(dim.dim_value > 0 for dim in kind.shape.dim)
+            file = self.data / f"input_{k}.pb"
+            found.append(Input(value.name, file, read_tensor(file), fixed))
+        return found
+
+    def expected(self) -> list[Tensor]:
+        return read_outputs(self.data)
+
+    def write_data(self, inputs: Mapping[str, Tensor], outputs: Mapping[str, Tensor]) -> None:
+        self.data.mkdir()
+        for role, tensors in (("input", inputs), ("output", outputs)):
+            for k, (name, value) in enumerate(tensors.items()):
+                onnx.save_tensor(numpy_helper.from_array(value, name), str(self.data / f"{role}_{k}.pb"))
+
+
+def find_cases(folder: Path) -> list[Case]:
+    return [Case(model.parent) for model in sorted(folder.resolve().glob("*/model.onnx"))]
+
+
+def read_outputs(folder: Path) -> list[Tensor]:
+    count = len(list(folder.glob("output_*.pb")))
+    return [read_tensor(folder / f"output_{k}.pb") for k in range(count)]
+
+
+def difference(got: Sequence[Tensor], want: Sequence[Tensor]) -> str | None:
+    """Describes the first output that is outside the tolerance for whole networks, if there is one."""
+    if len(got) != len(want):
+        return f"{len(got)} outputs, expected {len(want)}"
+    for k, (ours, theirs) in enumerate(zip(got, want, strict=True)):
+        if ours.shape != theirs.shape or ours.dtype != theirs.dtype:
+            return f"output {k} is {ours.dtype}{list(ours.shape)}, expected {theirs.dtype}{list(theirs.shape)}"
+        close = _close(ours, theirs)
+        if not close.all():
+            at = int(np.argmin(close))
+            return (
+                f"output {k}: {close.size - close.sum()} of {close.size} values differ; "
+                f"[{at}] is {ours.flat[at]:.6g}, expected {theirs.flat[at]:.6g}"
+            )
+    return None
+
+
+def _close(got: Tensor, want: Tensor) -> Tensor:
+    if want.dtype.kind != "f":
+        return np.asarray(got == want)
+    # Rounding error follows the tensor's typical size, not each value's. Mask values would distort that size.
+    sizes = np.abs(want[np.abs(want) < 1e6].astype(np.float64))
+    atol = max(1e-5, 1e-3 * float(sizes.mean())) if sizes.size else 1e-5
+    return np.asarray(np.isclose(got, want, rtol=1e-3 if want.itemsize >= 4 else 1e-2, atol=atol, equal_nan=True))
