@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(omlite VERSION 0.1.0 LANGUAGES CXX)
+
+option(OMLITE_BUILD_COMPILER "Build omlite::compiler and the tools, which need Protobuf" ON)
+option(OMLITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OMLITE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/runtime.cmake)
+if(OMLITE_BUILD_COMPILER)
+  include(cmake/compiler.cmake)
+  if(OMLITE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

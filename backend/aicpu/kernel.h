@@ -1,0 +1,61 @@
+#pragma once
+
+// AI CPU kernels: plain C++ on dense tensors. They run what tiles do not suit, fold constants, and are
+// the reference that tile programs are tested against.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "omlite/base/data_type.h"
+#include "omlite/base/sizes.h"
+#include "omlite/base/status.h"
+
+namespace omlite::aicpu {
+
+/// Stored in offline models: a number is never changed or reused.
+enum class KernelId : uint16_t {
+  kCopy = 1,
+  kElementwise = 2,
+  kMatMul = 3,
+  kConv = 4,
+  kPool = 5,
+  kReduce = 6,
+  kSoftmax = 7,
+  kLayerNorm = 8,
+  kConcat = 9,
+  kGather = 10,
+};
+
+/// A dense, row-major tensor whose type and shape passed CheckedBytes.
+struct TensorView {
+  DataType dtype = DataType::kUndefined;
+  std::span<const int64_t> shape;
+  std::byte* data = nullptr;  ///< Aligned for the type. Null in `check`; never written for an input.
+
+  int64_t count() const { return Product(shape); }
+};
+
+/// Outputs do not overlap inputs in files that we write. A kernel that needs scratch memory takes it as a
+/// further output.
+struct Call {
+  std::span<const TensorView> inputs;
+  std::span<const TensorView> outputs;
+  std::span<const int64_t> ints;
+  std::span<const double> floats;
+};
+
+struct Kernel {
+  KernelId id;
+  const char* name;
+  /// Runs once, at load, on a call that may come from a hostile file. After it passes, `run` stays inside
+  /// the tensors whatever they hold, even if they overlap.
+  Status (*check)(const Call& call);
+  /// Allocates nothing. Fails only on the data, such as an index out of range.
+  Status (*run)(const Call& call);
+};
+
+/// Null if this runtime has no such kernel.
+const Kernel* FindKernel(KernelId id);
+
+}  // namespace omlite::aicpu

@@ -1,0 +1,50 @@
+# What all of omlite's targets share: flags, output folders and the `omlite/` include prefix.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(OMLITE_CCACHE ccache)
+  if(OMLITE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${OMLITE_CCACHE})
+  endif()
+endif()
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Headers are included as "omlite/<folder>/...", in the tree as after installation.
+set(OMLITE_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+file(MAKE_DIRECTORY ${OMLITE_INCLUDE_DIR}/omlite)
+foreach(folder base backend models engine ops graph importers compiler tools tests)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${OMLITE_INCLUDE_DIR}/omlite/${folder} SYMBOLIC)
+endforeach()
+
+# `level` is the optimization of a Release build: code that is not hot compiles faster at a lower one.
+function(omlite_configure target level)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${OMLITE_INCLUDE_DIR}>)
+  # No contraction: a model must convert to the same bytes on every CPU.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    -ffp-contract=off -fno-semantic-interposition $<$<CONFIG:Release>:${level}> $<$<BOOL:${OMLITE_WERROR}>:-Werror>)
+endfunction()
+
+function(omlite_glob variable)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# Files in the runtime's folders that only conversion needs. They may throw and use fmt.
+omlite_glob(OMLITE_OFFLINE_SOURCES
+  base/error.cc
+  base/layout.cc
+  base/tensor.cc
+  backend/isa/assembler.cc
+  backend/isa/encoder.cc
+  backend/profiles/profile_file.cc
+  models/writer.cc)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "omlite/ops/math/expression.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// One function over inputs that broadcast as in NumPy. Its name is the function's.
+struct Elementwise {
+  Function function = Function::kCast;
+  DataType to = DataType::kUndefined;  ///< For kCast.
+
+  std::string_view name() const { return Name(function); }
+  void Fields(FieldVisitor& visit) { visit("to", to); }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+/// A chain of elementwise functions in one kernel. Made only where it runs on the AI Core.
+struct Fused {
+  static constexpr std::string_view kName = "Fused";
+  Expression expression;
+
+  void Fields(FieldVisitor& visit) { visit("expression", expression); }
+  Result<Types> Infer(const Types& inputs) const;
+  Result<Tensors> Evaluate(const Tensors& inputs) const;
+};
+
+}  // namespace omlite::ops

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "omlite/ops/math/expression.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// a[..., M, K] x b[..., K, N], both of rank 2 or more, with the leading axes broadcast.
+struct MatMul {
+  static constexpr std::string_view kName = "MatMul";
+  /// Applied to the product, its input 0. Its other inputs follow a and b, and broadcast to the product's
+  /// shape. It has steps only where the operator runs on the AI Core.
+  Expression epilogue;
+
+  void Fields(FieldVisitor& visit) { visit("epilogue", epilogue); }
+  Result<Types> Infer(const Types& inputs) const;
+  int64_t Macs(const Types& inputs) const;
+  std::optional<CpuCall> OnCpu(const Types& inputs) const;
+  Result<Tensors> Evaluate(const Tensors& inputs) const;
+};
+
+}  // namespace omlite::ops

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// Combines the elements along `axes`, which stay in the result with size 1.
+struct Reduce {
+  static constexpr std::string_view kName = "Reduce";
+  enum class Kind : uint8_t { kSum, kMean, kMax, kMin, kProduct };
+  static constexpr std::array<std::string_view, 5> kKinds = {"sum", "mean", "max", "min", "product"};
+
+  Kind kind = Kind::kSum;
+  Ints axes;  ///< Ascending, and not negative.
+
+  void Fields(FieldVisitor& visit) {
+    visit("kind", kind, kKinds);
+    visit("axes", axes);
+  }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+}  // namespace omlite::ops

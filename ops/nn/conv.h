@@ -1,0 +1,28 @@
+#pragma once
+
+#include "omlite/ops/math/expression.h"
+#include "omlite/ops/nn/window.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// Channels-last convolution: x[N, spatial..., C] and w[kernel..., C / groups, O] give y[N, spatial..., O].
+/// A bias is an Add, which fusion moves into the epilogue.
+struct Conv {
+  static constexpr std::string_view kName = "Conv";
+  Window window;
+  int64_t groups = 1;
+  Expression epilogue;  ///< As MatMul's.
+
+  void Fields(FieldVisitor& visit) {
+    window.Fields(visit);
+    visit("groups", groups);
+    visit("epilogue", epilogue);
+  }
+  Result<Types> Infer(const Types& inputs) const;
+  int64_t Macs(const Types& inputs) const;
+  std::optional<CpuCall> OnCpu(const Types& inputs) const;
+  Result<Tensors> Evaluate(const Tensors& inputs) const;
+};
+
+}  // namespace omlite::ops

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// (x - mean) / sqrt(variance + epsilon) * scale + bias along the last axis of x[..., C], with scale[C] and
+/// bias[C].
+struct LayerNorm {
+  static constexpr std::string_view kName = "LayerNorm";
+  float epsilon = 1e-5F;
+
+  void Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+}  // namespace omlite::ops

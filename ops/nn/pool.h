@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+
+#include "omlite/ops/nn/window.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// Channels-last pooling of x[N, spatial..., C]; padding takes no part. An average is a sum times a constant
+/// that holds each position's divisor, and rounding the size up is more padding after.
+struct Pool {
+  static constexpr std::string_view kName = "Pool";
+  enum class Kind : uint8_t { kMax, kSum };
+  static constexpr std::array<std::string_view, 2> kKinds = {"max", "sum"};
+
+  Kind kind = Kind::kMax;
+  Ints kernel;
+  Window window;
+
+  void Fields(FieldVisitor& visit) {
+    visit("kind", kind, kKinds);
+    visit("kernel", kernel);
+    window.Fields(visit);
+  }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+}  // namespace omlite::ops

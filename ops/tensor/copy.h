@@ -1,0 +1,19 @@
+#pragma once
+
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// The identity as a task, which the partition inserts to move elements between layouts. It accepts every
+/// layout on the AI Core.
+struct Copy {
+  static constexpr std::string_view kName = "Copy";
+
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+/// The AI CPU call that copies between two layouts of one shape, in tensors that hold their whole storages.
+CpuCall StridedCopy(const Layout& from, const Layout& to);
+
+}  // namespace omlite::ops

@@ -1,0 +1,22 @@
+# One test program for each folder here; support/ holds what they share.
+
+find_package(doctest REQUIRED)
+
+omlite_glob(support_sources tests/support/*.cc)
+add_library(omlite_test_support STATIC ${support_sources})
+omlite_configure(omlite_test_support -O1)
+target_link_libraries(omlite_test_support PUBLIC omlite_compiler doctest::doctest fmt::fmt)
+target_compile_definitions(omlite_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(support/paths.cc PROPERTIES COMPILE_DEFINITIONS
+  "OMLITE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";OMLITE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+foreach(folder base backend models engine ops graph importers compiler tools)
+  omlite_glob(sources tests/${folder}/*_test.cc)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    omlite_configure(${folder}_test -O0)
+    target_link_libraries(${folder}_test PRIVATE omlite_test_support)
+    set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${folder} COMMAND ${folder}_test)
+  endif()
+endforeach()
