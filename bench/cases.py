@@ -22,7 +22,6 @@ def read_tensor(path: Path) -> Tensor:
 @dataclass(frozen=True)
 class Input:
     name: str
-    file: Path
     value: Tensor
     fixed: bool  # whether the model states every dimension
 
@@ -50,9 +49,11 @@ class Case:
         for k, value in enumerate(value for value in graph.input if value.name not in weights):
             kind = value.type.tensor_type
             fixed = kind.HasField("shape") and all(dim.dim_value > 0 for dim in kind.shape.dim)
-            file = self.data / f"input_{k}.pb"
-            found.append(Input(value.name, file, read_tensor(file), fixed))
+            found.append(Input(value.name, read_tensor(self.data / f"input_{k}.pb"), fixed))
         return found
+
+    def input_files(self) -> list[Path]:
+        return _numbered(self.data, "input")
 
     def expected(self) -> list[Tensor]:
         return read_outputs(self.data)
@@ -69,8 +70,11 @@ def find_cases(folder: Path) -> list[Case]:
 
 
 def read_outputs(folder: Path) -> list[Tensor]:
-    count = len(list(folder.glob("output_*.pb")))
-    return [read_tensor(folder / f"output_{k}.pb") for k in range(count)]
+    return [read_tensor(file) for file in _numbered(folder, "output")]
+
+
+def _numbered(folder: Path, role: str) -> list[Path]:
+    return sorted(folder.glob(f"{role}_*.pb"), key=lambda file: int(file.stem.rpartition("_")[2]))
 
 
 def difference(got: Sequence[Tensor], want: Sequence[Tensor]) -> str | None:
