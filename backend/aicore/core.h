@@ -1,0 +1,60 @@
+#pragma once
+
+// The simulated AI Core. The Scalar unit runs a program and issues its other instructions in order; each
+// takes effect as it is issued.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "omlite/backend/isa/program.h"
+#include "omlite/backend/profiles/profile.h"
+#include "omlite/backend/simd/target.h"
+#include "omlite/base/status.h"
+
+namespace omlite::aicore {
+
+/// The global memory behind one slot of a program.
+struct GlobalBuffer {
+  std::byte* data = nullptr;
+  int64_t bytes = 0;
+};
+
+/// A tile, flag or barrier instruction, or a scalar load, that has passed its bounds and shape checks.
+struct Issue {
+  const isa::Instruction* instruction = nullptr;
+  size_t index = 0;  ///< In the program.
+  simd::Operands operands;
+  std::array<int64_t, isa::kMaxTiles> offsets;  ///< Of each tile, in bytes from the start of its buffer.
+};
+
+/// Sees each issue before it takes effect, and may stop the block with an error.
+class Observer {
+ public:
+  virtual Status OnIssue(const Issue& issue) = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
+/// One task's program with its memory. All is borrowed.
+struct Launch {
+  const isa::Program& program;  ///< Passed CheckLegal on `profile`.
+  const Profile& profile;
+  /// At least program.slot_count(), and writable where program.writes() says so.
+  std::span<const GlobalBuffer> buffers;
+  /// Null skips the tile instructions' work and reads 0 for scalar loads, so no memory is touched.
+  const simd::Target* target = nullptr;
+};
+
+/// The memory that one worker needs for the program's local buffers; a multiple of kAlignment.
+int64_t LocalBytes(const isa::Program& program);
+
+/// Runs one block in `local`, LocalBytes() bytes aligned to kAlignment. Blocks of a task may run at once,
+/// each with its own `local`. Allocates nothing, uses under 64 KB of stack, and touches no other memory
+/// whatever the program is: it fails with kIllegalProgram for an operand out of bounds and kOutOfRange for a
+/// bad index. The caller sets the floating-point mode.
+Status RunBlock(const Launch& launch, int64_t block, std::byte* local, Observer* observer = nullptr);
+
+}  // namespace omlite::aicore

@@ -1,0 +1,140 @@
+#include "omlite/backend/isa/legality.h"
+
+#include <bit>
+#include <cinttypes>
+#include <limits>
+
+#include "omlite/backend/isa/table.h"
+
+namespace omlite::isa {
+namespace {
+
+constexpr Code kIllegal = Code::kIllegalProgram;
+
+bool LocationAllowed(const TileRole& role, Space space, const Profile& profile, const InstructionInfo& info) {
+  if ((role.spaces & Bit(space)) != 0) return true;
+  const bool is_transfer = info.opcode == Opcode::kTLoad || info.opcode == Opcode::kTStore;
+  return profile.in_place && !is_transfer && space >= Space::kGlobal;
+}
+
+bool TypeAllowed(TypeRule rule, DataType type, DataType first, const Profile& profile) {
+  switch (rule) {
+    case TypeRule::kAny:
+      return true;
+    case TypeRule::kSame:
+      return type == first;
+    // A profile may come from a file, so it can only narrow the types that the simulator computes in.
+    case TypeRule::kVector:
+      return type == DataType::kF32 && profile.vector_has(type);
+    case TypeRule::kCube:
+      return type == DataType::kF32 && profile.cube_has(type);
+    case TypeRule::kF32:
+      return type == DataType::kF32;
+    case TypeRule::kBool:
+      return type == DataType::kBool;
+    case TypeRule::kIndex:
+      return type == DataType::kI32 || type == DataType::kI64;
+  }
+  return false;
+}
+
+bool FormAllowed(Form form, const TileOperand& tile) {
+  if (tile.layout == TileLayout::kPanels) {
+    return (form == Form::kPanels || form == Form::kAny) && tile.row_stride == Operand{kPanelWidth} &&
+           tile.space != Space::kImmediate;
+  }
+  if (tile.space == Space::kImmediate) {
+    return tile.offset.reg == 0 && tile.row_stride == Operand{} && tile.col_stride == Operand{};
+  }
+  return form == Form::kAny || (form != Form::kPanels && tile.col_stride == Operand{1}) ||
+         (form == Form::kBroadcast && tile.col_stride == Operand{0});
+}
+
+Status CheckTile(const Instruction& instruction, size_t index, const Profile& profile) {
+  const InstructionInfo& info = InfoOf(instruction.opcode);
+  const TileRole& role = info.tiles[index];
+  const TileOperand& tile = instruction.tiles[index];
+  if (!LocationAllowed(role, tile.space, profile, info)) {
+    return Errorf(kIllegal, "LEGAL_LOCATION: %s cannot be in %s", role.name, Name(tile.space));
+  }
+  if (tile.space == Space::kNone) return Ok();
+  if (!TypeAllowed(role.type, tile.dtype, instruction.tiles[0].dtype, profile)) {
+    return Errorf(kIllegal, "LEGAL_DTYPE: %s cannot be %s", role.name, Name(tile.dtype));
+  }
+  if (!FormAllowed(role.form, tile)) {
+    return Errorf(kIllegal, "LEGAL_LAYOUT: %s cannot have this layout or these strides", role.name);
+  }
+  return Ok();
+}
+
+Status CheckPlainMatMul(const Instruction& instruction) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const TileOperand& addend = instruction.tiles[4];
+  if (addend.space != Space::kNone && addend != instruction.tiles[0]) {
+    return Errorf(kIllegal, "LEGAL_EPILOGUE: addend must be dst itself");
+  }
+  if (instruction.arguments[0].constant != std::bit_cast<uint32_t>(-kInfinity) ||
+      instruction.arguments[1].constant != std::bit_cast<uint32_t>(kInfinity)) {
+    return Errorf(kIllegal, "LEGAL_EPILOGUE: the Cube cannot clamp; use tstore_relu or the Vector unit");
+  }
+  return Ok();
+}
+
+Status CheckInstruction(const Instruction& instruction, const Profile& profile) {
+  const Opcode opcode = instruction.opcode;
+  const auto tiles = instruction.tiles;
+  if (!profile.has(opcode)) return Errorf(kIllegal, "LEGAL_PROFILE: the profile lacks this instruction");
+  for (size_t index = 0; index < tiles.size(); ++index) OMLITE_TRY(CheckTile(instruction, index, profile));
+  if (PipeOf(opcode, tiles, profile) == Pipe::kNone) {
+    return Errorf(kIllegal, "LEGAL_PATH: there is no path from %s to %s", Name(tiles[1].space),
+                  Name(tiles[0].space));
+  }
+  if (opcode == Opcode::kTCvt && !Converts(tiles[1].dtype, tiles[0].dtype)) {
+    return Errorf(kIllegal, "LEGAL_DTYPE: there is no conversion from %s to %s", Name(tiles[1].dtype),
+                  Name(tiles[0].dtype));
+  }
+  if (opcode == Opcode::kTMatMul && !profile.in_place) return CheckPlainMatMul(instruction);
+  if (opcode == Opcode::kSetFlag || opcode == Opcode::kWaitFlag) {
+    const auto from = static_cast<Pipe>(instruction.arguments[0].constant);
+    const auto to = static_cast<Pipe>(instruction.arguments[1].constant);
+    if (from == to || from == Pipe::kAll || to == Pipe::kAll) {
+      return Errorf(kIllegal, "LEGAL_FLAG: a flag joins two different pipes; within one, use pipe_barrier");
+    }
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Pipe PipeOf(Opcode opcode, std::span<const TileOperand> tiles, const Profile& profile) {
+  const Pipe pipe = InfoOf(opcode).pipe;
+  return pipe != Pipe::kNone ? pipe : profile.path(tiles[1].space, tiles[0].space);
+}
+
+bool Converts(DataType from, DataType to) {
+  using enum DataType;
+  if (from == kF32) return to == kF16 || to == kBf16 || to == kBool;
+  return to == kF32 && (from == kF16 || from == kBf16 || from == kBool || from == kU8 || from == kI8 ||
+                        from == kI32 || from == kI64);
+}
+
+Status CheckLegal(const Program& program, const Profile& profile) {
+  for (size_t index = Index(Space::kL1); index < kSpaceCount; ++index) {
+    if (program.local_sizes()[index] > profile.buffers[index].bytes) {
+      return Errorf(kIllegal,
+                    "LEGAL_CAPACITY: the program uses %" PRId64 " bytes of %s, and profile %s has %" PRId64,
+                    program.local_sizes()[index], Name(static_cast<Space>(index)), profile.name.data(),
+                    profile.buffers[index].bytes);
+    }
+  }
+  const auto instructions = program.instructions();
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    if (const Status status = CheckInstruction(instructions[index], profile); !status) {
+      return Errorf(kIllegal, "%s (instruction %zu, %s, on profile %s)", status.message(), index,
+                    InfoOf(instructions[index].opcode).name, profile.name.data());
+    }
+  }
+  return Ok();
+}
+
+}  // namespace omlite::isa

@@ -1,0 +1,275 @@
+#include "omlite/backend/isa/table.h"
+
+#include <array>
+
+namespace omlite::isa {
+namespace {
+
+using enum Opcode;
+
+constexpr SpaceSet kOptional = Bit(Space::kNone);
+constexpr SpaceSet kGm = Bit(Space::kGlobal);
+constexpr SpaceSet kL1 = Bit(Space::kL1);
+constexpr SpaceSet kL0A = Bit(Space::kL0A);
+constexpr SpaceSet kL0B = Bit(Space::kL0B);
+constexpr SpaceSet kL0C = Bit(Space::kL0C);
+constexpr SpaceSet kUb = Bit(Space::kUb);
+constexpr SpaceSet kBias = Bit(Space::kBias);
+constexpr SpaceSet kUbOrValue = kUb | Bit(Space::kImmediate);
+
+constexpr TileRole kResult = {"dst", kUb, TypeRule::kVector, Form::kRows};
+constexpr TileRole Source(const char* name) { return {name, kUbOrValue, TypeRule::kSame, Form::kBroadcast}; }
+constexpr TileRole Rows(const char* name, SpaceSet also = 0) {
+  return {name, static_cast<SpaceSet>(kUb | also), TypeRule::kSame, Form::kRows};
+}
+
+constexpr TileRole kElement[] = {{"src", kGm | kUb, TypeRule::kIndex, Form::kRows}};
+constexpr TileRole kLoadTiles[] = {{"dst", kL1 | kL0A | kL0B | kUb, TypeRule::kAny, Form::kAny},
+                                   {"src", kGm, TypeRule::kSame, Form::kAny}};
+constexpr TileRole kStoreTiles[] = {{"dst", kGm, TypeRule::kAny, Form::kAny},
+                                    {"src", kL1 | kL0C | kUb, TypeRule::kSame, Form::kAny}};
+constexpr TileRole kFixTiles[] = {{"dst", kGm, TypeRule::kF32, Form::kRows},
+                                  {"src", kL0C, TypeRule::kF32, Form::kRows}};
+constexpr TileRole kGatherTiles[] = {{"dst", kUb, TypeRule::kAny, Form::kRows},
+                                     {"table", kGm, TypeRule::kSame, Form::kRows},
+                                     {"indices", kGm | kUb, TypeRule::kIndex, Form::kRows}};
+constexpr TileRole kMoveTiles[] = {{"dst", kL1 | kUb, TypeRule::kAny, Form::kAny},
+                                   {"src", kUbOrValue | kL0C | kL1, TypeRule::kSame, Form::kAny}};
+constexpr TileRole kExtractTiles[] = {{"dst", kL0A | kL0B | kBias, TypeRule::kAny, Form::kAny},
+                                      {"src", kL1, TypeRule::kSame, Form::kAny}};
+constexpr TileRole kImg2ColTiles[] = {{"dst", kL0A, TypeRule::kAny, Form::kRows},
+                                      {"image", kL1, TypeRule::kSame, Form::kRows}};
+constexpr TileRole kMatMulTiles[] = {{"dst", kL0C, TypeRule::kF32, Form::kRows},
+                                     {"a", kL0A, TypeRule::kCube, Form::kRows},
+                                     {"b", kL0B, TypeRule::kCube, Form::kPanels},
+                                     {"bias", kOptional | kBias, TypeRule::kSame, Form::kRows},
+                                     {"addend", kOptional | kL0C, TypeRule::kSame, Form::kRows}};
+constexpr TileRole kUnary[] = {kResult, Source("a")};
+constexpr TileRole kBinary[] = {kResult, Source("a"), Source("b")};
+constexpr TileRole kTernary[] = {kResult, Source("a"), Source("b"), Source("c")};
+constexpr TileRole kCompareTiles[] = {{"dst", kUb, TypeRule::kBool, Form::kRows},
+                                      {"a", kUbOrValue, TypeRule::kF32, Form::kBroadcast},
+                                      {"b", kUbOrValue, TypeRule::kF32, Form::kBroadcast}};
+constexpr TileRole kSelectTiles[] = {
+    kResult, {"mask", kUbOrValue, TypeRule::kBool, Form::kBroadcast}, Source("a"), Source("b")};
+constexpr TileRole kConvertTiles[] = {{"dst", kUb, TypeRule::kAny, Form::kRows},
+                                      {"a", kUbOrValue, TypeRule::kAny, Form::kBroadcast}};
+constexpr TileRole kWholeRows[] = {kResult, Rows("a")};
+constexpr TileRole kLayerNormTiles[] = {kResult, Rows("a"), Rows("scale"), Rows("bias")};
+constexpr TileRole kPoolTiles[] = {kResult, Rows("image")};
+constexpr TileRole kDepthwiseTiles[] = {kResult, Rows("image"), Rows("weights"), Rows("bias", kOptional)};
+constexpr TileRole kWinogradOutTiles[] = {kResult, Rows("products"), Rows("bias", kOptional),
+                                          Rows("addend", kOptional)};
+
+constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat};
+constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat};
+constexpr ArgumentRole kTwo[] = {{"a"}, {"b"}};
+constexpr ArgumentRole kRange[] = {{"begin"}, {"end"}, {"step"}};
+constexpr ArgumentRole kCondition[] = {{"condition"}};
+constexpr ArgumentRole kFlag[] = {{"from", ArgumentKind::kPipe}, {"to", ArgumentKind::kPipe}, {"id"}};
+constexpr ArgumentRole kOnePipe[] = {{"pipe", ArgumentKind::kPipe}};
+constexpr ArgumentRole kBounds[] = {kLow, kHigh};
+constexpr ArgumentRole kTest[] = {{"test", ArgumentKind::kComparison}};
+constexpr ArgumentRole kEpsilon[] = {{"epsilon", ArgumentKind::kFloat}};
+constexpr ArgumentRole kWinogradInArguments[] = {{"size"},    {"in_width"}, {"tiles_wide"},
+                                                 {"pad_top"}, {"pad_left"}, {"first_tile"}};
+constexpr ArgumentRole kWinogradOutArguments[] = {{"size"}, {"out_width"}, {"first_tile"}, kLow, kHigh};
+
+template <typename... More>
+constexpr std::array<ArgumentRole, WindowArguments::kCount + sizeof...(More)> Sliding(More... more) {
+  return {{{"in_width"},
+           {"out_width"},
+           {"kernel_h"},
+           {"kernel_w"},
+           {"stride_h"},
+           {"stride_w"},
+           {"dilation_h"},
+           {"dilation_w"},
+           {"pad_top"},
+           {"pad_left"},
+           {"first_pixel"},
+           more...}};
+}
+constexpr auto kSliding = Sliding();
+constexpr auto kSlidingColumns = Sliding(ArgumentRole{"first_column"});
+constexpr auto kSlidingBounds = Sliding(kLow, kHigh);
+
+using Tiles = std::span<const TileRole>;
+using Arguments = std::span<const ArgumentRole>;
+
+constexpr InstructionInfo Scalar(Opcode opcode, const char* name, Arguments arguments, const char* meaning) {
+  return {opcode, name,      Family::kScalar,  Pipe::kScalar, true,
+          {},     arguments, ShapeRule::kNone, false,         meaning};
+}
+
+constexpr InstructionInfo Control(Opcode opcode, const char* name, Arguments arguments, const char* meaning) {
+  const Family family = opcode < kSetFlag ? Family::kControl : Family::kSync;
+  return {opcode, name,      family,           Pipe::kScalar, opcode == kLoop,
+          {},     arguments, ShapeRule::kNone, false,         meaning};
+}
+
+constexpr InstructionInfo Copy(Opcode opcode, const char* name, Family family, Tiles tiles,
+                               const char* meaning, ShapeRule shapes = ShapeRule::kSame,
+                               Arguments arguments = {}) {
+  return {opcode, name, family, Pipe::kNone, false, tiles, arguments, shapes, false, meaning};
+}
+
+constexpr InstructionInfo Map(Opcode opcode, const char* name, Tiles tiles, const char* meaning,
+                              Arguments arguments = {}) {
+  return {opcode, name,      Family::kElementwise, Pipe::kVector, false,
+          tiles,  arguments, ShapeRule::kSame,     false,         meaning};
+}
+
+constexpr InstructionInfo Fold(Opcode opcode, const char* name, ShapeRule shapes, const char* meaning,
+                               Tiles tiles = kWholeRows, Arguments arguments = {}) {
+  return {opcode, name, Family::kReduce, Pipe::kVector, false, tiles, arguments, shapes, false, meaning};
+}
+
+constexpr InstructionInfo Slide(Opcode opcode, const char* name, Tiles tiles, Arguments arguments,
+                                ShapeRule shapes, const char* meaning) {
+  return {opcode, name, Family::kWindow, Pipe::kVector, false, tiles, arguments, shapes, true, meaning};
+}
+
+constexpr InstructionInfo Host(InstructionInfo info) {
+  info.host_only = true;
+  return info;
+}
+
+constexpr InstructionInfo kTable[] = {
+    Scalar(kBlockIndex, "block_index", {}, "The index of this block."),
+    Scalar(kAdd, "add", kTwo, "a + b. Scalar arithmetic is on 64 bits and wraps."),
+    Scalar(kSub, "sub", kTwo, "a - b."),
+    Scalar(kMul, "mul", kTwo, "a * b."),
+    Scalar(kDiv, "div", kTwo, "a / b, rounded down; b must be positive."),
+    Scalar(kMod, "mod", kTwo, "a modulo b, from 0 to b - 1; b must be positive."),
+    Scalar(kMin, "min", kTwo, "The smaller of a and b."),
+    Scalar(kMax, "max", kTwo, "The larger of a and b."),
+    Scalar(kLess, "less", kTwo, "1 if a < b, else 0."),
+    {kLoad,
+     "load",
+     Family::kScalar,
+     Pipe::kScalar,
+     true,
+     kElement,
+     {},
+     ShapeRule::kOneElement,
+     false,
+     "The one element of src."},
+
+    Control(kLoop, "loop", kRange,
+            "Repeats up to end_loop for begin, begin + step... below end; step must be positive."),
+    Control(kEndLoop, "end_loop", {}, "Closes a loop."),
+    Control(kIf, "if", kCondition, "Skips to else or end_if when the condition is 0."),
+    Control(kElse, "else", {}, "Starts the other branch."),
+    Control(kEndIf, "end_if", {}, "Closes an if."),
+
+    Control(kSetFlag, "set_flag", kFlag, "Raises the flag once the earlier work of pipe `from` has ended."),
+    Control(kWaitFlag, "wait_flag", kFlag, "Stalls pipe `to` until the flag is raised, then clears it."),
+    Control(kPipeBarrier, "pipe_barrier", kOnePipe,
+            "Later work of the pipe starts after its earlier work has ended."),
+
+    Copy(kTLoad, "tload", Family::kMemory, kLoadTiles, "Copies from global memory."),
+    Copy(kTStore, "tstore", Family::kMemory, kStoreTiles, "Copies to global memory."),
+    Copy(kTStoreRelu, "tstore_relu", Family::kMemory, kFixTiles, "Copies max(src, 0) to global memory."),
+    Copy(kMGather, "mgather", Family::kMemory, kGatherTiles,
+         "Row r of dst is row indices[r] of table. A negative index counts from the end.",
+         ShapeRule::kGather),
+
+    Copy(kTMov, "tmov", Family::kMove, kMoveTiles,
+         "Copies; by its source's form also fills, expands and transposes."),
+    Copy(kTExtract, "textract", Family::kMove, kExtractTiles,
+         "Copies a part of an L1 tile to the Cube's buffers."),
+    Copy(kTImg2Col, "timg2col", Family::kMove, kImg2ColTiles,
+         "Row r of dst is its pixel's window, taps first and then channels, from first_column on; padding is "
+         "0.",
+         ShapeRule::kImg2Col, kSlidingColumns),
+
+    {kTMatMul, "tmatmul", Family::kMatrix, Pipe::kCube, false, kMatMulTiles, kBounds, ShapeRule::kMatMul,
+     false,
+     "bias + addend + a x b, clamped. Unless the profile works in place, addend is dst and the bounds are "
+     "infinite."},
+    {kTMatMulWindow, "tmatmul_window", Family::kMatrix, Pipe::kCube, false, kMatMulTiles, kSlidingBounds,
+     ShapeRule::kMatMulWindow, true, "tmatmul whose left matrix is timg2col of the image a."},
+
+    Map(kTAdd, "tadd", kBinary, "a + b."),
+    Map(kTSub, "tsub", kBinary, "a - b."),
+    Map(kTMul, "tmul", kBinary, "a * b."),
+    Map(kTDiv, "tdiv", kBinary, "a / b."),
+    Map(kTMin, "tmin", kBinary, "The smaller of a and b; NaN if either is."),
+    Map(kTMax, "tmax", kBinary, "The larger of a and b; NaN if either is."),
+    Map(kTPRelu, "tprelu", kBinary, "a * b where a < 0, else a."),
+    Map(kTAbs, "tabs", kUnary, "The magnitude of a."),
+    Map(kTNeg, "tneg", kUnary, "-a."),
+    Map(kTRelu, "trelu", kUnary, "0 where a < 0, else a."),
+    Map(kTExp, "texp", kUnary, "e to the power a."),
+    Map(kTLog, "tlog", kUnary, "The natural logarithm of a."),
+    Map(kTSqrt, "tsqrt", kUnary, "The square root of a."),
+    Map(kTRecip, "trecip", kUnary, "1 / a."),
+    Map(kTCmp, "tcmp", kCompareTiles,
+        "Whether a is equal to, less than, or at most b; a byte for each element.", kTest),
+    Map(kTSel, "tsel", kSelectTiles, "a where mask is set, else b."),
+    Map(kTCvt, "tcvt", kConvertTiles, "a in the type of dst, rounded to nearest even."),
+
+    Fold(kTRowSum, "trowsum", ShapeRule::kRowReduce, "The sum of each row."),
+    Fold(kTRowMax, "trowmax", ShapeRule::kRowReduce, "The maximum of each row; NaN if it holds one."),
+    Fold(kTRowMin, "trowmin", ShapeRule::kRowReduce, "The minimum of each row; NaN if it holds one."),
+    Fold(kTColSum, "tcolsum", ShapeRule::kColReduce, "The sum of each column."),
+    Fold(kTColMax, "tcolmax", ShapeRule::kColReduce, "The maximum of each column; NaN if it holds one."),
+    Fold(kTColMin, "tcolmin", ShapeRule::kColReduce, "The minimum of each column; NaN if it holds one."),
+
+    Host(Map(kTFma, "tfma", kTernary, "a * b + c.")),
+    Host(Map(kTClamp, "tclamp", kUnary, "a, kept between low and high; NaN stays.", kBounds)),
+    Host(Map(kTErf, "terf", kUnary, "The error function of a.")),
+    Host(Map(kTTanh, "ttanh", kUnary, "The hyperbolic tangent of a.")),
+    Host(Map(kTSigmoid, "tsigmoid", kUnary, "1 / (1 + exp(-a)).")),
+    Host(Map(kTGelu, "tgelu", kUnary, "a / 2 * (1 + erf(a / sqrt(2))).")),
+    Host(Map(kTSilu, "tsilu", kUnary, "a / (1 + exp(-a)).")),
+    Host(Fold(kTRowSoftmax, "trowsoftmax", ShapeRule::kSame, "The softmax of each row.")),
+    Host(Fold(kTRowLayerNorm, "trowlayernorm", ShapeRule::kSame,
+              "Each row brought to mean 0 and variance 1, times scale, plus bias.", kLayerNormTiles,
+              kEpsilon)),
+    Slide(kTWindowMul, "twindowmul", kDepthwiseTiles, kSlidingBounds, ShapeRule::kWindow,
+          "For each channel, bias + the window's taps times the rows of weights, clamped."),
+    Slide(kTWindowMax, "twindowmax", kPoolTiles, kSliding, ShapeRule::kWindow,
+          "For each channel, the window's maximum."),
+    Slide(kTWindowSum, "twindowsum", kPoolTiles, kSliding, ShapeRule::kWindow,
+          "For each channel, the window's sum."),
+    Slide(kTWinogradIn, "twinograd_in", kPoolTiles, kWinogradInArguments, ShapeRule::kWinogradIn,
+          "The input transform of Winograd's F(size, 3), size 2 or 4. Row t * (size + 2)^2 + p of dst is "
+          "point p of "
+          "tile first_tile + t."),
+    Slide(kTWinogradOut, "twinograd_out", kWinogradOutTiles, kWinogradOutArguments, ShapeRule::kWinogradOut,
+          "The output transform of products, laid out as twinograd_in's result, + bias + addend, clamped. "
+          "dst is an "
+          "image, of which only those tiles are written."),
+};
+
+constexpr auto kByNumber = [] {
+  std::array<const InstructionInfo*, 256> by_number{};
+  for (const InstructionInfo& info : kTable) by_number[static_cast<size_t>(info.opcode)] = &info;
+  return by_number;
+}();
+
+}  // namespace
+
+std::span<const InstructionInfo> AllInstructions() { return kTable; }
+
+const InstructionInfo* FindInstruction(uint64_t number) {
+  return number < kByNumber.size() ? kByNumber[number] : nullptr;
+}
+
+const InstructionInfo& InfoOf(Opcode opcode) { return *kByNumber[static_cast<size_t>(opcode)]; }
+
+const char* Name(Space space) {
+  static constexpr std::array<const char*, kSpaceCount> kNames = {"none", "imm", "gm", "l1",  "l0a",
+                                                                  "l0b",  "l0c", "ub", "bias"};
+  return kNames[Index(space)];
+}
+
+const char* Name(Pipe pipe) {
+  static constexpr std::array<const char*, kPipeCount> kNames = {"none", "s",   "mte2", "mte1", "m",
+                                                                 "v",    "fix", "mte3", "all"};
+  return kNames[Index(pipe)];
+}
+
+}  // namespace omlite::isa

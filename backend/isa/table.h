@@ -1,0 +1,113 @@
+#pragma once
+
+// The one description of each instruction. The bytecode, the text form, the legality check and the
+// reference page all follow it.
+
+#include <cstdint>
+#include <span>
+
+#include "omlite/backend/isa/instruction.h"
+
+namespace omlite::isa {
+
+enum class Family : uint8_t {
+  kScalar,
+  kControl,
+  kSync,
+  kMemory,
+  kMove,
+  kMatrix,
+  kElementwise,
+  kReduce,
+  kWindow
+};
+
+/// The element types that a tile may have.
+enum class TypeRule : uint8_t {
+  kAny,
+  kSame,    ///< That of tile 0.
+  kVector,  ///< One that the profile's Vector unit computes in.
+  kCube,    ///< One that the profile's Cube multiplies.
+  kF32,
+  kBool,
+  kIndex,  ///< i32 or i64.
+};
+
+/// How a tile's elements may be arranged.
+enum class Form : uint8_t {
+  kRows,       ///< Strided, with a column stride of 1.
+  kBroadcast,  ///< Strided, with a column stride of 0 or 1, or an immediate.
+  kPanels,
+  kAny,
+};
+
+/// A set of spaces, by Index(space). With kNone in it, the operand is optional.
+using SpaceSet = uint16_t;
+constexpr SpaceSet Bit(Space space) { return static_cast<SpaceSet>(1U << Index(space)); }
+
+struct TileRole {
+  const char* name;
+  /// Where it may be. On a profile that works in place, Cube and Vector operands may be anywhere.
+  SpaceSet spaces;
+  TypeRule type;
+  Form form;
+};
+
+enum class ArgumentKind : uint8_t {
+  kInteger,
+  kFloat,       ///< The bits of an f32; a constant.
+  kPipe,        ///< A constant.
+  kComparison,  ///< A constant.
+};
+
+struct ArgumentRole {
+  const char* name;
+  ArgumentKind kind = ArgumentKind::kInteger;
+};
+
+/// How the sizes of the tiles must relate.
+enum class ShapeRule : uint8_t {
+  kNone,
+  kOneElement,
+  kSame,
+  kGather,
+  kImg2Col,
+  kMatMul,
+  kMatMulWindow,
+  kRowReduce,
+  kColReduce,
+  kWindow,
+  kWinogradIn,
+  kWinogradOut,
+};
+
+struct InstructionInfo {
+  Opcode opcode;
+  const char* name;
+  Family family;
+  /// kNone for a copy, which runs on the pipe of the profile's path from tile 1 to tile 0.
+  Pipe pipe;
+  bool has_result;
+  /// Tile 0 is written and the others are read, except that the Scalar unit only reads.
+  std::span<const TileRole> tiles;
+  std::span<const ArgumentRole> arguments;
+  ShapeRule shapes;
+  /// Whether chips lack it, so that the builder lowers it to common instructions for them.
+  bool host_only;
+  const char* meaning;
+
+  bool writes(size_t tile) const { return tile == 0 && pipe != Pipe::kScalar; }
+};
+
+/// In order of their numbers.
+std::span<const InstructionInfo> AllInstructions();
+/// Null if no instruction has this number.
+const InstructionInfo* FindInstruction(uint64_t number);
+/// `opcode` must be an enumerator.
+const InstructionInfo& InfoOf(Opcode opcode);
+
+/// "gm", "l1", "ub"... and "mte2", "m", "v"... The text is static.
+const char* Name(Space space);
+const char* Name(Pipe pipe);
+
+}  // namespace omlite::isa
