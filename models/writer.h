@@ -1,0 +1,149 @@
+#pragma once
+
+// An offline model as plain data, and its serialization. Equal images give equal bytes. The writer checks
+// nothing that the reader verifies.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "omlite/backend/aicpu/kernel.h"
+#include "omlite/backend/profiles/profile.h"
+#include "omlite/base/result.h"
+#include "omlite/base/tensor.h"
+#include "omlite/models/buffer.h"
+
+namespace omlite::om {
+
+struct Task;
+
+struct CoreTask {
+  uint32_t program = 0;  ///< From ProgramPool::Add.
+  int64_t blocks = 1;
+  std::vector<Buffer> slots;
+};
+
+/// A dense, row-major tensor; `buffer.bytes` is `type.bytes()`.
+struct CpuTensor {
+  TensorType type;
+  Buffer buffer;
+};
+
+struct CpuTask {
+  aicpu::KernelId kernel{};
+  std::vector<CpuTensor> inputs;
+  std::vector<CpuTensor> outputs;
+  std::vector<int64_t> ints;
+  std::vector<double> floats;
+};
+
+struct BranchTask {
+  Buffer condition;  ///< One bool.
+  std::vector<Task> then_tasks;
+  std::vector<Task> else_tasks;
+};
+
+struct LoopTask {
+  Buffer condition;  ///< One bool, read before each trip.
+  std::vector<Task> body;
+};
+
+struct Task {
+  std::variant<CoreTask, CpuTask, BranchTask, LoopTask> work;
+  std::string op;                  ///< The operator's name.
+  std::vector<std::string> nodes;  ///< The ONNX nodes whose work it does.
+  int64_t macs = 0;
+  std::string fallback_reason;  ///< Why it is not on the AI Core.
+};
+
+/// An input or output: dense and row-major.
+struct Port {
+  std::string name;
+  TensorType type;           ///< For an output sized by data, the bound.
+  int64_t arena_offset = 0;  ///< Its place unless the caller binds one; a multiple of kAlignment.
+  /// For an output sized by data: where in the arena a run leaves its shape, an i64 for each axis. The
+  /// elements are dense at that shape.
+  std::optional<int64_t> shape_offset;
+};
+
+/// One placement of the memory plan, for reports. Tasks are numbered in preorder: a branch or loop, then the
+/// tasks inside it.
+struct Allocation {
+  std::string name;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  int64_t first_task = 0;
+  int64_t last_task = 0;
+};
+
+/// The tasks for one gear. All plans have ports of the same names, types and ranks, in the same order.
+struct Plan {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  int64_t arena_bytes = 0;  ///< Without the state.
+  int64_t arena_lower_bound_bytes = 0;
+  std::vector<Task> tasks;
+  std::vector<Allocation> allocations;
+};
+
+/// A tensor that lasts from one run to the next.
+struct State {
+  std::string name;
+  TensorType type;
+  int64_t offset = 0;  ///< In the state region; a multiple of kAlignment.
+  /// Where in the weights its value after a reset is; all zeros without one.
+  std::optional<int64_t> initial_offset;
+};
+
+/// Tile programs, each stored once.
+class ProgramPool {
+ public:
+  /// The number of the program with this bytecode.
+  uint32_t Add(std::vector<uint8_t> bytecode);
+  const std::vector<std::vector<uint8_t>>& programs() const { return programs_; }
+
+ private:
+  std::vector<std::vector<uint8_t>> programs_;
+  std::multimap<uint64_t, uint32_t> by_hash_;
+};
+
+/// The weights region. It shares the tensors' elements, and stores equal bytes once.
+class WeightPool {
+ public:
+  struct Entry {
+    int64_t offset = 0;  ///< A multiple of kAlignment.
+    Tensor tensor;
+  };
+
+  Buffer Add(const Tensor& tensor);
+  const std::vector<Entry>& entries() const { return entries_; }
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<Entry> entries_;
+  std::multimap<uint64_t, size_t> by_hash_;
+  int64_t bytes_ = 0;
+};
+
+struct Image {
+  Profile profile;
+  ProgramPool programs;
+  WeightPool weights;
+  std::vector<State> states;
+  std::vector<Plan> plans;  ///< At least one. They share the weights, the state and one arena.
+};
+
+/// The bytes of an .om file.
+Result<std::vector<std::byte>> Serialize(const Image& image);
+
+/// Writes an .om file, without a second copy of the weights in memory, and returns its size. `path` keeps
+/// its earlier content until the new file is whole and on disk, and a process that has the earlier file
+/// mapped is not disturbed.
+Result<int64_t> WriteFile(const Image& image, const std::string& path);
+
+}  // namespace omlite::om
