@@ -10,4 +10,16 @@ add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES}
 omlite_configure(omlite_compiler -O1)
 target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus)
 set_target_properties(omlite_compiler PROPERTIES EXPORT_NAME compiler)
+
+# The built-in profiles, as initializers that backend/profiles/profile_file.cc includes.
+omlite_glob(profile_files backend/profiles/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profile_files})
+set(profile_initializers "")
+foreach(profile_file ${profile_files})
+  cmake_path(GET profile_file STEM profile_name)
+  file(READ ${profile_file} profile_text)
+  string(APPEND profile_initializers "{\"${profile_name}\", R\"toml(${profile_text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${OMLITE_INCLUDE_DIR}/omlite_built_in_profiles.inc CONTENT "@profile_initializers@" @ONLY)
+
 add_library(omlite::compiler ALIAS omlite_compiler)

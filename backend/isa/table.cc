@@ -250,12 +250,27 @@ constexpr auto kByNumber = [] {
   return by_number;
 }();
 
+template <typename Enum>
+std::optional<Enum> FindNamed(std::string_view name, size_t count) {
+  for (size_t index = 0; index < count; ++index) {
+    if (name == Name(static_cast<Enum>(index))) return static_cast<Enum>(index);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::span<const InstructionInfo> AllInstructions() { return kTable; }
 
 const InstructionInfo* FindInstruction(uint64_t number) {
   return number < kByNumber.size() ? kByNumber[number] : nullptr;
+}
+
+const InstructionInfo* FindInstruction(std::string_view name) {
+  for (const InstructionInfo& info : kTable) {
+    if (name == info.name) return &info;
+  }
+  return nullptr;
 }
 
 const InstructionInfo& InfoOf(Opcode opcode) { return *kByNumber[static_cast<size_t>(opcode)]; }
@@ -271,5 +286,8 @@ const char* Name(Pipe pipe) {
                                                                  "v",    "fix", "mte3", "all"};
   return kNames[Index(pipe)];
 }
+
+std::optional<Space> FindSpace(std::string_view name) { return FindNamed<Space>(name, kSpaceCount); }
+std::optional<Pipe> FindPipe(std::string_view name) { return FindNamed<Pipe>(name, kPipeCount); }
 
 }  // namespace omlite::isa

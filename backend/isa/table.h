@@ -4,7 +4,9 @@
 // reference page all follow it.
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "omlite/backend/isa/instruction.h"
 
@@ -103,11 +105,14 @@ struct InstructionInfo {
 std::span<const InstructionInfo> AllInstructions();
 /// Null if no instruction has this number.
 const InstructionInfo* FindInstruction(uint64_t number);
+const InstructionInfo* FindInstruction(std::string_view name);
 /// `opcode` must be an enumerator.
 const InstructionInfo& InfoOf(Opcode opcode);
 
 /// "gm", "l1", "ub"... and "mte2", "m", "v"... The text is static.
 const char* Name(Space space);
 const char* Name(Pipe pipe);
+std::optional<Space> FindSpace(std::string_view name);
+std::optional<Pipe> FindPipe(std::string_view name);
 
 }  // namespace omlite::isa

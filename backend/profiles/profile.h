@@ -13,6 +13,33 @@ struct Profile {
   struct Buffer {
     int64_t bytes = 0;
     int64_t alignment = 1;  ///< Of a tile's first byte.
+    /// A tile takes up whole fractals, each of this many rows of this many bytes.
+    int64_t fractal_rows = 1;
+    int64_t fractal_bytes = 1;
+  };
+
+  /// The constants of the cycle model. Times are in cycles and rates are for one core, unless they say so.
+  struct Costs {
+    int64_t clock_mhz = 0;     ///< 0 if the profile has no cycle model.
+    int64_t launch_ns = 0;     ///< From the start of a task to its first instruction.
+    int64_t issue_cycles = 0;  ///< The Scalar unit's time for each instruction that it hands to a pipe.
+    int64_t flag_cycles = 0;   ///< From a set_flag until its wait_flag can pass.
+    int64_t cube_startup = 0;
+    int64_t cube_macs_f32 = 1;
+    int64_t cube_macs_f16 = 1;
+    int64_t cube_macs_i8 = 1;
+    int64_t vector_cores = 1;  ///< For each Cube.
+    int64_t vector_startup = 0;
+    int64_t vector_bytes_per_cycle = 1;
+    int64_t copy_startup = 0;
+    int64_t burst_bytes = 1;  ///< Global memory moves whole bursts.
+    int64_t l2_bytes = 0;
+    int64_t l2_latency = 0;
+    int64_t l2_gb_per_s = 1;  ///< For all cores together, as is dram_gb_per_s.
+    int64_t dram_latency = 0;
+    int64_t dram_gb_per_s = 1;
+    /// Of the copy [from][to].
+    std::array<std::array<int64_t, isa::kSpaceCount>, isa::kSpaceCount> bytes_per_cycle{};
   };
 
   /// A set of element types, by their numbers.
@@ -31,6 +58,7 @@ struct Profile {
   std::bitset<256> instructions;  ///< By opcode.
   TypeSet cube_types;
   TypeSet vector_types;
+  Costs costs;
 
   const Buffer& buffer(isa::Space space) const { return buffers[Index(space)]; }
   /// An immediate is made where it is needed, by the pipe that copies within that space.
