@@ -2,14 +2,19 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
+
+#include "omlite/base/data_type.h"
+#include "omlite/base/result.h"
 
 namespace omlite::aicpu {
 
 /// The elementwise functions. Stored in offline models: a number is never changed or reused.
-/// Operands share one type, which is also the result's, except where noted.
+/// Operands share one type, which is also the result's, except where noted. Integers wrap around,
+/// and their division rounds towards zero; dividing one by zero gives 0, and so does the remainder.
 enum class Function : uint8_t {
-  kCast = 0,  ///< To any type.
+  kCast = 0,  ///< To any type. A float is cut towards zero and clamped to 32 or 64 bits; NaN gives 0.
   kAdd = 1,
   kSub = 2,
   kMul = 3,
@@ -42,6 +47,26 @@ enum class Function : uint8_t {
   kFloor = 30,
   kCeil = 31,
   kRound = 32,  ///< Ties go to even.
+  kSin = 33,
+  kCos = 34,
+  kTan = 35,
+  kAsin = 36,
+  kAcos = 37,
+  kAtan = 38,
+  kSinh = 39,
+  kCosh = 40,
+  kAsinh = 41,
+  kAcosh = 42,
+  kAtanh = 43,
+  kSoftplus = 44,
+  kExpm1 = 45,  ///< exp(x) - 1, accurate near 0.
+  kSign = 46,
+  kIsNaN = 47,  ///< Gives bool, as does kIsInf.
+  kIsInf = 48,
+  kMod = 49,        ///< The remainder with the divisor's sign.
+  kFMod = 50,       ///< The remainder with the dividend's sign.
+  kShiftLeft = 51,  ///< A count outside the type's width shifts every bit out, as in kShiftRight.
+  kShiftRight = 52,
 };
 
 /// The enumerator without its k: "Add", "PRelu"...
@@ -49,5 +74,8 @@ const char* Name(Function function);
 std::optional<Function> FunctionFromName(std::string_view name);
 /// The number of operands, 1 to 3.
 int Arity(Function function);
+std::optional<Function> FunctionFromNumber(int64_t number);
+/// The type that `function` gives, or why it does not take these operands. Only kCast reads `to`.
+Result<DataType> ResultType(Function function, std::span<const DataType> operands, DataType to);
 
 }  // namespace omlite::aicpu

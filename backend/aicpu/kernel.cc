@@ -1,7 +1,22 @@
 #include "omlite/backend/aicpu/kernel.h"
 
-namespace omlite::aicpu {
+#include "omlite/backend/aicpu/kernels.h"
 
-const Kernel* FindKernel(KernelId /*id*/) { return nullptr; }
+namespace omlite::aicpu {
+namespace {
+
+constexpr const Kernel* kKernels[] = {
+    &kCopyKernel,   &kElementwiseKernel, &kMatMulKernel,    &kConvKernel,   &kPoolKernel,
+    &kReduceKernel, &kSoftmaxKernel,     &kLayerNormKernel, &kConcatKernel, &kGatherKernel,
+};
+
+}  // namespace
+
+const Kernel* FindKernel(KernelId id) {
+  for (const Kernel* kernel : kKernels) {
+    if (kernel->id == id) return kernel;
+  }
+  return nullptr;
+}
 
 }  // namespace omlite::aicpu

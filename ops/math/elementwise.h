@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+
+#include "omlite/base/narrow_float.h"
 #include "omlite/ops/math/expression.h"
 #include "omlite/ops/op.h"
 
@@ -7,11 +10,18 @@ namespace omlite::ops {
 
 /// One function over inputs that broadcast as in NumPy. Its name is the function's.
 struct Elementwise {
+  static constexpr std::array<std::string_view, 3> kRoundModes = {"up", "down", "nearest"};
+
   Function function = Function::kCast;
   DataType to = DataType::kUndefined;  ///< For kCast.
+  CastRules rules;  ///< For kCast to an 8-bit float. An Expression always casts by the default rules.
 
   std::string_view name() const { return Name(function); }
-  void Fields(FieldVisitor& visit) { visit("to", to); }
+  void Fields(FieldVisitor& visit) {
+    visit("to", to);
+    visit("saturate", rules.saturate);
+    visit("round_mode", rules.round_mode, kRoundModes);
+  }
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
 };

@@ -11,6 +11,7 @@
 namespace omlite::ops {
 
 using aicpu::Function;
+using omlite::ToString;  // or the overload below would hide the others
 
 /// Elementwise functions chained over broadcasting inputs. Values are numbered: the inputs first, then one
 /// for each step. The last value is the result, so with one input and no steps it is the identity.
@@ -32,7 +33,7 @@ struct Expression {
   bool operator==(const Expression&) const = default;
 };
 
-/// "$2=Add($0,$1) $3=Relu($2)". The first step's number tells how many inputs there are.
+/// "$2=Add($0,$1) $3=Cast($2,f16)". The first step's number tells how many inputs there are.
 std::string ToString(const Expression& expression);
 Result<Expression> ParseExpression(std::string_view text);
 

@@ -5,7 +5,8 @@
 
 namespace omlite::ops {
 
-/// a[..., M, K] x b[..., K, N], both of rank 2 or more, with the leading axes broadcast.
+/// a[..., M, K] x b[..., K, N], both of rank 2 or more, with the leading axes broadcast. They have
+/// one type, which is the product's, except that any two 8-bit integer types give i32.
 struct MatMul {
   static constexpr std::string_view kName = "MatMul";
   /// Applied to the product, its input 0. Its other inputs follow a and b, and broadcast to the product's

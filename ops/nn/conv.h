@@ -7,7 +7,7 @@
 namespace omlite::ops {
 
 /// Channels-last convolution: x[N, spatial..., C] and w[kernel..., C / groups, O] give y[N, spatial..., O].
-/// A bias is an Add, which fusion moves into the epilogue.
+/// A bias is an Add, which fusion moves into the epilogue. Element types are as MatMul's.
 struct Conv {
   static constexpr std::string_view kName = "Conv";
   Window window;

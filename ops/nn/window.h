@@ -25,6 +25,13 @@ struct Window {
   }
   /// The output's spatial sizes: the places where the whole kernel fits the padded input.
   Result<Shape> Slide(const Shape& spatial, const Shape& kernel) const;
+  /// The integers of an AI CPU call: `first`, then this window as the kernels take it.
+  Ints CpuSettings(int64_t first, const Shape& kernel) const;
 };
+
+/// The spatial sizes of x[N, spatial..., C].
+inline Shape SpatialSizes(const TensorType& x) { return {x.shape.begin() + 1, x.shape.end() - 1}; }
+/// [batch, spatial..., channels].
+Shape ChannelsLastShape(int64_t batch, Shape spatial, int64_t channels);
 
 }  // namespace omlite::ops

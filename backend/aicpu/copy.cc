@@ -1,0 +1,180 @@
+// The kernels that only move elements: Copy, Concat and Gather.
+
+#include "omlite/backend/aicpu/copy.h"
+
+#include <cstdlib>
+
+#include "omlite/backend/aicpu/checks.h"
+#include "omlite/backend/aicpu/elements.h"
+#include "omlite/backend/aicpu/indices.h"
+#include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/walk.h"
+
+namespace omlite::aicpu {
+namespace {
+
+constexpr size_t kSource = 0;
+constexpr size_t kTarget = 1;
+
+struct CopyBlock {
+  explicit CopyBlock(Sizes ints)
+      : sizes(ints.first(ints.size() / 3)),
+        offsets{ints[sizes.size()], ints[(2 * sizes.size()) + 1]},
+        strides{ints.subspan(sizes.size() + 1, sizes.size()), ints.last(sizes.size())} {}
+
+  /// Whether a block with elements stays inside a tensor of `count`.
+  bool Fits(size_t side, int64_t count) const {
+    int64_t lowest = offsets[side];
+    int64_t highest = lowest;
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      const auto reach = CheckedMul(sizes[axis] - 1, strides[side][axis]);
+      if (!reach) return false;
+      int64_t& end = *reach < 0 ? lowest : highest;
+      if (__builtin_add_overflow(end, *reach, &end)) return false;
+    }
+    return lowest >= 0 && highest < count;
+  }
+
+  Sizes sizes;
+  std::array<int64_t, 2> offsets;
+  std::array<Sizes, 2> strides;
+};
+
+/// Goes tile by tile, so that a transpose uses each cache line of both sides whole.
+template <size_t kBytes>
+void CopyPlane(std::byte* to, const std::byte* from, Walk::Axis rows, Walk::Axis columns) {
+  constexpr int64_t kTile = 32;
+  for (int64_t top = 0; top < rows.size; top += kTile) {
+    for (int64_t left = 0; left < columns.size; left += kTile) {
+      const int64_t right = std::min(left + kTile, columns.size);
+      for (int64_t row = top; row < std::min(top + kTile, rows.size); ++row) {
+        for (int64_t column = left; column < right; ++column) {
+          const auto at = [&](size_t side) {
+            return ((row * rows.strides[side]) + (column * columns.strides[side])) * int64_t{kBytes};
+          };
+          std::memmove(to + at(kTarget), from + at(kSource), kBytes);
+        }
+      }
+    }
+  }
+}
+
+/// The axis along which the source's elements lie closest.
+Walk::Axis TakeSourceAxis(Walk& walk) {
+  const auto axes = walk.axes();
+  if (axes.empty()) return walk.TakeInnermost();
+  const auto closer = [](const Walk::Axis& a, const Walk::Axis& b) {
+    return std::abs(a.strides[kSource]) < std::abs(b.strides[kSource]);
+  };
+  return walk.Take(std::min_element(axes.begin(), axes.end(), closer) - axes.begin());
+}
+
+Status CheckCopy(const Call& call) {
+  OMLITE_REQUIRE(HasCounts(call, 1, 1, call.ints.size()) && call.ints.size() % 3 == 2,
+                 "Copy takes 1 input, 1 output and a block");
+  const TensorView& from = call.inputs[0];
+  const TensorView& to = call.outputs[0];
+  OMLITE_REQUIRE(SizeOf(from.dtype) == SizeOf(to.dtype), "Copy's elements must have one size");
+  const CopyBlock block(call.ints);
+  OMLITE_REQUIRE(CheckedBytes(to.dtype, block.sizes), "Copy's block must have a valid shape");
+  const int64_t count = Product(block.sizes);
+  OMLITE_REQUIRE(count == 0 || (count <= to.count() && block.Fits(kSource, from.count()) &&
+                                block.Fits(kTarget, to.count())),
+                 "Copy's block must lie inside both tensors");
+  return Ok();
+}
+
+Status RunCopy(const Call& call) {
+  constexpr int64_t kShortRow = 8;
+  constexpr std::array kPlaneCopies = {CopyPlane<1>, CopyPlane<2>, CopyPlane<4>, CopyPlane<8>};
+  const TensorView& from = call.inputs[0];
+  const TensorView& to = call.outputs[0];
+  const CopyBlock block(call.ints);
+  if (Product(block.sizes) == 0) return Ok();
+  Walk walk;
+  for (size_t axis = 0; axis < block.sizes.size(); ++axis)
+    walk.Add({block.sizes[axis], {block.strides[kSource][axis], block.strides[kTarget][axis]}});
+  const Walk::Offsets origin{block.offsets[kSource], block.offsets[kTarget]};
+  const Walk::Axis columns = walk.TakeInnermost();
+  if (columns.size >= kShortRow && columns.strides[kSource] == 1 && columns.strides[kTarget] == 1) {
+    for (walk.Start(origin); !walk.done(); walk.Next())
+      MoveElements(to, walk.offset(kTarget), from, walk.offset(kSource), columns.size);
+    return Ok();
+  }
+  const Walk::Axis rows = TakeSourceAxis(walk);
+  const int64_t size = SizeOf(to.dtype);
+  const auto copy_plane = kPlaneCopies[__builtin_ctzll(size)];
+  for (walk.Start(origin); !walk.done(); walk.Next())
+    copy_plane(to.data + (walk.offset(kTarget) * size), from.data + (walk.offset(kSource) * size), rows,
+               columns);
+  return Ok();
+}
+
+Status CheckConcat(const Call& call) {
+  OMLITE_REQUIRE(HasCounts(call, call.inputs.size(), 1, 1) && IsAxisOf(call.ints[0], call.outputs[0]),
+                 "Concat takes 1 output and one of its axes");
+  const TensorView& whole = call.outputs[0];
+  const int64_t axis = call.ints[0];
+  int64_t unfilled = whole.shape[axis];
+  for (const TensorView& part : call.inputs) {
+    OMLITE_REQUIRE(part.dtype == whole.dtype && SameExceptAxis(part.shape, whole.shape, axis) &&
+                       part.shape[axis] <= unfilled,
+                   "Concat's parts must fit the result");
+    unfilled -= part.shape[axis];
+  }
+  OMLITE_REQUIRE(unfilled == 0, "Concat's parts must fill the result");
+  return Ok();
+}
+
+Status RunConcat(const Call& call) {
+  const TensorView& whole = call.outputs[0];
+  if (whole.count() == 0) return Ok();
+  const AroundAxis around(whole.shape, call.ints[0]);
+  int64_t filled = 0;
+  for (int64_t outer = 0; outer < around.outer; ++outer) {
+    for (const TensorView& part : call.inputs) {
+      const int64_t count = part.shape[call.ints[0]] * around.inner;
+      MoveElements(whole, filled, part, outer * count, count);
+      filled += count;
+    }
+  }
+  return Ok();
+}
+
+Status CheckGather(const Call& call) {
+  OMLITE_REQUIRE(HasCounts(call, 2, 1, 1) && IsAxisOf(call.ints[0], call.inputs[0]),
+                 "Gather takes 2 inputs, 1 output and an axis");
+  const TensorView& data = call.inputs[0];
+  const TensorView& indices = call.inputs[1];
+  const TensorView& chosen = call.outputs[0];
+  const AroundAxis around(data.shape, call.ints[0]);
+  OMLITE_REQUIRE(IsIndexType(indices.dtype) && chosen.dtype == data.dtype &&
+                     CheckedMul(around.outer * around.inner, indices.count()) == chosen.count(),
+                 "Gather's result must hold a slice for each integer index");
+  return Ok();
+}
+
+Status RunGather(const Call& call) {
+  const TensorView& data = call.inputs[0];
+  const TensorView& indices = call.inputs[1];
+  if (call.outputs[0].count() == 0) return Ok();
+  const AroundAxis around(data.shape, call.ints[0]);
+  const int64_t count = indices.count();
+  for (int64_t outer = 0; outer < around.outer; ++outer) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Index index(indices, i, around.size);
+      if (!index.valid()) return index.OutOfRange();
+      MoveElements(call.outputs[0], ((outer * count) + i) * around.inner, data,
+                   ((outer * around.size) + index.position()) * around.inner, around.inner);
+    }
+  }
+  return Ok();
+}
+
+}  // namespace
+
+const Kernel kCopyKernel{KernelId::kCopy, "Copy", CheckCopy, RunCopy};
+const Kernel kConcatKernel{KernelId::kConcat, "Concat", CheckConcat, RunConcat};
+const Kernel kGatherKernel{KernelId::kGather, "Gather", CheckGather, RunGather};
+
+}  // namespace omlite::aicpu

@@ -1,0 +1,313 @@
+#include <cmath>
+#include <numbers>
+
+#include "omlite/backend/aicpu/checks.h"
+#include "omlite/backend/aicpu/elements.h"
+#include "omlite/backend/aicpu/function.h"
+#include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/walk.h"
+
+namespace omlite::aicpu {
+namespace {
+
+constexpr size_t kMaxOperands = 3;
+
+/// A run of each operand. The result replaces the first.
+template <typename Wide>
+struct Operands {
+  std::array<Run<Wide>, kMaxOperands> runs;
+  int64_t count;
+
+  template <typename Body>
+  void Map(Body body) {
+    for (int64_t i = 0, end = count; i < end; ++i) {
+      if constexpr (std::is_invocable_v<Body, Wide>) {
+        runs[0][i] = body(runs[0][i]);
+      } else if constexpr (std::is_invocable_v<Body, Wide, Wide>) {
+        runs[0][i] = body(runs[0][i], runs[1][i]);
+      } else {
+        runs[0][i] = body(runs[0][i], runs[1][i], runs[2][i]);
+      }
+    }
+  }
+};
+
+double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+double GeluTanh(double x) {
+  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x * Sigmoid(2 * kScale * (x + (0.044715 * x * x * x)));
+}
+
+using RealFunction = double (*)(double);
+
+/// The functions of one float that cost far more than a call.
+RealFunction Transcendental(Function function) {
+  using enum Function;
+  switch (function) {
+    case kExp:
+      return exp;
+    case kExpm1:
+      return expm1;
+    case kLog:
+      return log;
+    case kErf:
+      return erf;
+    case kSin:
+      return sin;
+    case kCos:
+      return cos;
+    case kTan:
+      return tan;
+    case kAsin:
+      return asin;
+    case kAcos:
+      return acos;
+    case kAtan:
+      return atan;
+    case kSinh:
+      return sinh;
+    case kCosh:
+      return cosh;
+    case kTanh:
+      return tanh;
+    case kAsinh:
+      return asinh;
+    case kAcosh:
+      return acosh;
+    case kAtanh:
+      return atanh;
+    case kSigmoid:
+      return Sigmoid;
+    case kGeluTanh:
+      return GeluTanh;
+    case kGelu:
+      return [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; };
+    case kSilu:
+      return [](double x) { return x * Sigmoid(x); };
+    case kSoftplus:
+      return [](double x) { return Larger(x, 0.0) + std::log1p(std::exp(-std::fabs(x))); };
+    default:
+      __builtin_trap();
+  }
+}
+
+/// Turns a remainder with the dividend's sign into one with the divisor's.
+template <typename Wide>
+Wide WithDivisorSign(Wide remainder, Wide divisor) {
+  return remainder != 0 && (remainder > 0) != (divisor > 0) ? remainder + divisor : remainder;
+}
+
+void ApplyToKind(Function function, DataType /*type*/, Operands<double>& operands) {
+  using enum Function;
+  switch (function) {
+    case kDiv:
+      return operands.Map([](double a, double b) { return a / b; });
+    case kPow:
+      return operands.Map([](double a, double b) { return b == 2 ? a * a : std::pow(a, b); });
+    case kMod:
+      return operands.Map([](double a, double b) { return WithDivisorSign(std::fmod(a, b), b); });
+    case kFMod:
+      return operands.Map([](double a, double b) { return std::fmod(a, b); });
+    case kAbs:
+      return operands.Map([](double x) { return std::fabs(x); });
+    case kNeg:
+      return operands.Map([](double x) { return -x; });
+    case kSqrt:
+      return operands.Map([](double x) { return std::sqrt(x); });
+    case kReciprocal:
+      return operands.Map([](double x) { return 1 / x; });
+    case kFloor:
+      return operands.Map([](double x) { return std::floor(x); });
+    case kCeil:
+      return operands.Map([](double x) { return std::ceil(x); });
+    case kRound:
+      return operands.Map([](double x) { return std::rint(x); });
+    case kIsNaN:
+      return operands.Map([](double x) { return std::isnan(x); });
+    case kIsInf:
+      return operands.Map([](double x) { return std::isinf(x); });
+    default:
+      return operands.Map(Transcendental(function));
+  }
+}
+
+template <typename Wide>
+bool IsNegative(Wide value) {
+  return value != 0 && !(value > 0) && !IsNan(value);
+}
+
+/// The one divisor whose quotient can overflow.
+template <typename Wide>
+bool IsMinusOne(Wide value) {
+  return std::is_signed_v<Wide> && value == static_cast<Wide>(-1);
+}
+
+template <typename Wide>
+Wide Quotient(Wide a, Wide b) {
+  if (b == 0) return 0;
+  return IsMinusOne(b) ? Times(a, b) : a / b;
+}
+
+template <typename Wide>
+Wide Remainder(Wide a, Wide b) {
+  return b == 0 || IsMinusOne(b) ? 0 : a % b;
+}
+
+template <typename Wide>
+Wide IntegerPower(Wide base, Wide exponent_bits) {
+  const auto exponent = static_cast<int64_t>(exponent_bits);
+  if (exponent < 0 && base != 1 && !IsMinusOne(base)) return 0;
+  Wide power = 1;
+  for (auto bits = static_cast<uint64_t>(exponent); bits != 0; bits >>= 1) {
+    if ((bits & 1) != 0) power = Times(power, base);
+    base = Times(base, base);
+  }
+  return power;
+}
+
+template <typename Wide>
+void ApplyToKind(Function function, DataType type, Operands<Wide>& operands) {
+  using enum Function;
+  const auto shifts_all_out = [](Wide count) { return static_cast<uint64_t>(count) >= 64; };
+  const auto all_bits = static_cast<Wide>(type == DataType::kBool ? 1 : -1);
+  switch (function) {
+    case kDiv:
+      return operands.Map(Quotient<Wide>);
+    case kPow:
+      return operands.Map(IntegerPower<Wide>);
+    case kMod:
+      return operands.Map([](Wide a, Wide b) { return WithDivisorSign(Remainder(a, b), b); });
+    case kFMod:
+      return operands.Map(Remainder<Wide>);
+    case kAbs:
+      return operands.Map([](Wide x) { return x > 0 ? x : Difference<Wide>(0, x); });
+    case kNeg:
+      return operands.Map([](Wide x) { return Difference<Wide>(0, x); });
+    case kAnd:
+      return operands.Map([](Wide a, Wide b) { return a & b; });
+    case kOr:
+      return operands.Map([](Wide a, Wide b) { return a | b; });
+    case kXor:
+      return operands.Map([](Wide a, Wide b) { return a ^ b; });
+    case kNot:
+      return operands.Map([=](Wide x) { return x ^ all_bits; });
+    case kShiftLeft:
+      return operands.Map([=](Wide a, Wide b) { return shifts_all_out(b) ? 0 : a << b; });
+    case kShiftRight:
+      return operands.Map([=](Wide a, Wide b) { return shifts_all_out(b) ? a >> 63 >> 1 : a >> b; });
+    default:
+      __builtin_trap();
+  }
+}
+
+template <typename Wide>
+void Apply(Function function, DataType type, Operands<Wide>& operands) {
+  using enum Function;
+  switch (function) {
+    case kCast:
+      return;
+    case kAdd:
+      return operands.Map([](Wide a, Wide b) { return Sum(a, b); });
+    case kSub:
+      return operands.Map([](Wide a, Wide b) { return Difference(a, b); });
+    case kMul:
+      return operands.Map([](Wide a, Wide b) { return Times(a, b); });
+    case kMin:
+      return operands.Map([](Wide a, Wide b) { return Smaller(a, b); });
+    case kMax:
+      return operands.Map([](Wide a, Wide b) { return Larger(a, b); });
+    case kRelu:
+      return operands.Map([](Wide x) { return Larger<Wide>(x, 0); });
+    case kPRelu:
+      return operands.Map([](Wide x, Wide slope) { return IsNegative(x) ? Times(x, slope) : x; });
+    case kSign:
+      return operands.Map([](Wide x) { return IsNegative(x) ? static_cast<Wide>(-1) : x > 0 ? 1 : x; });
+    case kEqual:
+      return operands.Map([](Wide a, Wide b) { return a == b; });
+    case kLess:
+      return operands.Map([](Wide a, Wide b) { return a < b; });
+    case kLessOrEqual:
+      return operands.Map([](Wide a, Wide b) { return a <= b; });
+    case kWhere:
+      return operands.Map([](Wide condition, Wide a, Wide b) { return condition != 0 ? a : b; });
+    default:
+      return ApplyToKind(function, type, operands);
+  }
+}
+
+/// Offsets of the operands, then of the result.
+Walk WalkOverResult(const Call& call) {
+  const Sizes shape = call.outputs[0].shape;
+  std::array<PerAxis, kMaxOperands + 1> strides{};
+  for (size_t i = 0; i < call.inputs.size(); ++i)
+    strides[i] = BroadcastStrides(call.inputs[i].shape, shape.size());
+  strides[kMaxOperands] = BroadcastStrides(shape, shape.size());
+  Walk walk;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    walk.Add({shape[axis], {strides[0][axis], strides[1][axis], strides[2][axis], strides[3][axis]}});
+  return walk;
+}
+
+/// The innermost axis, unless it is too short to pay for starting a run.
+Walk::Axis TakeRunAxis(Walk& walk) {
+  constexpr int64_t kShort = 8;
+  const auto axes = walk.axes();
+  const size_t rank = axes.size();
+  const bool swap = rank >= 2 && axes[rank - 1].size < std::min(kShort, axes[rank - 2].size);
+  return swap ? walk.Take(rank - 2) : walk.TakeInnermost();
+}
+
+template <typename Wide>
+void MapElements(const Call& call) {
+  const auto function = static_cast<Function>(call.ints[0]);
+  const CastRules rules{call.ints[1] != 0, static_cast<RoundMode>(call.ints[2])};
+  Walk walk = WalkOverResult(call);
+  const Walk::Axis along = TakeRunAxis(walk);
+  Operands<Wide> operands;
+  for (walk.Start(); !walk.done(); walk.Next()) {
+    ForEachRun(along.size, [&](int64_t first, int64_t count) {
+      const auto stretch = [&](size_t i) {
+        return Stretch{walk.offset(i) + (first * along.strides[i]), count, along.strides[i]};
+      };
+      for (size_t i = 0; i < call.inputs.size(); ++i)
+        Load(call.inputs[i], stretch(i), operands.runs[i].data());
+      operands.count = count;
+      Apply(function, call.inputs[0].dtype, operands);
+      Store(call.outputs[0], stretch(kMaxOperands), operands.runs[0].data(), rules);
+    });
+  }
+}
+
+Status CheckElementwise(const Call& call) {
+  OMLITE_REQUIRE(call.inputs.size() <= kMaxOperands && HasCounts(call, call.inputs.size(), 1, 3),
+                 "Elementwise takes up to 3 inputs, 1 output and 3 integers");
+  const auto function = FunctionFromNumber(call.ints[0]);
+  OMLITE_REQUIRE(function && IsBelow(call.ints[1], 2) && IsBelow(call.ints[2], 3),
+                 "Elementwise needs a known function and rounding");
+  const TensorView& result = call.outputs[0];
+  std::array<DataType, kMaxOperands> types{};
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    OMLITE_REQUIRE(BroadcastsTo(call.inputs[i].shape, result.shape), "operands must broadcast to the result");
+    types[i] = call.inputs[i].dtype;
+  }
+  const auto type = ResultType(*function, {types.data(), call.inputs.size()}, result.dtype);
+  OMLITE_REQUIRE(type.ok(), type.message());
+  OMLITE_REQUIRE(*type == result.dtype, "the result must have the type that the function gives");
+  return Ok();
+}
+
+Status RunElementwise(const Call& call) {
+  // Only Pow and Where mix types: a float anywhere makes the work float, and a condition never decides.
+  const DataType first = call.inputs.front().dtype;
+  const DataType last = call.inputs.back().dtype;
+  WithWideType(IsFloat(last) || first == DataType::kBool ? last : first,
+               [&]<typename Wide>(Wide) { MapElements<Wide>(call); });
+  return Ok();
+}
+
+}  // namespace
+
+const Kernel kElementwiseKernel{KernelId::kElementwise, "Elementwise", CheckElementwise, RunElementwise};
+
+}  // namespace omlite::aicpu

@@ -1,0 +1,43 @@
+#include "omlite/ops/math/product.h"
+
+#include "omlite/ops/infer.h"
+
+namespace omlite::ops {
+
+Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue) {
+  if (epilogue.inputs == 0 || inputs.size() < 2)
+    return Invalid("it takes two factors, and has {} inputs", inputs.size());
+  OMLITE_TRY(RequireInputs(inputs, epilogue.inputs + 1));
+  const DataType a = inputs[0].dtype;
+  const DataType b = inputs[1].dtype;
+  const auto is_byte = [](DataType type) { return type == DataType::kI8 || type == DataType::kU8; };
+  if (is_byte(a) && is_byte(b)) return DataType::kI32;
+  OMLITE_TRY(RequireNumbers("the first factor", inputs[0]));
+  if (a != b) return Invalid("the factors must have one type, not {} and {}", Name(a), Name(b));
+  return a;
+}
+
+Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs) {
+  OMLITE_TRY(Validate(product));
+  Types operands(inputs.begin() + 1, inputs.end());
+  operands[0] = product;
+  for (const TensorType& operand : operands) {
+    if (BroadcastShapes(operand.shape, product.shape) != product.shape)
+      return Invalid("the epilogue's input {} does not broadcast to {}", ToString(operand),
+                     ToString(product));
+  }
+  OMLITE_ASSIGN(const Types values, epilogue.InferAll(operands));
+  if (values.back().shape != product.shape || (epilogue.steps.empty() && epilogue.inputs != 1))
+    return Invalid("the epilogue's result must come from the product");
+  return Types{values.back()};
+}
+
+Result<Tensors> EvaluateProduct(const CpuCall& call, const TensorType& product, const Expression& epilogue,
+                                const Tensors& inputs) {
+  OMLITE_ASSIGN(Tensors operands, RunOnCpu(call, {inputs[0], inputs[1]}, {product}));
+  operands.insert(operands.end(), inputs.begin() + 2, inputs.end());
+  OMLITE_ASSIGN(Tensor result, epilogue.Evaluate(operands));
+  return Tensors{std::move(result)};
+}
+
+}  // namespace omlite::ops

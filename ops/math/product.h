@@ -1,0 +1,18 @@
+#pragma once
+
+// What MatMul and Conv share: two factors, which are their first inputs, and an epilogue.
+
+#include "omlite/ops/math/expression.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// The element type of the product, after checking that `inputs` are two factors and what `epilogue` needs.
+Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue);
+/// The operator's output types.
+Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs);
+/// Runs `call` on the factors, then the epilogue.
+Result<Tensors> EvaluateProduct(const CpuCall& call, const TensorType& product, const Expression& epilogue,
+                                const Tensors& inputs);
+
+}  // namespace omlite::ops

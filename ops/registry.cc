@@ -1,0 +1,34 @@
+#include "omlite/ops/registry.h"
+
+#include "omlite/ops/math/elementwise.h"
+#include "omlite/ops/math/matmul.h"
+#include "omlite/ops/math/reduce.h"
+#include "omlite/ops/nn/conv.h"
+#include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/softmax.h"
+#include "omlite/ops/tensor/concat.h"
+#include "omlite/ops/tensor/copy.h"
+#include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/views.h"
+
+namespace omlite::ops {
+namespace {
+
+template <typename... Operators>
+std::optional<Op> FindAmong(std::string_view name) {
+  std::optional<Op> found;
+  ((name == Operators::kName ? void(found = Operators{}) : void()), ...);
+  return found;
+}
+
+}  // namespace
+
+std::optional<Op> FindOp(std::string_view name) {
+  if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
+  return FindAmong<Fused, MatMul, Reduce,           //
+                   Conv, LayerNorm, Pool, Softmax,  //
+                   Broadcast, Concat, Copy, Gather, Reshape, Slice, Transpose>(name);
+}
+
+}  // namespace omlite::ops

@@ -1,0 +1,26 @@
+#include "omlite/ops/tensor/copy.h"
+
+#include "omlite/ops/infer.h"
+
+namespace omlite::ops {
+
+Result<Types> Copy::Infer(const Types& inputs) const {
+  OMLITE_TRY(RequireInputs(inputs, 1));
+  return inputs;
+}
+
+CpuCall Copy::OnCpu(const Types& inputs) const {
+  const Layout flat = Layout::Dense({inputs[0].count()});
+  return StridedCopy(flat, flat);
+}
+
+CpuCall StridedCopy(const Layout& from, const Layout& to) {
+  Ints ints = from.shape;
+  for (const Layout* side : {&from, &to}) {
+    ints.push_back(side->offset);
+    ints.insert(ints.end(), side->strides.begin(), side->strides.end());
+  }
+  return {aicpu::KernelId::kCopy, std::move(ints)};
+}
+
+}  // namespace omlite::ops
