@@ -1,15 +1,21 @@
 #include "omlite/ops/registry.h"
 
+#include "omlite/ops/cv/sample.h"
+#include "omlite/ops/math/accumulate.h"
+#include "omlite/ops/math/determinant.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/math/reduce.h"
+#include "omlite/ops/math/top_k.h"
 #include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/layer_norm.h"
 #include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/pool_indices.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/scatter.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::ops {
@@ -26,9 +32,11 @@ std::optional<Op> FindAmong(std::string_view name) {
 
 std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
-  return FindAmong<Fused, MatMul, Reduce,           //
-                   Conv, LayerNorm, Pool, Softmax,  //
-                   Broadcast, Concat, Copy, Gather, Reshape, Slice, Transpose>(name);
+  return FindAmong<RoiPool, Sample,                                       //
+                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,  //
+                   Conv, LayerNorm, MaxPoolIndices, Pool, Softmax,        //
+                   Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
+                   Transpose>(name);
 }
 
 }  // namespace omlite::ops

@@ -165,7 +165,7 @@ Status RunGather(const Call& call) {
       const Index index(indices, i, around.size);
       if (!index.valid()) return index.OutOfRange();
       MoveElements(call.outputs[0], ((outer * count) + i) * around.inner, data,
-                   ((outer * around.size) + index.position()) * around.inner, around.inner);
+                   around.Offset(outer, index.position()), around.inner);
     }
   }
   return Ok();

@@ -105,6 +105,10 @@ struct AroundAxis {
   AroundAxis(std::span<const int64_t> shape, int64_t axis)
       : outer(Product(shape.first(axis))), size(shape[axis]), inner(Product(shape.subspan(axis + 1))) {}
 
+  int64_t Offset(int64_t outer_index, int64_t index, int64_t inner_index = 0) const {
+    return (((outer_index * size) + index) * inner) + inner_index;
+  }
+
   int64_t outer;
   int64_t size;
   int64_t inner;

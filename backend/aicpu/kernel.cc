@@ -6,8 +6,11 @@ namespace omlite::aicpu {
 namespace {
 
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel,   &kElementwiseKernel, &kMatMulKernel,    &kConvKernel,   &kPoolKernel,
-    &kReduceKernel, &kSoftmaxKernel,     &kLayerNormKernel, &kConcatKernel, &kGatherKernel,
+    &kCopyKernel,           &kElementwiseKernel,    &kMatMulKernel,          &kConvKernel,
+    &kPoolKernel,           &kReduceKernel,         &kSoftmaxKernel,         &kLayerNormKernel,
+    &kConcatKernel,         &kGatherKernel,         &kAccumulateKernel,      &kTopKKernel,
+    &kMaxPoolIndicesKernel, &kGatherElementsKernel, &kScatterElementsKernel, &kSampleKernel,
+    &kRoiPoolKernel,        &kDeterminantKernel,
 };
 
 }  // namespace

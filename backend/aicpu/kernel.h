@@ -25,6 +25,14 @@ enum class KernelId : uint16_t {
   kLayerNorm = 8,
   kConcat = 9,
   kGather = 10,
+  kAccumulate = 11,
+  kTopK = 12,
+  kMaxPoolIndices = 13,
+  kGatherElements = 14,
+  kScatterElements = 15,
+  kSample = 16,
+  kRoiPool = 17,
+  kDeterminant = 18,
 };
 
 /// A dense, row-major tensor whose type and shape passed CheckedBytes.

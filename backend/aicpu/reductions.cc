@@ -1,78 +1,17 @@
-// The kernels that combine many elements into one: Reduce and Pool.
-
-#include <limits>
+// The kernels that combine many elements into one: Reduce, Pool and Accumulate.
 
 #include "omlite/backend/aicpu/checks.h"
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/totals.h"
 #include "omlite/backend/aicpu/walk.h"
 #include "omlite/backend/aicpu/window.h"
 
 namespace omlite::aicpu {
 namespace {
 
-template <typename Wide>
-Wide HighestOf(DataType type) {
-  if constexpr (std::is_floating_point_v<Wide>) return std::numeric_limits<Wide>::infinity();
-  return static_cast<Wide>(UINT64_MAX >> (64 - BitsOf(type) + (IsSignedInteger(type) ? 1 : 0)));
-}
-
-template <typename Wide>
-Wide LowestOf(DataType type) {
-  if constexpr (std::is_floating_point_v<Wide>) return -std::numeric_limits<Wide>::infinity();
-  return IsSignedInteger(type) ? -HighestOf<Wide>(type) - 1 : 0;
-}
-
-/// A run of reductions in progress.
-template <typename Wide>
-class Totals {
- public:
-  Totals(Reduction kind, DataType type, int64_t count) : kind_(kind), count_(count) {
-    Wide identity = kind == Reduction::kProduct ? 1 : 0;
-    if (kind == Reduction::kMax) identity = LowestOf<Wide>(type);
-    if (kind == Reduction::kMin) identity = HighestOf<Wide>(type);
-    std::fill_n(totals_.begin(), count, identity);
-  }
-
-  /// One element for each total, or any run of them if there is only one total.
-  void Add(const TensorView& x, const Stretch& stretch) {
-    Run<Wide> values;
-    Load(x, stretch, values.data());
-    const auto fold = [&](auto combine) {
-      if (count_ == 1) {
-        for (int64_t i = 0; i < stretch.count; ++i) totals_[0] = combine(totals_[0], values[i]);
-      } else {
-        for (int64_t i = 0; i < stretch.count; ++i) totals_[i] = combine(totals_[i], values[i]);
-      }
-    };
-    switch (kind_) {
-      case Reduction::kMax:
-        return fold([](Wide a, Wide b) { return Larger(a, b); });
-      case Reduction::kMin:
-        return fold([](Wide a, Wide b) { return Smaller(a, b); });
-      case Reduction::kProduct:
-        return fold([](Wide a, Wide b) { return Times(a, b); });
-      default:
-        return fold([](Wide a, Wide b) { return Sum(a, b); });
-    }
-  }
-
-  /// The mean of nothing is NaN, or 0 for integers.
-  void DivideBy(int64_t terms) {
-    if (terms == 0 && std::is_integral_v<Wide>) return;
-    for (int64_t i = 0; i < count_; ++i) totals_[i] /= static_cast<Wide>(terms);
-  }
-
-  void StoreAt(const TensorView& y, int64_t offset) const { Store(y, {offset, count_}, totals_.data()); }
-
- private:
-  Reduction kind_;
-  int64_t count_;
-  Run<Wide> totals_;
-};
-
 Status CheckReduce(const Call& call) {
-  OMLITE_REQUIRE(HasCounts(call, 1, 1, 1) && IsBelow(call.ints[0], static_cast<int>(Reduction::kProduct) + 1),
+  OMLITE_REQUIRE(HasCounts(call, 1, 1, 1) && IsReduction(call.ints[0]),
                  "Reduce takes 1 input, 1 output and a known reduction");
   const TensorView& x = call.inputs[0];
   const TensorView& y = call.outputs[0];
@@ -155,9 +94,39 @@ Status RunPool(const Call& call) {
   return Ok();
 }
 
+Status CheckAccumulate(const Call& call) {
+  OMLITE_REQUIRE(HasCounts(call, 1, 1, 2) && IsReduction(call.ints[0]) &&
+                     IsAxisOf(call.ints[1], call.inputs[0]) && SameType(call.inputs[0], call.outputs[0]),
+                 "Accumulate takes 1 input, an output like it, a reduction and an axis");
+  return Ok();
+}
+
+template <typename Wide>
+void AccumulateAlongAxis(const Call& call) {
+  const TensorView& x = call.inputs[0];
+  const AroundAxis around(x.shape, call.ints[1]);
+  for (int64_t outer = 0; outer < around.outer; ++outer) {
+    ForEachRun(around.inner, [&](int64_t first, int64_t count) {
+      Totals<Wide> totals(static_cast<Reduction>(call.ints[0]), x.dtype, count);
+      for (int64_t step = 0; step < around.size; ++step) {
+        const int64_t offset = around.Offset(outer, step, first);
+        totals.Add(x, {offset, count});
+        totals.StoreAt(call.outputs[0], offset);
+      }
+    });
+  }
+}
+
+Status RunAccumulate(const Call& call) {
+  if (call.outputs[0].count() == 0) return Ok();
+  WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) { AccumulateAlongAxis<Wide>(call); });
+  return Ok();
+}
+
 }  // namespace
 
 const Kernel kReduceKernel{KernelId::kReduce, "Reduce", CheckReduce, RunReduce};
 const Kernel kPoolKernel{KernelId::kPool, "Pool", CheckPool, RunPool};
+const Kernel kAccumulateKernel{KernelId::kAccumulate, "Accumulate", CheckAccumulate, RunAccumulate};
 
 }  // namespace omlite::aicpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// The i64 positions of the `k` largest or smallest elements along `axis`, best first. Of equal elements
+/// the earlier comes first, and NaN is larger than any number.
+struct TopK {
+  static constexpr std::string_view kName = "TopK";
+  int64_t axis = 0;  ///< Not negative.
+  int64_t k = 1;
+  bool largest = true;
+
+  void Fields(FieldVisitor& visit) {
+    visit("axis", axis);
+    visit("k", k);
+    visit("largest", largest);
+  }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+}  // namespace omlite::ops
