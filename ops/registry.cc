@@ -12,6 +12,7 @@
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/pool_indices.h"
 #include "omlite/ops/nn/softmax.h"
+#include "omlite/ops/tensor/bit_cast.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
@@ -35,7 +36,7 @@ std::optional<Op> FindOp(std::string_view name) {
   return FindAmong<RoiPool, Sample,                                       //
                    Accumulate, Determinant, Fused, MatMul, Reduce, TopK,  //
                    Conv, LayerNorm, MaxPoolIndices, Pool, Softmax,        //
-                   Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
+                   BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
                    Transpose>(name);
 }
 

@@ -1,0 +1,59 @@
+#include "omlite/importers/external_data.h"
+
+#include <charconv>
+
+#include "omlite/importers/refusal.h"
+
+namespace omlite::importer {
+namespace {
+
+size_t NumberEntry(const std::map<std::string, std::string>& entries, const std::string& key,
+                   size_t fallback) {
+  const auto found = entries.find(key);
+  if (found == entries.end()) return fallback;
+  const std::string& text = found->second;
+  size_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  Require(error == std::errc() && end == text.data() + text.size(), "its external {} is {}, not a number",
+          key, Quote(text));
+  return number;
+}
+
+bool StaysInFolder(const std::string& location) {
+  return !location.empty() && location.front() != '/' && location.find('\0') == std::string::npos &&
+         ("/" + location + "/").find("/../") == std::string::npos;
+}
+
+}  // namespace
+
+const FileBytes& ExternalData::File(const std::string& location) {
+  if (const auto found = files_.find(location); found != files_.end()) return found->second;
+  if (!folder_) {
+    Refuse(Code::kInvalidArgument, "its data is in the external file {}; convert the model from its path",
+           Quote(location));
+  }
+  Require(StaysInFolder(location), "its external file {} is not a path inside the model's folder",
+          Quote(location));
+  const Result<FileBytes> file = FileBytes::Map(*folder_ + location);
+  if (!file) {
+    Refuse(Code::kIo, "external file {}: {}; it must be beside the model", Quote(location), file.message());
+  }
+  OrRefuse(At("external file " + Quote(location), CheckNotPlaceholder(file->bytes())));
+  return files_[location] = *file;
+}
+
+FileBytes ExternalData::Read(const std::map<std::string, std::string>& entries, size_t size) {
+  const auto location = entries.find("location");
+  Require(location != entries.end(), "its data is external, but has no location");
+  const size_t length = NumberEntry(entries, "length", size);
+  Require(length == size, "its external data has {} bytes, but its shape needs {}", length, size);
+  if (size == 0) return {};
+  const FileBytes& file = File(location->second);
+  const size_t offset = NumberEntry(entries, "offset", 0);
+  Require(offset <= file.size && size <= file.size - offset,
+          "external file {} is truncated: it has {} bytes, and the tensor takes {} from byte {}",
+          Quote(location->second), file.size, size, offset);
+  return {{file.data, file.data.get() + offset}, size};
+}
+
+}  // namespace omlite::importer

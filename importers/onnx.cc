@@ -1,0 +1,180 @@
+#include "omlite/importers/onnx.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
+
+#include "omlite/importers/model_inputs.h"
+#include "omlite/importers/scope.h"
+
+namespace omlite::importer {
+namespace {
+
+/// The tensor that an entry of --out_nodes means.
+std::string ResolveOutNode(const SourceGraph& graph, const std::string& entry) {
+  const auto defines = [&](const SourceNode& node) { return std::ranges::count(node.outputs, entry) > 0; };
+  if (!entry.empty() && (std::ranges::any_of(graph.nodes, defines) ||
+                         std::ranges::count(graph.inputs, entry, &Port::name) > 0)) {
+    return entry;
+  }
+  size_t index = 0;
+  auto node = std::ranges::find(graph.nodes, entry, &SourceNode::name);
+  if (const size_t colon = entry.rfind(':'); node == graph.nodes.end() && colon != std::string::npos) {
+    const char* end = entry.data() + entry.size();
+    const auto parsed = std::from_chars(entry.data() + colon + 1, end, index);
+    if (parsed.ec == std::errc() && parsed.ptr == end) {
+      node = std::ranges::find(graph.nodes, entry.substr(0, colon), &SourceNode::name);
+    }
+  }
+  if (node == graph.nodes.end()) {
+    Refuse(Code::kInvalidArgument, "--out_nodes: the model has no tensor or node named {}", Quote(entry));
+  }
+  if (index >= node->outputs.size() || node->outputs[index].empty()) {
+    Refuse(Code::kInvalidArgument, "--out_nodes: node {} has no output {}", Quote(node->name), index);
+  }
+  return node->outputs[index];
+}
+
+Names OutputNames(const SourceGraph& graph, const ImportOptions& options) {
+  Names names;
+  for (const std::string& entry : options.out_nodes) names.push_back(ResolveOutNode(graph, entry));
+  if (!names.empty()) return names;
+  for (const Port& output : graph.outputs) names.push_back(output.name);
+  Require(!names.empty(), "the model has no outputs; name some with --out_nodes");
+  return names;
+}
+
+GraphOutput MakeOutput(Workspace& workspace, const std::string& name, Value value) {
+  if (value == kFailed) return {};
+  if (workspace.As<Sequence>(value) != nullptr || workspace.As<EmptyOptional>(value) != nullptr) {
+    Unsupported(
+        "a model's outputs must be tensors, not sequences or optionals; choose others with --out_nodes");
+  }
+  workspace.type(value);
+  return {name, value};
+}
+
+/// One error that holds all the problems, a line for each.
+Status Summarize(std::vector<Status> problems, const std::vector<Failure>& failures) {
+  std::string list;
+  for (const auto& [node, code] : failures) {
+    list += fmt::format("{}node {} ({}, opset {}): {}", failures.size() > 1 ? "\n  " : "", Quote(node.name),
+                        Printable(node.type), node.opset, node.reason);
+  }
+  if (failures.size() > 1) list = fmt::format("{} nodes cannot be converted:{}", failures.size(), list);
+  if (!failures.empty()) problems.emplace_back(failures[0].code, list);
+  if (problems.empty()) return Ok();
+  std::string message;
+  for (const Status& problem : problems)
+    message += (message.empty() ? "" : "\n") + std::string(problem.message());
+  return {problems[0].code(), message};
+}
+
+void AppendInnerFailures(const std::vector<Failure>& failures, std::vector<NodeVerdict>& verdicts) {
+  std::set<std::pair<std::string, std::string>> listed;
+  for (const NodeVerdict& verdict : verdicts) listed.emplace(verdict.name, verdict.reason);
+  for (const Failure& failure : failures) {
+    if (!listed.contains({failure.verdict.name, failure.verdict.reason})) verdicts.push_back(failure.verdict);
+  }
+}
+
+Graph ImportModel(const SourceModel& model, const ImportOptions& options,
+                  std::vector<NodeVerdict>* verdicts) {
+  if (options.default_bound < 1) Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
+  const Names outputs = OutputNames(model.graph, options);
+  ImportState state{model, options};
+  Workspace workspace;
+  Scope scope(state, workspace);
+  std::vector<Status> problems = BindModelInputs(scope, workspace, outputs);
+  scope.BindInitializers(model.graph);
+  scope.Translate(model.graph, outputs, verdicts);
+  if (verdicts != nullptr) AppendInnerFailures(state.failures, *verdicts);
+  for (const std::string& name : outputs) {
+    const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
+    if (output) workspace.graph().AddOutput(*output);
+    if (!output) problems.push_back(At("output " + Quote(name), output.status()));
+  }
+  OrRefuse(Summarize(std::move(problems), state.failures));
+  return std::move(workspace.graph());
+}
+
+void Tally(const SourceGraph& graph, std::map<std::string, int64_t>& counts, int64_t& weight_bytes) {
+  for (const Initializer& weight : graph.initializers) weight_bytes += weight.tensor.type().bytes();
+  for (const SourceNode& node : graph.nodes) {
+    ++counts[node.qualified_type()];
+    for (const OnnxAttribute& attribute : node.attributes) {
+      if (const auto* tensor = std::get_if<Tensor>(&attribute.value)) weight_bytes += tensor->type().bytes();
+    }
+    for (const SourceGraph* body : node.subgraphs()) Tally(*body, counts, weight_bytes);
+  }
+}
+
+Result<std::shared_ptr<const SourceModel>> ParseModel(std::span<const std::byte> bytes,
+                                                      const std::optional<std::string>& folder) {
+  return Catching([&] { return std::make_shared<const SourceModel>(ReadSourceModel(bytes, folder)); });
+}
+
+}  // namespace
+}  // namespace omlite::importer
+
+namespace omlite {
+
+std::string ToString(const OnnxDescription::Port& port) {
+  if (!port.shape) return port.type_name + (port.dtype == DataType::kUndefined ? "" : "[...]");
+  std::string sizes;
+  for (const OnnxDescription::Dimension& dimension : *port.shape) {
+    if (!sizes.empty()) sizes += ',';
+    sizes += dimension.size             ? std::to_string(*dimension.size)
+             : dimension.symbol.empty() ? "?"
+                                        : dimension.symbol;
+  }
+  return port.type_name + "[" + sizes + "]";
+}
+
+Result<OnnxModel> OnnxModel::Open(const std::string& path) {
+  const Result<importer::FileBytes> file = importer::FileBytes::Map(path);
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const auto source = file ? importer::ParseModel(file->bytes(), folder) : file.status();
+  OMLITE_TRY(At(importer::Printable(path), source.status()));
+  return OnnxModel(*source);
+}
+
+Result<OnnxModel> OnnxModel::FromBytes(std::span<const std::byte> bytes) {
+  const auto source = importer::ParseModel(bytes, std::nullopt);
+  OMLITE_TRY(At("the model in memory", source.status()));
+  return OnnxModel(*source);
+}
+
+OnnxDescription OnnxModel::Describe() const {
+  OnnxDescription description{.ir_version = source_->ir_version, .producer = source_->producer};
+  for (const auto& [domain, version] : source_->opsets) description.opsets.push_back({domain, version});
+  for (const importer::Port* input : importer::RealInputs(source_->graph))
+    description.inputs.push_back(*input);
+  description.outputs = source_->graph.outputs;
+  std::map<std::string, int64_t> counts;
+  importer::Tally(source_->graph, counts, description.weight_bytes);
+  for (const auto& [key, function] : source_->functions) {
+    importer::Tally(function.body, counts, description.weight_bytes);
+  }
+  for (const auto& [type, count] : counts) description.operators.push_back({type, count});
+  std::ranges::stable_sort(description.operators, std::greater(), &OnnxDescription::OperatorCount::count);
+  return description;
+}
+
+Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts) const {
+  if (verdicts != nullptr) verdicts->clear();
+  return importer::Catching([&] { return importer::ImportModel(*source_, options, verdicts); });
+}
+
+Result<Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {
+  OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(path));
+  return model.Import(options);
+}
+
+Result<Graph> ImportOnnxBytes(std::span<const std::byte> bytes, const ImportOptions& options) {
+  OMLITE_ASSIGN(const OnnxModel model, OnnxModel::FromBytes(bytes));
+  return model.Import(options);
+}
+
+}  // namespace omlite

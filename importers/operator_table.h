@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "omlite/importers/context.h"
+
+namespace omlite::importer {
+
+/// Adds one node's work to the graph, and gives its outputs in order. It may leave off, or give kOmitted for,
+/// those that are not wanted.
+using Handler = Values (*)(Context& c);
+
+/// An operator of ONNX's default domain, from opset `since` to the newest.
+struct Row {
+  std::string_view type;
+  int64_t since = 1;
+  Handler handler = nullptr;  ///< Null if the operator is refused; `note` then says why.
+  std::string_view note;      ///< Its limits, for docs/operators.md.
+};
+
+using Rows = std::span<const Row>;
+
+// The families, each in its own file under rows/ and listed in operator_table.cc.
+Rows CastRows();
+Rows ConstantRows();
+Rows ConvolutionRows();
+Rows ElementwiseRows();
+Rows MatrixRows();
+Rows NormalizationRows();
+Rows PadRows();
+Rows QuantizationRows();
+Rows ReductionRows();
+Rows RefusedRows();
+Rows ShapeRows();
+
+/// Null if there is none.
+const Row* FindRow(std::string_view type);
+
+}  // namespace omlite::importer

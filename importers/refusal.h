@@ -1,0 +1,63 @@
+#pragma once
+
+// Inside the importer a failure is an exception, so that handlers read as formulas. None leaves it.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "omlite/base/error.h"
+
+namespace omlite::importer {
+
+struct Refusal {
+  Status status;
+};
+
+[[noreturn]] void ThrowRefusal(Code code, fmt::string_view format, fmt::format_args arguments);
+
+template <typename... Args>
+[[noreturn]] void Refuse(Code code, fmt::format_string<Args...> format, Args&&... arguments) {
+  ThrowRefusal(code, format, fmt::make_format_args(arguments...));
+}
+
+/// For a valid model that omlite cannot convert.
+template <typename... Args>
+[[noreturn]] void Unsupported(fmt::format_string<Args...> format, Args&&... arguments) {
+  ThrowRefusal(Code::kUnsupported, format, fmt::make_format_args(arguments...));
+}
+
+/// Refuses a model that breaks a rule of ONNX.
+template <typename... Args>
+void Require(bool holds, fmt::format_string<Args...> format, Args&&... arguments) {
+  if (!holds) ThrowRefusal(Code::kInvalidModel, format, fmt::make_format_args(arguments...));
+}
+
+void OrRefuse(const Status& status);
+
+template <typename T>
+T OrRefuse(Result<T> result) {
+  OrRefuse(result.status());
+  return *std::move(result);
+}
+
+/// Runs `work`, and turns its refusal into an error.
+template <typename Work>
+auto Catching(const Work& work) -> Result<decltype(work())> {
+  try {
+    return work();
+  } catch (const Refusal& refusal) {
+    return refusal.status;
+  }
+}
+
+/// Text from a model, fit for a message: control characters become \xNN.
+std::string Printable(std::string_view text);
+/// Printable, between single quotes.
+std::string Quote(std::string_view text);
+
+/// Arithmetic on sizes from a model, which refuses on overflow.
+int64_t Plus(int64_t a, int64_t b);
+int64_t Times(int64_t a, int64_t b);
+
+}  // namespace omlite::importer

@@ -1,0 +1,107 @@
+// Convolution and pooling, which the graph does channels-last.
+
+#include <algorithm>
+
+#include "omlite/importers/import_limits.h"
+#include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/window.h"
+#include "omlite/ops/nn/pool.h"
+
+namespace omlite::importer {
+namespace {
+
+Values Conv(Context& c) {
+  const ops::Conv conv = ReadConv(c, c.input(0), c.input(1));
+  Value y = c.Emit(conv, {c.ChannelsLast(c.input(0)), ChannelsLastWeight(c, c.input(1))});
+  if (c.has_input(2)) y = c.Add(y, c.Reshape(c.input(2), {c.dim(y, -1)}));
+  return {c.ChannelsFirst(y)};
+}
+
+Value PoolChannelsLast(Context& c, ops::Pool::Kind kind, const PoolWindow& pool, Value x) {
+  return c.Emit(ops::Pool{kind, pool.kernel, pool.window}, {c.ChannelsLast(x)});
+}
+
+Values MaxPool(Context& c) {
+  const Value x = c.input(0);
+  const PoolWindow pool = ReadPoolWindow(c, SpatialShape(c, x));
+  c.Ignore("storage_order");
+  return {c.ChannelsFirst(PoolChannelsLast(c, ops::Pool::Kind::kMax, pool, x))};
+}
+
+/// For each place along `axis`, how many of the kernel's taps fall in [low, high) of the input. One number
+/// if all places agree.
+std::vector<double> TapCounts(const PoolWindow& pool, size_t axis, int64_t places, int64_t low,
+                              int64_t high) {
+  if (places > kMaxComputedBytes / SizeOf(DataType::kF64)) {
+    Refuse(Code::kLimitExceeded, "the divisors pass the limit of {} computed bytes", kMaxComputedBytes);
+  }
+  std::vector<double> counts;
+  for (int64_t place = 0; place < places; ++place) {
+    const int64_t start = (place * pool.window.strides[axis]) - pool.window.pads_before[axis];
+    const auto taps_below = [&](int64_t end) {
+      return std::min(CeilDiv(std::max<int64_t>(end - start, 0), pool.window.dilations[axis]),
+                      pool.kernel[axis]);
+    };
+    counts.push_back(static_cast<double>(std::max<int64_t>(taps_below(high) - taps_below(low), 1)));
+  }
+  if (!counts.empty() && std::ranges::count(counts, counts[0]) == places) counts.resize(1);
+  return counts;
+}
+
+Values AveragePool(Context& c) {
+  const Value x = c.input(0);
+  const Shape spatial = SpatialShape(c, x);
+  const PoolWindow pool = ReadPoolWindow(c, spatial);
+  const bool with_padding = c.Flag("count_include_pad");
+  const Value sums = PoolChannelsLast(c, ops::Pool::Kind::kSum, pool, c.Widen(x));
+  Value divisors = c.Scalar(DataType::kF64, 1);
+  for (int64_t axis = 0; axis < std::ssize(spatial); ++axis) {
+    const std::vector<double> counts =
+        TapCounts(pool, axis, c.dim(sums, axis + 1), with_padding ? -pool.window.pads_before[axis] : 0,
+                  spatial[axis] + (with_padding ? pool.declared_after[axis] : 0));
+    const Value column = c.Constant(Tensor::Of({std::ssize(counts)}, counts));
+    divisors = c.Mul(divisors, c.Trail(column, std::ssize(spatial) - axis));
+  }
+  const Value factors = c.Constant(c.Evaluate(c.Cast(c.Div(1, divisors), c.dtype(sums)), "the divisors"));
+  return {c.ChannelsFirst(c.Cast(c.Mul(sums, factors), c.dtype(x)))};
+}
+
+/// The p-norm, with `sum` adding up the powers.
+template <typename Sum>
+Value PNorm(Context& c, const Sum& sum) {
+  const double p = c.opset() < 2 ? c.Float("p", 2) : static_cast<double>(c.Int("p", 2));
+  Require(p > 0, "p must be positive");
+  const Value x = c.Widen(c.input(0));
+  const Value total = sum(p == 2 ? c.Mul(x, x) : c.Apply(Function::kPow, {c.Abs(x), p}));
+  return c.Cast(p == 2 ? c.Sqrt(total) : c.Apply(Function::kPow, {total, 1 / p}), c.dtype(c.input(0)));
+}
+
+Values LpPool(Context& c) {
+  const PoolWindow pool = ReadPoolWindow(c, SpatialShape(c, c.input(0)));
+  return {c.ChannelsFirst(
+      PNorm(c, [&](Value x) { return PoolChannelsLast(c, ops::Pool::Kind::kSum, pool, x); }))};
+}
+
+Value OverSpace(Context& c, ReduceKind kind, Value x) { return c.Reduce(kind, x, AxisRange(2, c.rank(x))); }
+
+Values GlobalAveragePool(Context& c) { return {OverSpace(c, ReduceKind::kMean, c.input(0))}; }
+Values GlobalMaxPool(Context& c) { return {OverSpace(c, ReduceKind::kMax, c.input(0))}; }
+Values GlobalLpPool(Context& c) {
+  return {PNorm(c, [&](Value x) { return OverSpace(c, ReduceKind::kSum, x); })};
+}
+
+constexpr Row kConvolutionRows[] = {
+    {"AveragePool", 1, AveragePool},
+    {"Conv", 1, Conv},
+    {"GlobalAveragePool", 1, GlobalAveragePool},
+    {"GlobalLpPool", 1, GlobalLpPool},
+    {"GlobalMaxPool", 1, GlobalMaxPool},
+    {"LpPool", 1, LpPool},
+    {"MaxPool", 1, MaxPool},
+};
+
+}  // namespace
+
+Rows ConvolutionRows() { return kConvolutionRows; }
+
+}  // namespace omlite::importer

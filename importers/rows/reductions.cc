@@ -1,0 +1,96 @@
+// Reductions and softmaxes.
+
+#include <algorithm>
+
+#include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
+
+namespace omlite::importer {
+namespace {
+
+template <ReduceKind kKind>
+Value Plain(Context& c, Value x, const Ints& axes) {
+  return c.Reduce(kKind, x, axes);
+}
+
+Value Total(Context& c, Value x, const Ints& axes) { return c.Reduce(ReduceKind::kSum, x, axes); }
+
+/// `x` in a type in which roots and logarithms can be taken.
+Value AsReal(Context& c, Value x) { return IsFloat(c.dtype(x)) ? c.Widen(x) : c.Cast(x, DataType::kF64); }
+
+Value L1(Context& c, Value x, const Ints& axes) { return Total(c, c.Abs(x), axes); }
+
+Value SumSquare(Context& c, Value x, const Ints& axes) {
+  x = c.Widen(x);
+  return Total(c, c.Mul(x, x), axes);
+}
+
+Value L2(Context& c, Value x, const Ints& axes) { return c.Sqrt(SumSquare(c, AsReal(c, x), axes)); }
+Value LogSum(Context& c, Value x, const Ints& axes) { return c.Log(Total(c, AsReal(c, x), axes)); }
+
+Value LogSumExp(Context& c, Value x, const Ints& axes) {
+  x = AsReal(c, x);
+  const Value largest = c.Reduce(ReduceKind::kMax, x, axes);
+  const Value shift = c.Where(c.Apply(Function::kIsInf, {largest}), 0, largest);
+  return c.Add(c.Log(Total(c, c.Exp(c.Sub(x, shift)), axes)), shift);
+}
+
+template <Value (*kFormula)(Context&, Value, const Ints&)>
+Values Reduction(Context& c) {
+  const Value x = c.input(0);
+  const Ints axes = ReducedAxes(c, c.rank(x));
+  const Value result = c.Cast(kFormula(c, x, axes), c.dtype(x));
+  if (c.Flag("keepdims", true)) return {result};
+  Shape kept;
+  for (int64_t axis = 0; axis < c.rank(x); ++axis) {
+    if (std::ranges::count(axes, axis) == 0) kept.push_back(c.dim(x, axis));
+  }
+  return {c.Reshape(result, kept)};
+}
+
+Value SoftmaxAlong(Context& c, Value x, int64_t axis) { return c.Softmax(x, axis); }
+
+Value LogSoftmaxAlong(Context& c, Value x, int64_t axis) {
+  const Value wide = c.Widen(x);
+  const Value shifted = c.Sub(wide, c.Reduce(ReduceKind::kMax, wide, {axis}));
+  return c.Cast(c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis}))), c.dtype(x));
+}
+
+/// Before opset 13, `axis` and all axes after it count as one.
+template <Value (*kAlong)(Context&, Value, int64_t)>
+Values SoftmaxFamily(Context& c) {
+  const Value x = c.input(0);
+  const Shape shape = c.shape(x);
+  const int64_t axis = Axis(c.Int("axis", c.opset() < 13 && c.rank(x) > 1 ? 1 : -1), c.rank(x));
+  if (c.opset() >= 13) return {kAlong(c, x, axis)};
+  Shape rows(shape.begin(), shape.begin() + axis);
+  rows.push_back(Product(std::span(shape).subspan(axis)));
+  return {c.Reshape(kAlong(c, c.Reshape(x, rows), axis), shape)};
+}
+
+constexpr Row kReductionRows[] = {
+    {"LogSoftmax", 1, SoftmaxFamily<LogSoftmaxAlong>},
+    {"ReduceL1", 1, Reduction<L1>},
+    {"ReduceL2", 1, Reduction<L2>},
+    {"ReduceLogSum", 1, Reduction<LogSum>},
+    {"ReduceLogSumExp", 1, Reduction<LogSumExp>},
+    {"ReduceMax", 1, Reduction<Plain<ReduceKind::kMax>>},
+    {"ReduceMean", 1, Reduction<Plain<ReduceKind::kMean>>},
+    {"ReduceMin", 1, Reduction<Plain<ReduceKind::kMin>>},
+    {"ReduceProd", 1, Reduction<Plain<ReduceKind::kProduct>>},
+    {"ReduceSum", 1, Reduction<Plain<ReduceKind::kSum>>},
+    {"ReduceSumSquare", 1, Reduction<SumSquare>},
+    {"Softmax", 1, SoftmaxFamily<SoftmaxAlong>},
+};
+
+}  // namespace
+
+Ints ReducedAxes(Context& c, int64_t rank) {
+  const Ints axes = c.MovedInts("axes", c.op_type() == "ReduceSum" ? 13 : 18, 1).value_or(Ints{});
+  const bool none_means_none = c.Flag("noop_with_empty_axes");
+  return axes.empty() && !none_means_none ? AxisRange(0, rank) : Axes(axes, rank);
+}
+
+Rows ReductionRows() { return kReductionRows; }
+
+}  // namespace omlite::importer

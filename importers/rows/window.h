@@ -1,0 +1,32 @@
+#pragma once
+
+#include "omlite/importers/context.h"
+#include "omlite/ops/nn/conv.h"
+#include "omlite/ops/nn/window.h"
+
+namespace omlite::importer {
+
+/// The spatial sizes of x[N, C, spatial...], or of a weight. Refuses a rank below 3.
+Shape SpatialShape(const Builder& b, Value x);
+
+/// A list attribute with `size` entries from `least` up, or `size` times `least` if it is missing.
+Ints WindowList(Context& c, std::string_view name, size_t size, int64_t least);
+
+/// The node's strides, dilations, pads and auto_pad, with every list filled in.
+ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel);
+
+/// The node's window, group and kernel_shape, for x and w in ONNX's layout.
+ops::Conv ReadConv(Context& c, Value x, Value w);
+/// w[O, I, kernel...] as [kernel..., I, O].
+Value ChannelsLastWeight(Builder& b, Value w);
+
+struct PoolWindow {
+  Shape kernel;
+  ops::Window window;   ///< With the padding that ceil_mode adds.
+  Ints declared_after;  ///< The padding after, without that.
+};
+
+/// The node's kernel_shape, window and ceil_mode.
+PoolWindow ReadPoolWindow(Context& c, const Shape& spatial);
+
+}  // namespace omlite::importer

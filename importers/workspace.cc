@@ -1,0 +1,146 @@
+#include "omlite/importers/workspace.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "omlite/importers/import_limits.h"
+#include "omlite/importers/refusal.h"
+#include "omlite/ops/math/elementwise.h"
+
+namespace omlite::importer {
+
+Tensor Converted(const Tensor& tensor, DataType type) {
+  if (tensor.dtype() == type) return tensor;
+  return OrRefuse(ops::Op(ops::Elementwise{ops::Function::kCast, type}).Evaluate({tensor}))[0];
+}
+
+Value Workspace::AddInput(std::string name, TensorType type) {
+  const Value value = OrRefuse(graph_.AddInput(std::move(name), std::move(type)));
+  constant_.push_back(false);
+  return value;
+}
+
+Value Workspace::AddConstant(Tensor tensor) {
+  constant_.push_back(true);
+  return graph_.AddConstant(std::move(tensor));
+}
+
+Values Workspace::AddNode(const ops::Op& op, const Values& inputs, const std::string& origin) {
+  if (std::ssize(graph_.nodes()) >= kMaxGraphNodes) {
+    Refuse(Code::kLimitExceeded, "the model expands past the limit of {} operators", kMaxGraphNodes);
+  }
+  bool constant = true;
+  for (const Value input : inputs) {
+    type(input);
+    constant = constant && IsConstant(input);
+  }
+  Values outputs = OrRefuse(graph_.AddNode(op, inputs, {origin}));
+  constant_.resize(graph_.value_count(), constant);
+  if (!constant && outputs.size() == 1) outputs[0] = TrackIntervals(op, inputs, outputs[0]);
+  return outputs;
+}
+
+Value Workspace::AddComposite(Composite composite) {
+  composites_.push_back(std::move(composite));
+  return static_cast<Value>(kFirstComposite + composites_.size() - 1);
+}
+
+const TensorType& Workspace::type(Value value) const {
+  if (IsStatic(value)) return graph_.type(value);
+  if (As<Sized>(value) != nullptr) {
+    Refuse(Code::kUnknownShape,
+           "the shape of an input depends on data, which this use of the operator does not support; pin what "
+           "decides the shape with --input_value, or end the model earlier with --out_nodes");
+  }
+  if (const auto* unusable = As<Unusable>(value)) Unsupported("{}", unusable->reason);
+  Refuse(Code::kInvalidModel, "a tensor is needed, but the value is {}",
+         As<Sequence>(value) != nullptr ? "a sequence" : "absent");
+}
+
+const Tensor* Workspace::Known(Value value) const {
+  if (const auto& constant = graph_.info(value).constant) return &*constant;
+  const auto found = evaluated_.find(value);
+  return found == evaluated_.end() ? nullptr : &found->second;
+}
+
+void Workspace::EvaluateNode(const Node& node) {
+  for (const Value output : node.outputs) {
+    if (graph_.type(output).bytes() > kMaxComputedBytes) {
+      Refuse(Code::kLimitExceeded, "it needs the constant {}, which passes the limit of {} computed bytes",
+             ToString(graph_.type(output)), kMaxComputedBytes);
+    }
+  }
+  ops::Tensors inputs;
+  for (const Value input : node.inputs) inputs.push_back(*Known(input));
+  const Result<ops::Tensors> results = node.op.Evaluate(inputs);
+  if (!results) OrRefuse(At("computing the constant of node " + Quote(node.origins[0]), results.status()));
+  for (size_t i = 0; i < node.outputs.size(); ++i) evaluated_[node.outputs[i]] = (*results)[i];
+}
+
+Tensor Workspace::Evaluate(Value value) {
+  OMLITE_ASSERT(IsConstant(value));
+  Values pending{value};
+  while (!pending.empty()) {
+    if (Known(pending.back()) != nullptr) {
+      pending.pop_back();
+      continue;
+    }
+    const Node& node = graph_.node(*graph_.info(pending.back()).producer);
+    const size_t waiting = pending.size();
+    for (const Value input : node.inputs) {
+      if (Known(input) == nullptr) pending.push_back(input);
+    }
+    if (pending.size() == waiting) EvaluateNode(node);
+  }
+  return *Known(value);
+}
+
+std::vector<std::string> Workspace::InputsBehind(Value value) const {
+  // This only words a message, so a search that would be long may stop short.
+  constexpr size_t kMostVisited = 4096;
+  std::vector<std::string> names;
+  std::unordered_set<Value> seen{value};
+  Values pending{value};
+  while (!pending.empty() && seen.size() < kMostVisited) {
+    const ValueInfo& info = graph_.info(pending.back());
+    pending.pop_back();
+    if (!info.producer) {
+      if (!info.name.empty()) names.push_back(info.name);
+      continue;
+    }
+    for (const Value input : graph_.node(*info.producer).inputs) {
+      if (!IsConstant(input) && seen.insert(input).second) pending.push_back(input);
+    }
+  }
+  return names;
+}
+
+std::optional<Intervals> Workspace::IntervalsOf(Value value) {
+  if (!HasIntervals(type(value))) return std::nullopt;
+  if (IsConstant(value)) return Exactly(Converted(Evaluate(value), DataType::kF64));
+  const auto found = intervals_.find(value);
+  return found != intervals_.end() ? found->second : Intervals(type(value).count());
+}
+
+/// Gives a constant in place of `output` if the intervals leave it no choice, as for a static axis picked
+/// out of a run-time shape.
+Value Workspace::TrackIntervals(const ops::Op& op, const Values& inputs, Value output) {
+  const auto promised = [&](Value input) { return intervals_.contains(input); };
+  const auto eligible = [&](Value input) { return HasIntervals(type(input)); };
+  if (!eligible(output) || !std::ranges::all_of(inputs, eligible)) return output;
+  if (!Clamps(op) && !std::ranges::any_of(inputs, promised)) return output;
+
+  std::vector<Intervals> operands;
+  for (const Value input : inputs) operands.push_back(*IntervalsOf(input));
+  std::optional<Intervals> result = InferIntervals(op, graph_.types(inputs), operands, type(output));
+  if (!result) return output;
+  if (!std::ranges::all_of(*result, &Interval::exact)) {
+    intervals_[output] = *std::move(result);
+    return output;
+  }
+  std::vector<double> values;
+  for (const Interval& interval : *result) values.push_back(interval.low);
+  return AddConstant(Converted(Tensor::Of(type(output).shape, values), type(output).dtype));
+}
+
+}  // namespace omlite::importer
