@@ -8,6 +8,7 @@ find_package(tomlplusplus REQUIRED)
 omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})
 omlite_configure(omlite_compiler -O1)
+target_include_directories(omlite_compiler SYSTEM PRIVATE ${OMLITE_FORMAT_INCLUDE_DIRS})
 target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus)
 set_target_properties(omlite_compiler PROPERTIES EXPORT_NAME compiler)
 

@@ -2,19 +2,35 @@
 
 find_package(Threads REQUIRED)
 find_path(OMLITE_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_path(OMLITE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(OMLITE_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(OMLITE_FLATC flatc REQUIRED)
+
+# Made while configuring, so that it is there for clang-tidy and editors before any build.
+set(OMLITE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/schema.fbs)
+execute_process(COMMAND ${OMLITE_FLATC} --cpp --scoped-enums -o ${OMLITE_GENERATED_DIR}
+  ${PROJECT_SOURCE_DIR}/models/schema.fbs COMMAND_ERROR_IS_FATAL ANY)
+file(COPY_FILE ${OMLITE_GENERATED_DIR}/schema_generated.h ${OMLITE_GENERATED_DIR}/omlite_schema_generated.h
+  ONLY_IF_DIFFERENT)
+set(OMLITE_FORMAT_INCLUDE_DIRS ${OMLITE_GENERATED_DIR} ${OMLITE_FLATBUFFERS_INCLUDE_DIR} ${OMLITE_XXHASH_INCLUDE_DIR})
 
 omlite_glob(runtime_sources base/*.cc backend/*.cc models/*.cc engine/*.cc)
 list(REMOVE_ITEM runtime_sources ${OMLITE_OFFLINE_SOURCES})
 
 add_library(omlite_objects OBJECT ${runtime_sources})
 omlite_configure(omlite_objects -O2)
-target_include_directories(omlite_objects SYSTEM PRIVATE ${OMLITE_HIGHWAY_INCLUDE_DIR})
+target_include_directories(omlite_objects SYSTEM PRIVATE ${OMLITE_HIGHWAY_INCLUDE_DIR} ${OMLITE_FORMAT_INCLUDE_DIRS})
 target_compile_options(omlite_objects PRIVATE -fno-exceptions -fno-rtti -fno-math-errno -ffunction-sections -fdata-sections)
 set_target_properties(omlite_objects PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set_source_files_properties(models/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 
 add_library(omlite_runtime STATIC $<TARGET_OBJECTS:omlite_objects>)
 add_library(omlite_runtime_shared SHARED $<TARGET_OBJECTS:omlite_objects>)
-target_link_options(omlite_runtime_shared PRIVATE -Wl,--gc-sections)
+target_link_options(omlite_runtime_shared PRIVATE -Wl,--gc-sections -Wl,--as-needed
+  -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(omlite_runtime_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 foreach(name runtime runtime_shared)
   omlite_configure(omlite_${name} -O2)

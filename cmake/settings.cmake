@@ -23,6 +23,8 @@ file(MAKE_DIRECTORY ${OMLITE_INCLUDE_DIR}/omlite)
 foreach(folder base backend models engine ops graph importers compiler tools tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${OMLITE_INCLUDE_DIR}/omlite/${folder} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/runtime.h ${OMLITE_INCLUDE_DIR}/omlite/runtime.h SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/compile.h ${OMLITE_INCLUDE_DIR}/omlite/compiler.h SYMBOLIC)
 
 # `level` is the optimization of a Release build: code that is not hot compiles faster at a lower one.
 function(omlite_configure target level)
@@ -47,4 +49,5 @@ omlite_glob(OMLITE_OFFLINE_SOURCES
   backend/isa/assembler.cc
   backend/isa/encoder.cc
   backend/profiles/profile_file.cc
+  models/atomic_file.cc
   models/writer.cc)

@@ -81,7 +81,7 @@ struct Allocation {
   int64_t last_task = 0;
 };
 
-/// The tasks for one gear. All plans have ports of the same names, types and ranks, in the same order.
+/// The tasks for one gear. All plans have ports of the same names and element types, in the same order.
 struct Plan {
   std::vector<Port> inputs;
   std::vector<Port> outputs;

@@ -1,0 +1,109 @@
+#include "omlite/engine/bindings.h"
+
+#include <cstdint>
+
+#include "omlite/engine/message.h"
+
+namespace omlite::engine {
+namespace {
+
+using om::Region;
+
+/// "input 'x' is f32[2,3] (24 bytes), but its buffer " and the fault.
+Status BufferError(const om::LoadedPlan& plan, Region region, size_t index, const Message& fault) {
+  const TensorInfo& info = PortsOf(plan, region).infos[index];
+  return Errorf(Code::kInvalidArgument, "%s (%zu bytes), but its buffer %s",
+                Message().AddTensor(RoleOf(region), info).text(), info.bytes, fault.text());
+}
+
+Status CheckBuffer(const om::LoadedPlan& plan, Region region, size_t index, std::span<const std::byte> bytes,
+                   bool exact) {
+  const size_t needed = PortsOf(plan, region).infos[index].bytes;
+  const size_t alignment = PortsOf(plan, region).places[index].alignment;
+  if (exact ? bytes.size() != needed : bytes.size() < needed)
+    return BufferError(plan, region, index, Message().Add("has %zu bytes", bytes.size()));
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment != 0)
+    return BufferError(plan, region, index, Message().Add("does not start at a multiple of %zu", alignment));
+  if (bytes.data() == nullptr && !bytes.empty())
+    return BufferError(plan, region, index, Message().Add("is null"));
+  return Ok();
+}
+
+}  // namespace
+
+bool Overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const auto a_start = reinterpret_cast<uintptr_t>(a.data());
+  const auto b_start = reinterpret_cast<uintptr_t>(b.data());
+  return !a.empty() && !b.empty() && a_start < b_start + b.size() && b_start < a_start + a.size();
+}
+
+Result<Bindings> Bindings::Create(const om::Contents& contents, std::span<std::byte> arena,
+                                  std::span<std::byte> worker_memory) {
+  Bindings bindings;
+  bindings.contents_ = &contents;
+  bindings.arena_ = arena;
+  bindings.worker_memory_ = worker_memory;
+  const size_t ports = contents.plans[0].inputs.size() + contents.plans[0].outputs.size();
+  OMLITE_ASSIGN(bindings.buffers_, HeapArray<CallerBuffer>::Create(ports));
+  return bindings;
+}
+
+Status Bindings::Bind(const om::LoadedPlan& plan, Region region, size_t index, std::span<std::byte> bytes) {
+  OMLITE_TRY(CheckBuffer(plan, region, index, bytes, region == Region::kInput));
+  if (Overlap(bytes, arena_) || Overlap(bytes, worker_memory_))
+    return BufferError(plan, region, index, Message().Add("overlaps the session's own memory; bind a copy"));
+  if (region == Region::kOutput && Overlap(bytes, contents_->weights))
+    return BufferError(plan, region, index, Message().Add("overlaps the model's weights"));
+  Set(region, index, bytes);
+  return Ok();
+}
+
+void Bindings::Set(Region region, size_t index, CallerBuffer buffer) {
+  CallerBuffer& current = buffers_[Position(region, index)];
+  const bool same =
+      current && buffer && current->data() == buffer->data() && current->size() == buffer->size();
+  if (!same) ++version_;
+  current = buffer;
+}
+
+Status Bindings::CheckPort(const om::LoadedPlan& plan, Region region, size_t index) const {
+  const CallerBuffer& buffer = buffers_[Position(region, index)];
+  return buffer ? CheckBuffer(plan, region, index, *buffer, false) : Ok();
+}
+
+Status Bindings::CheckAll(const om::LoadedPlan& plan) const {
+  for (const Region region : {Region::kInput, Region::kOutput})
+    for (size_t i = 0; i < PortsOf(plan, region).size(); ++i) OMLITE_TRY(CheckPort(plan, region, i));
+  for (size_t i = 0; i < plan.outputs.size(); ++i)
+    if (bound(Region::kOutput, i)) OMLITE_TRY(CheckApart(plan, i));
+  return Ok();
+}
+
+/// Against all inputs and the outputs before it.
+Status Bindings::CheckApart(const om::LoadedPlan& plan, size_t output) const {
+  const auto used = [&](Region region, size_t index) {
+    return std::span(Start(plan, region, index), PortsOf(plan, region).infos[index].bytes);
+  };
+  for (const Region region : {Region::kInput, Region::kOutput}) {
+    for (size_t i = 0; i < (region == Region::kInput ? plan.inputs.size() : output); ++i) {
+      if (!Overlap(used(Region::kOutput, output), used(region, i))) continue;
+      const std::string_view other = PortsOf(plan, region).infos[i].name;
+      return BufferError(plan, Region::kOutput, output,
+                         Message().Add("overlaps that of %s ", RoleOf(region)).AddName(other));
+    }
+  }
+  return Ok();
+}
+
+std::byte* Bindings::Start(const om::LoadedPlan& plan, Region region, size_t index) const {
+  // The reader has checked that no task writes to the weights.
+  if (region == Region::kWeights) return const_cast<std::byte*>(contents_->weights.data());
+  if (region == Region::kState) return arena_.data();
+  std::byte* planned = arena_.data() + contents_->state_bytes;
+  if (region == Region::kArena) return planned;
+  const CallerBuffer& buffer = buffers_[Position(region, index)];
+  // An empty buffer may be null, which not even a copy of no bytes may be given.
+  return buffer && !buffer->empty() ? buffer->data() : planned + PortsOf(plan, region).places[index].offset;
+}
+
+}  // namespace omlite::engine

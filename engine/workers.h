@@ -1,0 +1,78 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "omlite/backend/aicore/core.h"
+#include "omlite/base/heap_array.h"
+
+namespace omlite::engine {
+
+/// Spreads the blocks of AI Core tasks over the calling thread and a fixed set of others.
+///
+/// Each thread gets a contiguous range of blocks, so that from layer to layer it meets the data that it
+/// wrote. It takes them from the front, and then steals from the backs of the others' ranges. A task ends
+/// when its blocks are done, so a thread that is slow to wake delays nothing.
+class Workers {
+ public:
+  Workers() = default;
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// Starts `threads - 1` threads, asleep. `memory` has `worker_bytes` for each of the `threads`.
+  Status Start(size_t threads, std::byte* memory, size_t worker_bytes);
+
+  /// Returns when no block is running any more, with the error of the lowest block that failed. The caller
+  /// sets its own floating-point mode.
+  Status RunBlocks(const aicore::Launch& launch, int64_t blocks);
+
+  /// Between tasks, threads spin for a moment in case another follows. This sends them to sleep at once.
+  void Rest() { expect_more_.store(false, std::memory_order_relaxed); }
+
+  /// The calling thread's local buffers.
+  std::byte* own_memory() const { return lanes_[0].memory; }
+
+ private:
+  static constexpr size_t kCacheLine = 64;
+  static constexpr int64_t kNoBlock = INT64_MAX;
+
+  struct alignas(kCacheLine) Lane {
+    /// The blocks that nobody has taken: the first in the low half, and the end in the high half.
+    std::atomic<uint64_t> range = 0;
+    std::byte* memory = nullptr;
+    Workers* workers = nullptr;
+    pthread_t thread = {};
+
+    int64_t Take(bool front);
+  };
+
+  void Serve(Lane& own);
+  bool SpinForTask(uint64_t seen) const;
+  void SleepUntilTask(uint64_t seen);
+  void Announce();
+  void TakeBlocks(Lane& own);
+  void RunBlock(int64_t block, std::byte* memory);
+
+  HeapArray<Lane> lanes_;  ///< The caller's comes first.
+  size_t started_ = 0;
+
+  // Written by the caller while no block is taken. Only a thread that holds a block reads `launch_`.
+  alignas(kCacheLine) std::atomic<uint64_t> task_number_ = 0;
+  const aicore::Launch* launch_ = nullptr;
+  std::atomic<bool> expect_more_ = false;
+  std::atomic<bool> stopping_ = false;
+
+  alignas(kCacheLine) std::atomic<int64_t> unfinished_ = 0;
+
+  alignas(kCacheLine) std::atomic<int> sleepers_ = 0;
+  std::atomic<int64_t> failed_block_ = kNoBlock;
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;  ///< For sleeping, and for `failure_`.
+  pthread_cond_t wake_ = PTHREAD_COND_INITIALIZER;
+  Status failure_;
+};
+
+}  // namespace omlite::engine

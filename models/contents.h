@@ -1,0 +1,128 @@
+#pragma once
+
+// A verified offline model, decoded for running. Only ReadContents makes one.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "omlite/backend/aicpu/kernel.h"
+#include "omlite/backend/isa/program.h"
+#include "omlite/backend/profiles/profile.h"
+#include "omlite/base/heap_array.h"
+#include "omlite/models/buffer.h"
+#include "omlite/models/pages.h"
+#include "omlite/models/tensor_info.h"
+
+namespace omlite::om {
+
+inline constexpr int64_t kMaxBlocks = int64_t{1} << 24;
+/// Of branches and loops within each other.
+inline constexpr size_t kMaxTaskNesting = 64;
+
+struct LoadedProgram {
+  isa::Program program;
+  std::span<const uint8_t> bytecode;
+  /// For each slot, the size of the widest element that the program addresses in it.
+  std::array<uint8_t, isa::kMaxSlots> slot_alignments{};
+};
+
+/// Inputs, outputs or states, with the place of each.
+struct LoadedPorts {
+  struct Place {
+    int64_t offset = 0;                     ///< In the arena; for a state, in the state region.
+    int64_t alignment = 1;                  ///< That the tasks need of a caller's buffer.
+    std::optional<int64_t> shape_offset;    ///< In the arena, for an output sized by data.
+    std::optional<int64_t> initial_offset;  ///< In the weights, for a state that does not start as zeros.
+  };
+
+  HeapArray<TensorInfo> infos;
+  HeapArray<Place> places;
+
+  size_t size() const { return infos.size(); }
+};
+
+/// A slot of a tile program, a tensor of an AI CPU kernel, or a condition. Only a tensor has a type and
+/// shape.
+struct LoadedOperand {
+  Buffer buffer;
+  DataType dtype = DataType::kUndefined;
+  std::span<const int64_t> shape;
+};
+
+struct LoadedTask {
+  enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop };
+
+  Kind kind = Kind::kCore;
+  /// The tasks inside a branch or loop follow it, up to `end`. Those of a branch's else start at
+  /// `else_begin`.
+  size_t else_begin = 0;
+  size_t end = 0;
+  size_t first_operand = 0;  ///< In the plan's operands.
+  size_t operand_count = 0;
+
+  size_t program = 0;
+  int64_t blocks = 0;
+
+  const aicpu::Kernel* kernel = nullptr;
+  size_t input_count = 0;  ///< The other operands are outputs.
+  std::span<const int64_t> ints;
+  std::span<const double> floats;
+
+  std::string_view op;
+  std::span<const std::string_view> nodes;
+  int64_t macs = 0;
+  std::string_view fallback_reason;
+
+  /// The kernel's call, given a view for each of the plan's operands.
+  aicpu::Call MakeCall(std::span<const aicpu::TensorView> views) const {
+    const auto own = views.subspan(first_operand, operand_count);
+    return {own.first(input_count), own.subspan(input_count), ints, floats};
+  }
+};
+
+struct LoadedAllocation {
+  std::string_view name;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  int64_t first_task = 0;
+  int64_t last_task = 0;
+};
+
+struct LoadedPlan {
+  LoadedPorts inputs;
+  LoadedPorts outputs;
+  int64_t arena_bytes = 0;  ///< Without the state.
+  int64_t arena_lower_bound_bytes = 0;
+  HeapArray<LoadedTask> tasks;  ///< In preorder.
+  HeapArray<LoadedOperand> operands;
+  HeapArray<std::string_view> node_names;
+  HeapArray<LoadedAllocation> allocations;
+};
+
+struct Contents {
+  /// A private copy of the FlatBuffer, which names, shapes and bytecode point into. What was verified thus
+  /// stays true even if the file changes.
+  Pages description;
+  std::span<const std::byte> weights;
+  uint64_t format_version = 0;
+  size_t file_bytes = 0;
+
+  Profile profile;
+  HeapArray<LoadedProgram> programs;
+  LoadedPorts states;
+  HeapArray<LoadedPlan> plans;
+
+  int64_t state_bytes = 0;  ///< A multiple of kAlignment.
+  /// A session's arena: the state, then room for the largest plan. The lower bound counts the state too.
+  int64_t arena_bytes = 0;
+  int64_t arena_lower_bound_bytes = 0;
+};
+
+/// Verifies checksums, structure and legality, whatever the bytes are. The weights stay in `file`, which must
+/// outlive the result. Fails with kDamagedFile, kNewerFormat, kIllegalProgram or kOutOfMemory.
+Result<Contents> ReadContents(std::span<const std::byte> file);
+
+}  // namespace omlite::om

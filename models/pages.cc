@@ -1,0 +1,86 @@
+#include "omlite/models/pages.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+
+#include "omlite/base/sizes.h"
+
+namespace omlite::om {
+namespace {
+
+constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+/// Maps a huge page too much and gives back both ends, since only aligned ranges get huge pages.
+void* MapHugePages(size_t bytes) {
+  const size_t whole = RoundUp(bytes, sysconf(_SC_PAGESIZE));
+  void* mapping =
+      mmap(nullptr, whole + kHugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePageBytes;
+  std::byte* start = static_cast<std::byte*>(mapping) + lead;
+  if (lead != 0) munmap(mapping, lead);
+  munmap(start + whole, kHugePageBytes - lead);
+  madvise(start, whole, MADV_HUGEPAGE);
+  return start;
+}
+
+void* AllocateZeros(size_t bytes) {
+  void* data = nullptr;
+  if (posix_memalign(&data, kAlignment, bytes == 0 ? 1 : bytes) != 0) return nullptr;
+  return std::memset(data, 0, bytes);
+}
+
+}  // namespace
+
+Pages::~Pages() {
+  if (mapped_) {
+    munmap(bytes_.data(), bytes_.size());
+  } else {
+    std::free(bytes_.data());
+  }
+}
+
+Result<Pages> Pages::Allocate(size_t bytes) {
+  const bool huge = bytes >= kHugePageBytes;
+  void* data = huge ? MapHugePages(bytes) : AllocateZeros(bytes);
+  if (data == nullptr) return Errorf(Code::kOutOfMemory, "out of memory for a block of %zu bytes", bytes);
+  return Pages(data, bytes, huge);
+}
+
+Result<Pages> Pages::CopyOf(std::span<const std::byte> bytes) {
+  Result<Pages> copy = Allocate(bytes.size());
+  if (copy && !bytes.empty()) std::memcpy(copy->bytes().data(), bytes.data(), bytes.size());
+  return copy;
+}
+
+Result<Pages> Pages::MapFile(const char* path) {
+  // Without O_NONBLOCK, opening a pipe would wait for its writer.
+  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return Errorf(Code::kIo, "cannot open the file: %s", std::strerror(errno));
+  Result<Pages> pages = MapOpenFile(file);
+  close(file);
+  return pages;
+}
+
+Result<Pages> Pages::MapOpenFile(int file) {
+  struct stat facts = {};
+  if (fstat(file, &facts) != 0) return Errorf(Code::kIo, "cannot read the file: %s", std::strerror(errno));
+  if (!S_ISREG(facts.st_mode))
+    return Errorf(Code::kIo, "this is %s",
+                  S_ISDIR(facts.st_mode) ? "a folder, not a file" : "not a regular file");
+  if (facts.st_size == 0) return Pages();
+  void* mapping = mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+  if (mapping == MAP_FAILED)
+    return Errorf(errno == ENOMEM ? Code::kOutOfMemory : Code::kIo, "cannot map the file: %s",
+                  std::strerror(errno));
+  return Pages(mapping, facts.st_size, true);
+}
+
+}  // namespace omlite::om

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "omlite/base/result.h"
+
+namespace omlite::om {
+
+/// Owns a large block of memory that is aligned to kAlignment and does not move.
+class Pages {
+ public:
+  Pages() = default;
+  Pages(Pages&& other) noexcept { *this = std::move(other); }
+  Pages& operator=(Pages&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    std::swap(mapped_, other.mapped_);
+    return *this;
+  }
+  ~Pages();
+
+  /// Zeros, never at a null address. From 2 MB up, in transparent huge pages where the system grants them.
+  static Result<Pages> Allocate(size_t bytes);
+  static Result<Pages> CopyOf(std::span<const std::byte> bytes);
+  /// A whole regular file, read-only and already paged in. Errors leave the path to the caller.
+  static Result<Pages> MapFile(const char* path);
+
+  std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  Pages(void* data, size_t size, bool mapped)
+      : bytes_(static_cast<std::byte*>(data), size), mapped_(mapped) {}
+  static Result<Pages> MapOpenFile(int file);
+
+  std::span<std::byte> bytes_;
+  bool mapped_ = false;
+};
+
+}  // namespace omlite::om
