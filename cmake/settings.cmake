@@ -11,6 +11,11 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+if(OMLITE_SANITIZE)
+  add_compile_options(-fsanitize=${OMLITE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${OMLITE_SANITIZE})
+endif()
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -50,4 +55,5 @@ omlite_glob(OMLITE_OFFLINE_SOURCES
   backend/isa/encoder.cc
   backend/profiles/profile_file.cc
   models/atomic_file.cc
+  models/unpack.cc
   models/writer.cc)

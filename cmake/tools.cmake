@@ -1,0 +1,29 @@
+# atc-lite and omlite: thin mains over a library that the tests link too.
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+omlite_glob(tool_sources tools/*.cc)
+list(FILTER tool_sources EXCLUDE REGEX "/tools/[^/]*$")
+add_library(omlite_tools STATIC ${tool_sources})
+omlite_configure(omlite_tools -O1)
+target_link_libraries(omlite_tools PUBLIC omlite_compiler fmt::fmt PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(omlite_tools PRIVATE OMLITE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(tools/cli/command.cc tools/cli/json.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(atc-lite tools/atc_lite_main.cc)
+add_executable(omlite tools/omlite_main.cc)
+
+# A sanitizer brings its own allocator.
+if(NOT OMLITE_SANITIZE)
+  find_package(mimalloc REQUIRED)
+  add_library(omlite_allocator OBJECT tools/allocator.cc)
+  omlite_configure(omlite_allocator -O2)
+  target_link_libraries(omlite_allocator PUBLIC mimalloc)
+  set(allocator omlite_allocator)
+endif()
+
+foreach(program atc-lite omlite)
+  omlite_configure(${program} -O0)
+  target_link_libraries(${program} PRIVATE ${allocator} omlite_tools)
+endforeach()

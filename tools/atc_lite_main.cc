@@ -1,0 +1,5 @@
+#include "omlite/tools/convert/convert_command.h"
+
+int main(int argc, char** argv) {
+  return omlite::tools::RunProgram(*omlite::tools::MakeConvertCommand(), argc, argv);
+}

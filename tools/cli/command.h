@@ -1,0 +1,55 @@
+#pragma once
+
+// Command lines as data. Only command.cc sees CLI11, which is slow to compile.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "omlite/base/status.h"
+
+namespace omlite::tools {
+
+struct Option {
+  /// "--threads", or a word in capitals for a positional argument.
+  std::string name;
+  /// Holds the default, and gets the value. A bool is a flag, and a list may be given many times.
+  std::variant<bool*, int64_t*, std::string*, std::vector<std::string>*> target;
+  std::string value_name;
+  std::string help;
+  bool required = false;
+  std::vector<std::string> choices;
+  int64_t least = 0;  ///< The range of a number.
+  int64_t most = INT64_MAX;
+  bool takes_several = false;  ///< Whether several values of a list may follow one flag.
+};
+
+struct Usage {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  std::vector<std::string> examples;
+};
+
+/// A program, or a subcommand of one.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  /// The options point into this object.
+  virtual Usage Describe() = 0;
+  /// Checks what the options' declarations cannot say. An error is wrong usage: exit status 2.
+  virtual Status Prepare() { return Ok(); }
+  /// An error gives exit status 1.
+  virtual Status Run() = 0;
+};
+
+/// The whole of a main(): parses, runs, prints any error and returns the exit status.
+int RunProgram(Command& command, int argc, const char* const* argv);
+/// The same for a program of subcommands, whose `usage` has no options.
+int RunProgram(const Usage& usage, const std::vector<std::unique_ptr<Command>>& commands, int argc,
+               const char* const* argv);
+
+}  // namespace omlite::tools

@@ -1,0 +1,142 @@
+#include "omlite/tools/convert/compile_flags.h"
+
+#include <algorithm>
+
+#include "omlite/base/error.h"
+#include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/cli/values.h"
+#include "omlite/tools/files/file.h"
+#include "omlite/tools/files/tensor_file.h"
+
+namespace omlite::tools {
+namespace {
+
+std::vector<std::string> SplitAll(const std::vector<std::string>& lists, char separator) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists)
+    for (std::string& item : Split(list, separator)) items.push_back(std::move(item));
+  return items;
+}
+
+Result<InputValue> LoadInputValue(const std::string& assignment) {
+  const size_t equals = assignment.find('=');
+  std::string name = assignment.substr(0, equals);
+  std::string value = assignment.substr(equals + 1);
+  if (IsRawFile(value))
+    return Error(Code::kInvalidArgument, "--input_value: '{}' has no type or shape; use a .npy or .pb file",
+                 value);
+  if (ExtensionOf(value) != "npy" && ExtensionOf(value) != "pb")
+    return InputValue{std::move(name), std::move(value)};
+  OMLITE_ASSIGN(Tensor tensor, ReadTensorFile(value));
+  return InputValue{std::move(name), std::move(tensor)};
+}
+
+/// Splits "OUT:IN". Where names hold colons, the model says which one parts them; failing that the last does,
+/// and the compiler says what it cannot find.
+Result<StatePair> SplitStatePair(const std::string& pair, const std::string& model_path) {
+  size_t colon = pair.rfind(':');
+  if (pair.find(':') != colon) {
+    OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(model_path));
+    for (const OnnxDescription::Port& input : model.Describe().inputs)
+      if (pair.ends_with(':' + input.name)) colon = std::min(colon, pair.size() - input.name.size() - 1);
+  }
+  return StatePair{std::string(Trim(pair.substr(0, colon))), std::string(Trim(pair.substr(colon + 1)))};
+}
+
+}  // namespace
+
+std::vector<Option> CompileFlags::Options() {
+  return {
+      {"--soc_version", &options_.soc_version, "NAME", "A profile, a chip or a .toml file (default: host)"},
+      {"--input_shape", &input_shape_, "SHAPES",
+       "Fixes open dimensions: \"a:1,3,8,8;b:\"; -1 is left to the gears"},
+      {"--input_value", &input_values_, "NAME=VALUE",
+       "Makes an input a constant: numbers, or a .npy or .pb file"},
+      {"--out_nodes", &out_nodes_, "NAMES", "Cuts the graph at these tensors or nodes: \"a;node:0\""},
+      {"--dynamic_batch_size", &batch_sizes_, "SIZES", "Gears by batch size: \"1,2,4\""},
+      {"--dynamic_image_size", &image_sizes_, "SIZES", "Gears by height and width: \"416,416;832,832\""},
+      {"--dynamic_dims", &dims_, "SIZES", "Gears with a value for each -1: \"1,32;4,64\""},
+      {"--state", &states_, "OUT:IN", "Carries an output to an input between runs"},
+      {.name = "--default_bound",
+       .target = &options_.onnx.default_bound,
+       .value_name = "N",
+       .help = fmt::format("Most rows of a result sized by data that the graph does not bound (default: {})",
+                           options_.onnx.default_bound),
+       .least = 1,
+       .most = kMaxBytes},
+      {.name = "--precision_mode",
+       .target = &precision_mode_,
+       .help = "Keep the model's own types",
+       .choices = {"must_keep_origin_dtype"}},
+      {"--no_fallback", &options_.no_fallback, "", "Fail rather than run a node on the AI CPU"},
+      {"--disable_pass", &disabled_passes_, "NAMES",
+       "Switches passes off: names with commas between them, or all"},
+  };
+}
+
+Status CompileFlags::Prepare() {
+  OMLITE_ASSIGN(options_.onnx.input_shapes, ParseInputShapes(input_shape_));
+  options_.onnx.out_nodes = Split(out_nodes_, ';');
+  for (const std::string& assignment : input_values_) {
+    if (assignment.find('=') == std::string::npos)
+      return Error(Code::kInvalidArgument, "--input_value: '{}' has no '='; write it like rate=16000",
+                   assignment);
+  }
+  states_ = SplitAll(states_, ';');
+  for (const std::string& pair : states_) {
+    if (pair.find(':') == std::string::npos)
+      return Error(Code::kInvalidArgument, "--state: '{}' has no colon; write it as OUTPUT:INPUT", pair);
+  }
+  OMLITE_TRY(ParseGears());
+  return ParsePasses();
+}
+
+Status CompileFlags::ParseGears() {
+  struct GearFlag {
+    const char* name;
+    const std::string& text;
+    char separator;
+    Gears::Kind kind;
+  };
+  for (const auto& [name, text, separator, kind] :
+       {GearFlag{"--dynamic_batch_size", batch_sizes_, ',', Gears::Kind::kBatchSize},
+        GearFlag{"--dynamic_image_size", image_sizes_, ';', Gears::Kind::kImageSize},
+        GearFlag{"--dynamic_dims", dims_, ';', Gears::Kind::kDims}}) {
+    if (text.empty()) continue;
+    if (options_.gears.kind != Gears::Kind::kNone)
+      return Error(Code::kInvalidArgument, "{} cannot be combined with another gear flag", name);
+    options_.gears.kind = kind;
+    for (const std::string& gear : Split(text, separator)) {
+      OMLITE_ASSIGN(Ints values, ParseIntegers(name, gear));
+      options_.gears.values.push_back(std::move(values));
+    }
+  }
+  return Ok();
+}
+
+Status CompileFlags::ParsePasses() {
+  std::vector<std::string> known;
+  for (const PassDescription& pass : ListPasses()) known.emplace_back(pass.name);
+  known.emplace_back("all");
+  options_.disabled_passes = SplitAll(disabled_passes_, ',');
+  for (const std::string& name : options_.disabled_passes) {
+    if (std::count(known.begin(), known.end(), name) == 0)
+      return Error(Code::kInvalidArgument, "--disable_pass: '{}' is not one of {}", name, Join(known));
+  }
+  return Ok();
+}
+
+Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
+  CompileOptions options = options_;
+  for (const std::string& assignment : input_values_) {
+    OMLITE_ASSIGN(InputValue value, LoadInputValue(assignment));
+    options.onnx.input_values.push_back(std::move(value));
+  }
+  for (const std::string& text : states_) {
+    OMLITE_ASSIGN(StatePair pair, SplitStatePair(text, model_path));
+    options.states.push_back(std::move(pair));
+  }
+  return options;
+}
+
+}  // namespace omlite::tools

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "omlite/compiler/compile.h"
+#include "omlite/tools/cli/command.h"
+
+namespace omlite::tools {
+
+/// The flags that say how to compile a model.
+class CompileFlags {
+ public:
+  /// They point into this object.
+  std::vector<Option> Options();
+  /// For Command::Prepare: parses the values, and reads no file.
+  Status Prepare();
+  /// Reads the files that --input_value names.
+  Result<CompileOptions> Load(const std::string& model_path) const;
+
+ private:
+  Status ParseGears();
+  Status ParsePasses();
+
+  CompileOptions options_;
+  std::string input_shape_;
+  std::vector<std::string> input_values_;
+  std::string out_nodes_;
+  std::string batch_sizes_;
+  std::string image_sizes_;
+  std::string dims_;
+  std::vector<std::string> states_;
+  std::vector<std::string> disabled_passes_;
+  std::string precision_mode_;
+};
+
+}  // namespace omlite::tools

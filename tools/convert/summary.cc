@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/convert/reports.h"
+
+namespace omlite::tools {
+namespace {
+
+using SummaryRows = std::vector<std::vector<std::string>>;
+
+void AddPortRows(const char* role, const std::vector<CompileSummary::Port>& ports, SummaryRows& rows) {
+  for (const auto& [name, type, sized_by_data] : ports)
+    rows.push_back({role, name + ": " + FormatType(type.dtype, type.shape, sized_by_data)});
+}
+
+std::string ListFusions(const CompileSummary& summary) {
+  std::vector<std::string> items;
+  for (const CompileSummary::Rewrites& rewrites : summary.rewrites)
+    if (rewrites.fusion) items.push_back(fmt::format("{} {}", rewrites.count, rewrites.rule));
+  return items.empty() ? "none" : Join(items);
+}
+
+/// A row for each operator and reason.
+void AddFallbackRows(const CompileSummary& summary, SummaryRows& rows) {
+  std::vector<CompileSummary::Fallback> groups;
+  for (const CompileSummary::Fallback& fallback : summary.fallbacks) {
+    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& known) {
+      return known.op == fallback.op && known.reason == fallback.reason;
+    });
+    if (group == groups.end()) group = groups.insert(group, {fallback.op, {}, fallback.reason});
+    for (const std::string& node : fallback.nodes)
+      if (group->nodes.empty() || group->nodes.back() != node) group->nodes.push_back(node);
+  }
+  if (groups.empty()) rows.push_back({"fallbacks", "none"});
+  for (const auto& [op, nodes, reason] : groups) {
+    const std::string where = nodes.empty() ? "" : " for " + JoinSome(nodes, 3);
+    rows.push_back({"fallback", fmt::format("{}{}: {}", op, where, reason)});
+  }
+}
+
+}  // namespace
+
+void PrintSummary(const CompileSummary& summary) {
+  SummaryRows rows = {{"profile", summary.profile}};
+  if (summary.gears > 1) rows.push_back({"gears", fmt::format("{}; the largest is shown", summary.gears)});
+  AddPortRows("input", summary.inputs, rows);
+  AddPortRows("output", summary.outputs, rows);
+  AddPortRows("state", summary.states, rows);
+  rows.push_back({"fusions", ListFusions(summary)});
+  rows.push_back({"tasks", FormatTasks(summary.core_tasks, std::ssize(summary.fallbacks), summary.core_macs,
+                                       summary.macs)});
+  AddFallbackRows(summary, rows);
+  rows.push_back({"arena", FormatBytes(summary.arena_bytes) + "; lower bound " +
+                               FormatBytes(summary.arena_lower_bound_bytes)});
+  rows.push_back(
+      {"file", FormatBytes(summary.file_bytes) + ", of which weights " + FormatBytes(summary.weight_bytes)});
+  PrintTable(rows);
+}
+
+}  // namespace omlite::tools

@@ -1,0 +1,20 @@
+#pragma once
+
+// What `omlite inspect` says about each kind of file.
+
+#include <cstddef>
+
+#include "omlite/engine/runtime.h"
+#include "omlite/importers/onnx.h"
+#include "omlite/tools/cli/json.h"
+
+namespace omlite::tools {
+
+/// `gear` must exist.
+Json OfflineModelJson(const Model& model, size_t gear);
+void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks);
+
+Json OnnxModelJson(const OnnxDescription& model);
+void PrintOnnxModel(const OnnxDescription& model);
+
+}  // namespace omlite::tools

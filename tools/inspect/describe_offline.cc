@@ -1,0 +1,139 @@
+#include <array>
+
+#include "omlite/models/contents.h"
+#include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/inspect/describe.h"
+
+namespace omlite::tools {
+namespace {
+
+using TaskKind = om::LoadedTask::Kind;
+using Table = std::vector<std::vector<std::string>>;
+
+/// The AI CPU also decides branches and loops.
+const char* EngineOf(const om::LoadedTask& task) {
+  return task.kind == TaskKind::kCore ? "ai_core" : "ai_cpu";
+}
+
+const char* KindOf(const om::LoadedTask& task) {
+  constexpr std::array kNames = {"tile_program", "kernel", "branch", "loop"};
+  return kNames[static_cast<size_t>(task.kind)];
+}
+
+struct Totals {
+  int64_t core_tasks = 0;
+  int64_t cpu_tasks = 0;
+  int64_t macs = 0;
+  int64_t core_macs = 0;
+
+  explicit Totals(const om::LoadedPlan& plan) {
+    for (const om::LoadedTask& task : plan.tasks) {
+      macs = CheckedAdd(macs, task.macs).value_or(INT64_MAX);
+      if (task.kind == TaskKind::kCore) core_macs = CheckedAdd(core_macs, task.macs).value_or(INT64_MAX);
+      ++(task.kind == TaskKind::kCore ? core_tasks : cpu_tasks);
+    }
+  }
+};
+
+Json TensorsJson(std::span<const TensorInfo> tensors) {
+  Json list = Json::Array();
+  for (const TensorInfo& tensor : tensors) {
+    Json item = Json::Object();
+    item.Set("name", tensor.name).Set("type", Name(tensor.dtype)).Set("shape", Json::ArrayOf(tensor.shape));
+    item.Set("bytes", tensor.bytes).Set("sized_by_data", tensor.sized_by_data);
+    list.Append(std::move(item));
+  }
+  return list;
+}
+
+Json TaskJson(const om::LoadedTask& task) {
+  Json item = Json::Object();
+  item.Set("op", task.op).Set("engine", EngineOf(task)).Set("kind", KindOf(task));
+  item.Set("macs", task.macs).Set("nodes", Json::ArrayOf(task.nodes));
+  if (task.kind == TaskKind::kCore) item.Set("program", task.program).Set("blocks", task.blocks);
+  if (task.kind == TaskKind::kCpu)
+    item.Set("kernel", task.kernel->name).Set("fallback_reason", task.fallback_reason);
+  if (task.kind == TaskKind::kBranch) item.Set("else_begin", task.else_begin);
+  if (task.kind == TaskKind::kBranch || task.kind == TaskKind::kLoop) item.Set("end", task.end);
+  return item;
+}
+
+void AddTensorRows(const char* role, std::span<const TensorInfo> tensors, Table& table) {
+  for (const TensorInfo& tensor : tensors)
+    table.push_back({role, fmt::format("{}: {}", tensor.name,
+                                       FormatType(tensor.dtype, tensor.shape, tensor.sized_by_data))});
+}
+
+void AddGearRows(const Model& model, size_t shown, Table& table) {
+  for (size_t gear = 0; gear < model.gear_count(); ++gear) {
+    std::vector<std::string> shapes;
+    for (const TensorInfo& input : model.inputs(gear)) shapes.push_back(ToString(input.shape));
+    table.push_back(
+        {fmt::format("gear {}", gear), Join(shapes, " ") + (gear == shown ? " (described here)" : "")});
+  }
+}
+
+void PrintTasks(const om::LoadedPlan& plan) {
+  Table table = {{"task", "engine", "operator", "blocks", "macs", "ONNX nodes"}};
+  std::vector<size_t> open_ends;
+  for (size_t i = 0; i < plan.tasks.size(); ++i) {
+    const om::LoadedTask& task = plan.tasks[i];
+    while (!open_ends.empty() && open_ends.back() <= i) open_ends.pop_back();
+    const std::string reason = task.fallback_reason.empty() ? "" : fmt::format(" ({})", task.fallback_reason);
+    table.push_back({std::to_string(i), EngineOf(task),
+                     std::string(2 * open_ends.size(), ' ').append(task.op),
+                     task.kind == TaskKind::kCore ? std::to_string(task.blocks) : "",
+                     task.macs == 0 ? "" : FormatCount(task.macs),
+                     JoinSome({task.nodes.begin(), task.nodes.end()}, 4) + reason});
+    open_ends.push_back(task.end);
+  }
+  Write("\n");
+  PrintTable(table);
+}
+
+}  // namespace
+
+Json OfflineModelJson(const Model& model, size_t gear) {
+  const om::Contents& contents = model.contents();
+  Json gears = Json::Array();
+  for (size_t i = 0; i < model.gear_count(); ++i) {
+    Json item = Json::Object();
+    item.Set("inputs", TensorsJson(model.inputs(i))).Set("outputs", TensorsJson(model.outputs(i)));
+    gears.Append(std::move(item));
+  }
+  Json tasks = Json::Array();
+  for (const om::LoadedTask& task : contents.plans[gear].tasks) tasks.Append(TaskJson(task));
+
+  Json json = Json::Object();
+  json.Set("format", "om").Set("format_version", contents.format_version).Set("profile", model.profile());
+  json.Set("inputs", TensorsJson(model.inputs(gear))).Set("outputs", TensorsJson(model.outputs(gear)));
+  json.Set("states", TensorsJson(model.states())).Set("gear", gear).Set("gears", std::move(gears));
+  json.Set("arena_bytes", model.arena_bytes())
+      .Set("arena_lower_bound_bytes", contents.arena_lower_bound_bytes);
+  json.Set("worker_bytes", model.worker_bytes()).Set("weight_bytes", model.weight_bytes());
+  json.Set("file_bytes", contents.file_bytes).Set("programs", contents.programs.size());
+  json.Set("macs", Totals(contents.plans[gear]).macs).Set("tasks", std::move(tasks));
+  return json;
+}
+
+void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks) {
+  const om::Contents& contents = model.contents();
+  const Totals totals(contents.plans[gear]);
+  const auto exactly = [](size_t bytes) { return fmt::format("{} ({} bytes)", FormatBytes(bytes), bytes); };
+  Table table = {{"profile", std::string(model.profile())}};
+  AddTensorRows("input", model.inputs(gear), table);
+  AddTensorRows("output", model.outputs(gear), table);
+  AddTensorRows("state", model.states(), table);
+  if (model.gear_count() > 1) AddGearRows(model, gear, table);
+  table.push_back({"tasks", FormatTasks(totals.core_tasks, totals.cpu_tasks, totals.core_macs, totals.macs)});
+  table.push_back({"arena", exactly(model.arena_bytes()) + "; lower bound " +
+                                FormatBytes(contents.arena_lower_bound_bytes)});
+  table.push_back({"each thread", exactly(model.worker_bytes())});
+  table.push_back({"weights", FormatBytes(model.weight_bytes())});
+  table.push_back({"file", fmt::format("{}, format version {}", FormatBytes(contents.file_bytes),
+                                       contents.format_version)});
+  PrintTable(table);
+  if (with_tasks) PrintTasks(contents.plans[gear]);
+}
+
+}  // namespace omlite::tools

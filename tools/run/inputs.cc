@@ -1,0 +1,174 @@
+#include "omlite/tools/run/inputs.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "omlite/base/error.h"
+#include "omlite/base/narrow_float.h"
+#include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/files/file.h"
+#include "omlite/tools/files/tensor_file.h"
+
+namespace omlite::tools {
+namespace {
+
+using Infos = std::span<const TensorInfo>;
+
+struct InputFile {
+  size_t input = 0;
+  std::string path;
+  Tensor tensor;
+};
+
+std::string ListInputs(Infos inputs) {
+  std::vector<std::string> items;
+  for (const TensorInfo& input : inputs)
+    items.push_back(fmt::format("'{}' {}", input.name, FormatType(input.dtype, input.shape)));
+  return "the model has " + Plural(inputs.size(), "input") + (inputs.empty() ? "" : ": ") + Join(items);
+}
+
+/// The input that `word` starts by naming. Names and paths may both hold '='.
+std::optional<size_t> NamedInput(Infos inputs, std::string_view word) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const bool longer = !found || inputs[i].name.size() > inputs[*found].name.size();
+    if (longer && word.starts_with(std::string(inputs[i].name) + '=')) found = i;
+  }
+  return found;
+}
+
+/// For each input, its file if it has one.
+Result<std::vector<std::optional<std::string>>> AssignFiles(Infos inputs,
+                                                            const std::vector<std::string>& words) {
+  std::vector<std::optional<std::string>> paths(inputs.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& word : words) {
+    if (const std::optional<size_t> input = NamedInput(inputs, word)) {
+      if (paths[*input])
+        return Error(Code::kInvalidArgument, "input '{}' is given twice", inputs[*input].name);
+      paths[*input] = word.substr(inputs[*input].name.size() + 1);
+    } else if (const size_t equals = word.find('='); equals != std::string::npos && !Exists(word)) {
+      return Error(Code::kInvalidArgument, "there is no input '{}' and no file '{}'; {}",
+                   word.substr(0, equals), word, ListInputs(inputs));
+    } else {
+      unnamed.push_back(word);
+    }
+  }
+  for (const std::string& path : unnamed) {
+    const auto free = std::find(paths.begin(), paths.end(), std::nullopt);
+    if (free == paths.end())
+      return Error(Code::kInvalidArgument, "'{}' is one file too many; {}", path, ListInputs(inputs));
+    *free = path;
+  }
+  return paths;
+}
+
+Result<Tensor> ReadInput(const TensorInfo& input, const std::string& path) {
+  OMLITE_ASSIGN(Tensor tensor, ReadTensorFile(path));
+  if (IsRawFile(path) || tensor.dtype() == input.dtype) return tensor;
+  if (tensor.dtype() != DataType::kF64 || input.dtype != DataType::kF32) {
+    return Error(Code::kInvalidArgument, "'{}' holds {}, but input '{}' is {}; save it with that type", path,
+                 ToString(tensor.type()), input.name, FormatType(input.dtype, input.shape));
+  }
+  Tensor rounded({DataType::kF32, tensor.shape()});
+  std::copy_n(tensor.values<double>().begin(), tensor.type().count(),
+              rounded.mutable_values<float>().begin());
+  return rounded;
+}
+
+Result<std::vector<InputFile>> ReadInputs(Infos inputs, const InputRequest& request) {
+  OMLITE_ASSIGN(const auto paths, AssignFiles(inputs, request.files));
+  std::vector<InputFile> files;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (paths[i]) {
+      OMLITE_ASSIGN(Tensor tensor, ReadInput(inputs[i], *paths[i]));
+      files.push_back({i, *paths[i], std::move(tensor)});
+    } else if (request.missing == MissingInputs::kRefuse) {
+      return Error(Code::kInvalidArgument, "input '{}' has no file; give each one with --input; {}",
+                   inputs[i].name, ListInputs(inputs));
+    }
+  }
+  return files;
+}
+
+Status WrongRawSize(const Model& model, const Session& session, const InputFile& file) {
+  const TensorInfo& input = session.inputs()[file.input];
+  std::vector<std::string> sizes;
+  sizes.reserve(model.gear_count());
+  for (size_t gear = 0; gear < model.gear_count(); ++gear)
+    sizes.push_back(std::to_string(model.inputs(gear)[file.input].bytes));
+  return Error(Code::kInvalidArgument, "'{}' has {} bytes, but input '{}' is {} and takes {}{}", file.path,
+               file.tensor.bytes().size(), input.name, FormatType(input.dtype, input.shape), input.bytes,
+               sizes.size() == 1 ? "" : "; in its gears it takes " + Join(sizes));
+}
+
+Status ChooseGear(const Model& model, Session& session, const std::vector<InputFile>& files,
+                  const std::vector<InputShape>& given) {
+  std::vector<ShapeRequest> shapes;
+  shapes.reserve(given.size() + files.size());
+  for (const InputShape& input : given) shapes.push_back({input.name, input.shape});
+  for (const InputFile& file : files)
+    if (!IsRawFile(file.path)) shapes.push_back({file.input, file.tensor.shape()});
+  OMLITE_TRY(session.SetInputShapes(shapes));
+
+  // Raw files have only their sizes to tell the remaining gears apart.
+  const size_t preferred = session.gear();
+  const auto misfit = [&] {
+    return std::find_if(files.begin(), files.end(), [&](const InputFile& file) {
+      return file.tensor.bytes().size() != session.inputs()[file.input].bytes;
+    });
+  };
+  std::vector<size_t> fitting;
+  for (size_t gear = 0; gear < model.gear_count(); ++gear) {
+    OMLITE_TRY(session.SetGear(gear));
+    OMLITE_TRY(session.SetInputShapes(shapes));
+    if (session.gear() == gear && misfit() == files.end()) fitting.push_back(gear);
+  }
+  OMLITE_TRY(session.SetGear(preferred));
+  if (fitting.empty()) return WrongRawSize(model, session, *misfit());
+  if (fitting.size() > 1 && files.size() == session.inputs().size())
+    return Error(Code::kInvalidArgument, "the raw files fit {} gears; choose one with --input_shape",
+                 fitting.size());
+  return misfit() == files.end() ? Ok() : session.SetGear(fitting[0]);
+}
+
+void MakeUp(DataType dtype, std::span<std::byte> bytes) {
+  const size_t size = SizeOf(dtype);
+  uint32_t seed = 1;
+  for (size_t at = 0; at < bytes.size(); at += size) {
+    seed = (seed * 1664525) + 1013904223;
+    const float value = static_cast<float>(seed >> 8) / (1 << 24);
+    uint64_t bits = 1;
+    if (dtype == DataType::kF32) {
+      bits = std::bit_cast<uint32_t>(value);
+    } else if (dtype == DataType::kF64) {
+      bits = std::bit_cast<uint64_t>(double{value});
+    } else if (IsFloat(dtype)) {
+      bits = EncodeNarrowFloat(dtype, value);
+    }
+    std::memcpy(&bytes[at], &bits, size);
+  }
+}
+
+}  // namespace
+
+Status FeedInputs(const Model& model, Session& session, const InputRequest& request) {
+  OMLITE_ASSIGN(const std::vector<InputFile> files, ReadInputs(session.inputs(), request));
+  OMLITE_TRY(ChooseGear(model, session, files, request.shapes));
+  auto file = files.begin();
+  for (size_t i = 0; i < session.inputs().size(); ++i) {
+    OMLITE_ASSIGN(const std::span<std::byte> place, session.InputBytes(i));
+    const DataType dtype = session.inputs()[i].dtype;
+    if (file == files.end() || file->input != i) {
+      MakeUp(dtype, place);
+      continue;
+    }
+    std::copy_n((file++)->tensor.bytes().begin(), place.size(), place.begin());
+    if (dtype == DataType::kBool)
+      for (std::byte& flag : place) flag = std::min(flag, std::byte{1});
+  }
+  return Ok();
+}
+
+}  // namespace omlite::tools

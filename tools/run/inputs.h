@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "omlite/engine/runtime.h"
+#include "omlite/importers/onnx.h"
+
+namespace omlite::tools {
+
+enum class MissingInputs : uint8_t {
+  kRefuse,
+  kMakeUp,  ///< Floats are seeded and lie in [0, 1); integers and bools are 1.
+};
+
+struct InputRequest {
+  /// "FILE" or "NAME=FILE". Those without a name go to the remaining inputs in order.
+  std::vector<std::string> files;
+  std::vector<InputShape> shapes;
+  MissingInputs missing = MissingInputs::kRefuse;
+};
+
+/// Chooses the gear that suits the files and shapes, and copies the files into the session's inputs. f64 is
+/// rounded for an f32 input; any other difference of type or shape is an error.
+Status FeedInputs(const Model& model, Session& session, const InputRequest& request);
+
+}  // namespace omlite::tools
