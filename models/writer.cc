@@ -215,6 +215,12 @@ Buffer WeightPool::Add(const Tensor& tensor) {
   return buffer;
 }
 
+Result<int64_t> FileBytes(const Image& image) {
+  DescriptionWriter writer;
+  OMLITE_ASSIGN(const Piece description, writer.Write(image));
+  return int64_t{sizeof(Header)} + RoundUp(description.size(), kAlignment) + image.weights.bytes();
+}
+
 Result<std::vector<std::byte>> Serialize(const Image& image) {
   FilePieces file;
   OMLITE_TRY(file.Collect(image));

@@ -138,6 +138,9 @@ struct Image {
   std::vector<Plan> plans;  ///< At least one. They share the weights, the state and one arena.
 };
 
+/// The size of the .om file, without touching the weights.
+Result<int64_t> FileBytes(const Image& image);
+
 /// The bytes of an .om file.
 Result<std::vector<std::byte>> Serialize(const Image& image);
 
