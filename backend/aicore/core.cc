@@ -1,0 +1,262 @@
+#include "omlite/backend/aicore/core.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstring>
+
+#include "omlite/backend/aicore/shapes.h"
+#include "omlite/backend/isa/table.h"
+#include "omlite/base/sizes.h"
+
+namespace omlite::aicore {
+namespace {
+
+using isa::Instruction;
+using isa::Opcode;
+using isa::Space;
+
+int64_t Wrap(uint64_t value) { return static_cast<int64_t>(value); }
+uint64_t Bits(int64_t value) { return static_cast<uint64_t>(value); }
+
+int64_t IndexAt(const simd::Tile& tile, int64_t row) {
+  const int64_t at = row * tile.row_stride;
+  return tile.dtype == DataType::kI32 ? reinterpret_cast<const int32_t*>(tile.data)[at]
+                                      : reinterpret_cast<const int64_t*>(tile.data)[at];
+}
+
+/// Elements from the tile's first to its last. Sizes and strides are below 2^31, so this cannot overflow.
+int64_t Extent(const simd::Tile& tile) {
+  if (tile.layout == isa::TileLayout::kPanels) {
+    return ((tile.cols - 1) / isa::kPanelWidth * tile.col_stride) + (tile.rows * isa::kPanelWidth);
+  }
+  return ((tile.rows - 1) * tile.row_stride) + ((tile.cols - 1) * tile.col_stride) + 1;
+}
+
+/// Indices are data, so this copy alone can fail.
+Status GatherRows(const simd::Operands& operands) {
+  const simd::Tile& dst = operands.tiles[0];
+  const simd::Tile& table = operands.tiles[1];
+  const int64_t size = SizeOf(dst.dtype);
+  for (int64_t row = 0; row < dst.rows; ++row) {
+    const int64_t index = IndexAt(operands.tiles[2], row);
+    if (index < -table.rows || index >= table.rows) {
+      return Errorf(Code::kOutOfRange, "index %" PRId64 " is outside an axis of size %" PRId64, index,
+                    table.rows);
+    }
+    const int64_t from = index < 0 ? index + table.rows : index;
+    std::memmove(dst.data + (row * dst.row_stride * size), table.data + (from * table.row_stride * size),
+                 dst.cols * size);
+  }
+  return Ok();
+}
+
+class ScalarUnit {
+ public:
+  ScalarUnit(const Launch& launch, int64_t block, std::byte* local, Observer* observer)
+      : launch_(launch), code_(launch.program.instructions()), block_(block), observer_(observer) {
+    std::fill_n(registers_.begin(), launch.program.register_count(), 0);
+    for (size_t space = 0; space < isa::kSpaceCount; ++space) {
+      const int64_t bytes = launch.program.local_sizes()[space];
+      local_[space] = {local, bytes};
+      if (local != nullptr) local += RoundUp(bytes, kAlignment);
+    }
+  }
+
+  Status Run() {
+    for (; at_ < code_.size(); ++at_) {
+      const Instruction& instruction = code_[at_];
+      if (instruction.opcode >= Opcode::kSetFlag || instruction.opcode == Opcode::kLoad) {
+        OMLITE_TRY(Dispatch(instruction));
+      } else if (!(instruction.opcode < Opcode::kLoop ? Calculate(instruction) : Branch(instruction))) {
+        return Fault("LEGAL_SCALAR", "the divisor or step is not positive");
+      }
+    }
+    return Ok();
+  }
+
+ private:
+  /// Kept apart from the registers, so that a loop ends whatever its body writes.
+  struct Loop {
+    int64_t counter, end, step;
+  };
+
+  int64_t Read(const isa::Operand& operand) const {
+    return Wrap(Bits(registers_[operand.reg]) + Bits(operand.constant));
+  }
+
+  [[gnu::cold]] Status Fault(const char* id, const char* what) const {
+    return Errorf(Code::kIllegalProgram, "%s: %s (instruction %zu, %s, block %" PRId64 ")", id, what, at_,
+                  InfoOf(code_[at_].opcode).name, block_);
+  }
+
+  bool Calculate(const Instruction& instruction) {
+    int64_t& result = registers_[instruction.result];
+    if (instruction.opcode == Opcode::kBlockIndex) {
+      result = block_;
+      return true;
+    }
+    const int64_t a = Read(instruction.arguments[0]);
+    const int64_t b = Read(instruction.arguments[1]);
+    switch (instruction.opcode) {
+      case Opcode::kAdd:
+        result = Wrap(Bits(a) + Bits(b));
+        return true;
+      case Opcode::kSub:
+        result = Wrap(Bits(a) - Bits(b));
+        return true;
+      case Opcode::kMul:
+        result = Wrap(Bits(a) * Bits(b));
+        return true;
+      case Opcode::kMin:
+        result = std::min(a, b);
+        return true;
+      case Opcode::kMax:
+        result = std::max(a, b);
+        return true;
+      case Opcode::kLess:
+        result = a < b ? 1 : 0;
+        return true;
+      default:
+        if (b <= 0) return false;
+        result = instruction.opcode == Opcode::kDiv ? FloorDiv(a, b) : (a % b) + (a % b < 0 ? b : 0);
+        return true;
+    }
+  }
+
+  bool Branch(const Instruction& instruction) {
+    switch (instruction.opcode) {
+      case Opcode::kLoop: {
+        const Loop loop = {Read(instruction.arguments[0]), Read(instruction.arguments[1]),
+                           Read(instruction.arguments[2])};
+        if (loop.step <= 0) return false;
+        registers_[instruction.result] = loop.counter;
+        if (loop.counter < loop.end) {
+          loops_[depth_++] = loop;
+        } else {
+          at_ = instruction.partner;
+        }
+        return true;
+      }
+      case Opcode::kEndLoop: {
+        Loop& loop = loops_[depth_ - 1];
+        if (__builtin_add_overflow(loop.counter, loop.step, &loop.counter) || loop.counter >= loop.end) {
+          --depth_;
+        } else {
+          at_ = instruction.partner;
+          registers_[code_[at_].result] = loop.counter;
+        }
+        return true;
+      }
+      case Opcode::kIf:
+        if (Read(instruction.arguments[0]) == 0) at_ = instruction.partner;
+        return true;
+      case Opcode::kElse:
+        at_ = instruction.partner;
+        return true;
+      default:
+        return true;
+    }
+  }
+
+  /// Fills in tile `index` of the issue. False if it leaves its buffer or is misaligned.
+  bool Resolve(const isa::TileOperand& operand, size_t index) {
+    simd::Tile& tile = issue_.operands.tiles[index];
+    tile = {nullptr,
+            Read(operand.rows),
+            Read(operand.cols),
+            Read(operand.row_stride),
+            Read(operand.col_stride),
+            operand.dtype,
+            operand.layout};
+    const int64_t offset = issue_.offsets[index] = Read(operand.offset);
+    if (operand.space == Space::kNone) return true;
+    if (Bits(tile.rows | tile.cols | tile.row_stride | tile.col_stride) >> 31U != 0) return false;
+    if (operand.space == Space::kImmediate) {
+      tile.data = reinterpret_cast<std::byte*>(&issue_.offsets[index]);
+      return true;
+    }
+    const GlobalBuffer& buffer =
+        operand.space == Space::kGlobal ? launch_.buffers[operand.slot] : local_[Index(operand.space)];
+    tile.data = buffer.data;
+    if (tile.rows == 0 || tile.cols == 0) return true;
+
+    const int64_t size = SizeOf(operand.dtype);
+    const int64_t alignment = launch_.profile.buffer(operand.space).alignment;
+    if (offset < 0 || offset > buffer.bytes ||
+        Extent(tile) > (buffer.bytes - offset) >> __builtin_ctzll(size))
+      return false;
+    if (alignment > 1 && offset % alignment != 0) return false;
+    if (launch_.target != nullptr) tile.data += offset;
+    return (reinterpret_cast<uintptr_t>(tile.data) & Bits(size - 1)) == 0;
+  }
+
+  [[gnu::cold]] Status BoundsFault(const isa::InstructionInfo& info, const isa::TileOperand& operand,
+                                   size_t index) const {
+    const simd::Tile& tile = issue_.operands.tiles[index];
+    const int64_t bytes = operand.space == Space::kGlobal ? launch_.buffers[operand.slot].bytes
+                                                          : local_[Index(operand.space)].bytes;
+    const Status what =
+        Errorf(Code::kIllegalProgram,
+               "%s, %" PRId64 "x%" PRId64 " %s with strides %" PRId64 ",%" PRId64 " at byte %" PRId64
+               ", is misaligned or leaves the %" PRId64 " bytes of its %s buffer",
+               info.tiles[index].name, tile.rows, tile.cols, Name(tile.dtype), tile.row_stride,
+               tile.col_stride, issue_.offsets[index], bytes, Name(operand.space));
+    return Fault("LEGAL_BOUNDS", what.message());
+  }
+
+  Status Dispatch(const Instruction& instruction) {
+    const isa::InstructionInfo& info = InfoOf(instruction.opcode);
+    simd::Operands& operands = issue_.operands;
+    for (size_t index = 0; index < instruction.tiles.size(); ++index) {
+      if (!Resolve(instruction.tiles[index], index))
+        return BoundsFault(info, instruction.tiles[index], index);
+    }
+    for (size_t index = 0; index < instruction.arguments.size(); ++index)
+      operands.arguments[index] = Read(instruction.arguments[index]);
+    if (const char* fault = FindShapeFault(info, instruction, operands)) return Fault("LEGAL_SHAPE", fault);
+    const bool is_flag = instruction.opcode == Opcode::kSetFlag || instruction.opcode == Opcode::kWaitFlag;
+    if (is_flag && Bits(operands.arguments[2]) >= Bits(isa::kFlagIds))
+      return Fault("LEGAL_FLAG", "the id is not 0 to 5");
+
+    if (observer_ != nullptr) {
+      issue_.instruction = &instruction;
+      issue_.index = at_;
+      OMLITE_TRY(observer_->OnIssue(issue_));
+    }
+    if (instruction.opcode == Opcode::kLoad) {
+      registers_[instruction.result] = launch_.target != nullptr ? IndexAt(operands.tiles[0], 0) : 0;
+      return Ok();
+    }
+    if (launch_.target == nullptr || instruction.tiles.empty() || operands.tiles[0].rows == 0 ||
+        operands.tiles[0].cols == 0)
+      return Ok();
+    if (instruction.opcode == Opcode::kMGather) return GatherRows(operands);
+    launch_.target->functions[static_cast<size_t>(instruction.opcode)](operands);
+    return Ok();
+  }
+
+  const Launch& launch_;
+  std::span<const Instruction> code_;
+  int64_t block_;
+  Observer* observer_;
+  size_t at_ = 0;
+  size_t depth_ = 0;
+  Issue issue_;
+  std::array<GlobalBuffer, isa::kSpaceCount> local_;
+  std::array<Loop, isa::kMaxNesting> loops_;
+  std::array<int64_t, isa::kMaxRegisters> registers_;
+};
+
+}  // namespace
+
+int64_t LocalBytes(const isa::Program& program) {
+  int64_t total = 0;
+  for (const int64_t bytes : program.local_sizes()) total += RoundUp(bytes, kAlignment);
+  return total;
+}
+
+Status RunBlock(const Launch& launch, int64_t block, std::byte* local, Observer* observer) {
+  return ScalarUnit(launch, block, local, observer).Run();
+}
+
+}  // namespace omlite::aicore

@@ -1,0 +1,144 @@
+// The f32 elementwise instructions.
+
+#include "omlite/backend/simd/config.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "omlite/backend/simd/elementwise.cc"
+#include <hwy/foreach_target.h>
+
+#include "omlite/backend/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace omlite::simd::HWY_NAMESPACE {
+namespace {
+
+// Each function takes the tag, then one vector for each source.
+#define OMLITE_FUNCTION(Name, expression)                                                                  \
+  struct Name {                                                                                            \
+    template <class D, class V>                                                                            \
+    HWY_INLINE V operator()([[maybe_unused]] D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) const { \
+      return expression;                                                                                   \
+    }                                                                                                      \
+  }
+
+OMLITE_FUNCTION(Plus, hn::Add(a, b));
+OMLITE_FUNCTION(Minus, hn::Sub(a, b));
+OMLITE_FUNCTION(Times, hn::Mul(a, b));
+OMLITE_FUNCTION(Over, hn::Div(a, b));
+OMLITE_FUNCTION(Smaller, Minimum::Combine(a, b));
+OMLITE_FUNCTION(Larger, Maximum::Combine(a, b));
+OMLITE_FUNCTION(PRelu, hn::IfThenElse(hn::Lt(a, hn::Zero(d)), hn::Mul(a, b), a));
+OMLITE_FUNCTION(Magnitude, hn::Abs(a));
+OMLITE_FUNCTION(Negative, hn::Neg(a));
+OMLITE_FUNCTION(Relu, AtLeast(a, hn::Zero(d)));
+OMLITE_FUNCTION(Exponential, Exp(d, a));
+OMLITE_FUNCTION(Logarithm, Log(d, a));
+OMLITE_FUNCTION(SquareRoot, hn::Sqrt(a));
+OMLITE_FUNCTION(Reciprocal, hn::Div(hn::Set(d, 1.0F), a));
+OMLITE_FUNCTION(Fma, hn::MulAdd(a, b, c));
+OMLITE_FUNCTION(Erf, Saturate(d, a, isa::kErf));
+OMLITE_FUNCTION(Tanh, Saturate(d, a, isa::kTanh));
+OMLITE_FUNCTION(Sigmoid, hn::Div(hn::Set(d, 1.0F), Logistic(d, a)));
+OMLITE_FUNCTION(Silu, hn::Div(a, Logistic(d, a)));
+OMLITE_FUNCTION(Gelu, hn::Mul(a, hn::MulAdd(Saturate(d, hn::Mul(a, hn::Set(d, 0.707106781F)), isa::kErf),
+                                            hn::Set(d, 0.5F), hn::Set(d, 0.5F))));
+#undef OMLITE_FUNCTION
+
+struct Bounded {
+  float low, high;
+
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V a, V /*b*/, V /*c*/) const {
+    return Clamp(d, a, low, high);
+  }
+};
+
+/// One row of a source. A broadcast value is spread over a vector, at which every column's mask then points.
+struct Stream {
+  const float* data;
+  int64_t mask;
+};
+
+template <size_t kSources, class D, class F>
+HWY_INLINE hn::Vec<D> Apply(D d, const F& function, const std::array<Stream, kSources>& streams,
+                            int64_t col) {
+  const Stream& b = streams[std::min<size_t>(1, kSources - 1)];
+  const Stream& c = streams[kSources - 1];
+  return function(d, hn::LoadU(d, streams[0].data + (col & streams[0].mask)),
+                  hn::LoadU(d, b.data + (col & b.mask)), hn::LoadU(d, c.data + (col & c.mask)));
+}
+
+template <size_t kSources, class D, class F>
+HWY_INLINE void MapRows(D d, const Operands& operands, const F function, int64_t rows, int64_t cols) {
+  constexpr int64_t kStep = kLanesOf<D>;
+  float spread[kSources][kStep];
+  for (int64_t row = 0; row < rows; ++row) {
+    std::array<Stream, kSources> streams;
+    OMLITE_UNROLL for (size_t index = 0; index < kSources; ++index) {
+      const Tile& source = operands.tiles[index + 1];
+      streams[index] = {Row(source, row), -1};
+      if (source.col_stride == 0) {
+        hn::StoreU(hn::Set(d, *streams[index].data), d, spread[index]);
+        streams[index] = {spread[index], 0};
+      }
+    }
+    float* to = Row(operands.tiles[0], row);
+    // The overlapping last vector is computed first, since dst may be a source.
+    const auto last = Apply(d, function, streams, cols - kStep);
+    for (int64_t col = 0; col < cols - kStep; col += kStep)
+      hn::StoreU(Apply(d, function, streams, col), d, to + col);
+    hn::StoreU(last, d, to + cols - kStep);
+  }
+}
+
+template <size_t kSources, class F>
+HWY_INLINE void MapWith(const Operands& operands, const F& function) {
+  int64_t rows = operands.tiles[0].rows;
+  int64_t cols = operands.tiles[0].cols;
+  bool one_run = true;
+  for (size_t index = 0; index <= kSources; ++index) {
+    one_run = one_run && operands.tiles[index].row_stride == cols * operands.tiles[index].col_stride;
+  }
+  if (one_run) cols *= std::exchange(rows, 1);
+  if (kLanes > 1 && cols < kLanes) return MapRows<kSources>(Single(), operands, function, rows, cols);
+  MapRows<kSources>(Wide(), operands, function, rows, cols);
+}
+
+template <size_t kSources, class F>
+void Map(const Operands& operands) {
+  MapWith<kSources>(operands, F());
+}
+
+void ClampTile(const Operands& operands) {
+  MapWith<1>(operands, Bounded{FloatArgument(operands, 0), FloatArgument(operands, 1)});
+}
+
+}  // namespace
+
+void InstallElementwise(Target& target) {
+  using enum isa::Opcode;
+  Install(target, kTAdd, Map<2, Plus>);
+  Install(target, kTSub, Map<2, Minus>);
+  Install(target, kTMul, Map<2, Times>);
+  Install(target, kTDiv, Map<2, Over>);
+  Install(target, kTMin, Map<2, Smaller>);
+  Install(target, kTMax, Map<2, Larger>);
+  Install(target, kTPRelu, Map<2, PRelu>);
+  Install(target, kTAbs, Map<1, Magnitude>);
+  Install(target, kTNeg, Map<1, Negative>);
+  Install(target, kTRelu, Map<1, Relu>);
+  Install(target, kTExp, Map<1, Exponential>);
+  Install(target, kTLog, Map<1, Logarithm>);
+  Install(target, kTSqrt, Map<1, SquareRoot>);
+  Install(target, kTRecip, Map<1, Reciprocal>);
+  Install(target, kTFma, Map<3, Fma>);
+  Install(target, kTErf, Map<1, Erf>);
+  Install(target, kTTanh, Map<1, Tanh>);
+  Install(target, kTSigmoid, Map<1, Sigmoid>);
+  Install(target, kTSilu, Map<1, Silu>);
+  Install(target, kTGelu, Map<1, Gelu>);
+  Install(target, kTClamp, ClampTile);
+}
+
+}  // namespace omlite::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

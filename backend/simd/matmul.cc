@@ -1,0 +1,326 @@
+// The Cube: products of row-major or windowed left matrices with right matrices in panels.
+
+#include "omlite/backend/simd/config.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "omlite/backend/simd/matmul.cc"
+#include <hwy/foreach_target.h>
+
+#include "omlite/backend/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace omlite::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr int kPanelVectors = isa::kPanelWidth / kLanes;
+// The register tile: 12 sums on AVX2, and 24 where there are 32 registers.
+constexpr int kTileRows = kLanes == 1 ? 2 : 6;
+constexpr int kTileVectors = kLanes == 16 ? 4 : kPanelVectors;
+/// For a single row, which needs this many sums to hide the multiplier's latency.
+constexpr int kRowVectors = std::max(8, kPanelVectors);
+/// The most rows of b in one pass, so that its panel stays in the L1 cache.
+constexpr int64_t kPassDepth = 384;
+constexpr int64_t kPassRuns = 32;
+constexpr int64_t kTablePointers = 3072;
+
+constexpr std::array<float, kPassDepth> kZeros{};
+
+/// A part of the product's depth. Each row of a is `runs` runs of `run_length` contiguous floats.
+struct Pass {
+  const float* const* starts;  ///< [run][row]
+  int64_t table_rows;
+  int64_t rows;
+  int64_t runs;
+  int64_t run_length;
+  const float* b;
+  int64_t panel_stride;
+  float* c;
+  int64_t c_stride;
+  const float* bias;    ///< May be null.
+  const float* addend;  ///< May be null.
+  int64_t addend_stride;
+  bool clamps;
+  float low, high;
+  /// Memory that the next columns will want, which is fetched a little for every two steps of the depth.
+  uintptr_t ahead;
+  uintptr_t ahead_step;
+};
+
+template <int kRows, int kVectors>
+HWY_INLINE void Step(Vector (&sums)[kRows][kVectors], const float* const (&a)[kRows], int64_t k,
+                     const float* b, int64_t panel_stride) {
+  const Wide d;
+  Vector weights[kVectors];
+  OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+    weights[v] = hn::LoadU(d, b + (v / kPanelVectors * panel_stride) + (v % kPanelVectors * kLanes));
+  }
+  OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
+    const Vector value = hn::Set(d, a[r][k]);
+    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(value, weights[v], sums[r][v]);
+  }
+}
+
+/// Rows [row, end) of kVectors vectors of columns, kRows at a time. Returns where the fetching ahead got to.
+template <int kRows, int kVectors>
+HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end, uintptr_t ahead) {
+  const Wide d;
+  for (; row < end; row += kRows) {
+    Vector sums[kRows][kVectors];
+    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vector bias = pass.bias != nullptr ? hn::LoadU(d, pass.bias + (v * kLanes)) : hn::Zero(d);
+      OMLITE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+    }
+
+    const float* b = pass.b;
+    const int64_t length = pass.run_length;
+    for (int64_t run = 0; run < pass.runs; ++run) {
+      const float* a[kRows];
+      OMLITE_UNROLL for (int r = 0; r < kRows; ++r) a[r] = pass.starts[(run * pass.table_rows) + row + r];
+      int64_t k = 0;
+      for (; k + 2 <= length; k += 2, b += 2 * isa::kPanelWidth) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+        ahead += pass.ahead_step;
+        Step(sums, a, k, b, pass.panel_stride);
+        Step(sums, a, k + 1, b + isa::kPanelWidth, pass.panel_stride);
+      }
+      if (k < length) {
+        Step(sums, a, k, b, pass.panel_stride);
+        b += isa::kPanelWidth;
+      }
+    }
+
+    if (const float* addend = pass.addend; addend != nullptr) {
+      addend += row * pass.addend_stride;
+      OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
+        OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
+            hn::Add(sums[r][v], hn::LoadU(d, addend + (r * pass.addend_stride) + (v * kLanes)));
+      }
+    }
+    if (pass.clamps) {
+      OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
+        OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
+            Clamp(d, sums[r][v], pass.low, pass.high);
+      }
+    }
+    const int64_t c_stride = pass.c_stride;
+    float* c = pass.c + (row * c_stride);
+    OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
+      OMLITE_UNROLL for (int v = 0; v < kVectors; ++v)
+          hn::StoreU(sums[r][v], d, c + (r * c_stride) + (v * kLanes));
+    }
+  }
+  return ahead;
+}
+
+template <int kVectors, int kRows = kTileRows>
+HWY_INLINE uintptr_t MultiplyTilesOf(int64_t tile_rows, const Pass& pass, int64_t row, int64_t end,
+                                     uintptr_t ahead) {
+  if constexpr (kRows > 1) {
+    if (tile_rows < kRows) return MultiplyTilesOf<kVectors, kRows - 1>(tile_rows, pass, row, end, ahead);
+  }
+  return MultiplyTiles<kRows, kVectors>(pass, row, end, ahead);
+}
+
+/// Rows cut into tiles of nearly equal height, since a tile of one or two rows runs far below peak.
+struct RowCut {
+  explicit RowCut(int64_t rows)
+      : tiles(CeilDiv(rows, kTileRows)),
+        short_rows(rows / tiles),
+        tall_end(rows % tiles * (short_rows + 1)) {}
+
+  int64_t tiles, short_rows, tall_end;
+};
+
+template <int kVectors>
+void MultiplyColumns(const Pass& pass, const RowCut& cut) {
+  uintptr_t ahead = pass.ahead;
+  if (cut.tall_end > 0) ahead = MultiplyTilesOf<kVectors>(cut.short_rows + 1, pass, 0, cut.tall_end, ahead);
+  MultiplyTilesOf<kVectors>(cut.short_rows, pass, cut.tall_end, pass.rows, ahead);
+}
+
+/// Fewer columns than a vector, through a tile on the stack.
+void MultiplyNarrow(const Pass& whole, int64_t cols) {
+  constexpr int64_t kRows = 96;
+  float bias[kLanes] = {};
+  float tile[kRows][kLanes];
+  Pass pass = whole;
+  pass.c = tile[0];
+  pass.c_stride = pass.addend_stride = kLanes;
+  if (whole.bias != nullptr) CopyFloats(bias, whole.bias, cols);
+  pass.bias = bias;
+  pass.addend = whole.addend != nullptr ? tile[0] : nullptr;
+  for (int64_t first = 0; first < whole.rows; first += kRows) {
+    pass.starts = whole.starts + first;
+    pass.rows = std::min(kRows, whole.rows - first);
+    for (int64_t row = 0; whole.addend != nullptr && row < pass.rows; ++row) {
+      hn::StoreU(hn::Zero(Wide()), Wide(), tile[row]);
+      CopyFloats(tile[row], whole.addend + ((first + row) * whole.addend_stride), cols);
+    }
+    MultiplyColumns<1>(pass, RowCut(pass.rows));
+    for (int64_t row = 0; row < pass.rows; ++row)
+      CopyFloats(whole.c + ((first + row) * whole.c_stride), tile[row], cols);
+  }
+}
+
+/// `next_b` is where the following pass starts in b.
+void MultiplyPass(const Pass& first, int64_t cols, const float* next_b) {
+  const RowCut cut(first.rows);
+  const auto panel_at = [&](int64_t col) {
+    return reinterpret_cast<uintptr_t>(first.b) +
+           (col / isa::kPanelWidth * first.panel_stride * sizeof(float));
+  };
+  Pass pass = first;
+  pass.ahead_step = std::min<int64_t>(64, CeilDiv(2 * isa::kPanelWidth * sizeof(float), cut.tiles));
+  for (int64_t col = 0; col < cols;) {
+    int64_t vectors = (cols - col) / kLanes;
+    if (first.rows == 1 && vectors >= kRowVectors) {
+      vectors = kRowVectors;
+    } else if (vectors >= kTileVectors) {
+      vectors = kTileVectors;
+    } else {
+      vectors = std::min<int64_t>(vectors, kLanes == 16 && vectors >= 2 ? 2 : 1);
+    }
+    const int64_t end = vectors == 0 ? cols : col + (vectors * kLanes);
+    pass.b = first.b + (col / isa::kPanelWidth * first.panel_stride) + (col % isa::kPanelWidth);
+    pass.c = first.c + col;
+    if (first.bias != nullptr) pass.bias = first.bias + col;
+    if (first.addend != nullptr) pass.addend = first.addend + col;
+    pass.ahead = end < cols ? panel_at(end) : reinterpret_cast<uintptr_t>(next_b);
+
+    if (vectors == kTileVectors) {
+      MultiplyColumns<kTileVectors>(pass, cut);
+    } else if (vectors == kRowVectors) {
+      MultiplyTiles<1, kRowVectors>(pass, 0, 1, pass.ahead);
+    } else if (vectors == 2) {
+      MultiplyColumns<kLanes == 16 ? 2 : kTileVectors>(pass, cut);
+    } else if (vectors == 1) {
+      MultiplyColumns<1>(pass, cut);
+    } else {
+      MultiplyNarrow(pass, cols - col);
+    }
+    col = end;
+  }
+}
+
+/// A row-major left matrix: one tap, whose channels are the whole row.
+struct PlainRows {
+  const Tile& a;
+
+  static int64_t taps() { return 1; }
+  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t /*tap*/,
+                  int64_t channel) const {
+    for (int64_t row = 0; row < rows; ++row) starts[row] = Row(a, first_row + row) + channel;
+  }
+};
+
+/// The windows of an image, read in place; a tap in the padding reads zeros.
+struct WindowRows {
+  const Tile& a;
+  isa::WindowArguments window;
+
+  int64_t taps() const { return window.kernel_h * window.kernel_w; }
+  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t tap, int64_t channel) const {
+    const int64_t height = a.rows / window.in_width;
+    const int64_t pixel = window.first_pixel + first_row;
+    const int64_t left = (tap % window.kernel_w * window.dilation_w) - window.pad_left;
+    int64_t y = (pixel / window.out_width * window.stride_h) + (tap / window.kernel_w * window.dilation_h) -
+                window.pad_top;
+    int64_t out_x = pixel % window.out_width;
+    for (int64_t row = 0; row < rows; ++row) {
+      const int64_t x = left + (out_x * window.stride_w);
+      const bool inside = y >= 0 && y < height && x >= 0 && x < window.in_width;
+      starts[row] = inside ? Row(a, (y * window.in_width) + x) + channel : kZeros.data();
+      if (++out_x == window.out_width) {
+        out_x = 0;
+        y += window.stride_h;
+      }
+    }
+  }
+};
+
+/// The order of each sum depends on the depth alone, so results do not change with the cut into tiles.
+template <class Left>
+void Multiply(const Operands& operands, const Left& left, size_t bounds) {
+  const Tile& dst = operands.tiles[0];
+  const Tile& b = operands.tiles[2];
+  const Tile& addend = operands.tiles[4];
+  const int64_t channels = left.a.cols;
+  const int64_t taps = channels == 0 ? 1 : left.taps();
+  const int64_t run_length =
+      channels <= kPassDepth ? channels : CeilDiv(channels, CeilDiv(channels, kPassDepth));
+  const int64_t most_runs =
+      run_length < channels ? 1 : std::min(kPassRuns, kPassDepth / std::max<int64_t>(channels, 1));
+  const int64_t runs = CeilDiv(taps, CeilDiv(taps, most_runs));
+  const int64_t table_rows =
+      std::min(dst.rows,
+               RoundUp(CeilDiv(dst.rows, CeilDiv(dst.rows, (kTablePointers / runs) - kTileRows)), kTileRows));
+
+  const float* starts[kTablePointers];
+  Pass pass{.starts = starts,
+            .table_rows = table_rows,
+            .panel_stride = b.col_stride,
+            .c_stride = dst.row_stride,
+            .low = FloatArgument(operands, bounds),
+            .high = FloatArgument(operands, bounds + 1)};
+  for (int64_t row = 0; row < dst.rows; row += table_rows) {
+    pass.rows = std::min(table_rows, dst.rows - row);
+    pass.b = Row(b, 0);
+    pass.c = Row(dst, row);
+    pass.bias = Row(operands.tiles[3], 0);
+    pass.addend = addend.data != nullptr ? Row(addend, row) : nullptr;
+    pass.addend_stride = addend.row_stride;
+    for (int64_t tap = 0, channel = 0; tap < taps;) {
+      pass.runs = channels == 0 ? 0 : std::min(runs, taps - tap);
+      pass.run_length = std::min(run_length, channels - channel);
+      for (int64_t run = 0; run < pass.runs; ++run)
+        left.FindStarts(starts + (run * table_rows), row, pass.rows, tap + run, channel);
+      channel += run_length;
+      if (channel >= channels) {
+        channel = 0;
+        tap += runs;
+      }
+      const bool last = tap >= taps;
+      const float* next_b = pass.b + (pass.runs * pass.run_length * isa::kPanelWidth);
+      pass.clamps = last && (pass.low != -kInfinity || pass.high != kInfinity);
+      // After the last pass, the likeliest weights to come are those that follow these.
+      MultiplyPass(pass, dst.cols,
+                   last ? next_b + ((dst.cols - 1) / isa::kPanelWidth * b.col_stride) : next_b);
+      pass.b = next_b;
+      pass.bias = nullptr;
+      pass.addend = pass.c;
+      pass.addend_stride = pass.c_stride;
+    }
+  }
+}
+
+void MatMul(const Operands& operands) { Multiply(operands, PlainRows{operands.tiles[1]}, 0); }
+
+void MatMulWindow(const Operands& operands) {
+  Multiply(operands, WindowRows{operands.tiles[1], isa::WindowArguments::From(operands.arguments.data())},
+           isa::WindowArguments::kCount);
+}
+
+double SaturateFma(int64_t rounds) {
+  constexpr int kChains = kLanes == 8 ? 12 : 24;
+  const Wide d;
+  volatile float opaque = 0.5F;  // keeps the compiler from knowing, or discarding, the values
+  const Vector factor = hn::Set(d, opaque);
+  Vector chains[kChains];
+  OMLITE_UNROLL for (Vector& chain : chains) chain = hn::Set(d, opaque);
+  for (int64_t round = 0; round < rounds; ++round) {
+    OMLITE_UNROLL for (Vector& chain : chains) chain = hn::MulAdd(chain, factor, factor);
+  }
+  OMLITE_UNROLL for (const Vector& chain : chains) opaque = hn::GetLane(hn::SumOfLanes(d, chain));
+  return 2.0 * kChains * kLanes * static_cast<double>(rounds);
+}
+
+}  // namespace
+
+void InstallMatMul(Target& target) {
+  Install(target, isa::Opcode::kTMatMul, MatMul);
+  Install(target, isa::Opcode::kTMatMulWindow, MatMulWindow);
+  target.saturate_fma = SaturateFma;
+}
+
+}  // namespace omlite::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,83 @@
+#include "omlite/backend/simd/mixed_types.h"
+
+#include "omlite/base/narrow_float.h"
+
+namespace omlite::simd {
+namespace {
+
+template <typename T>
+T& At(const Tile& tile, int64_t row, int64_t col) {
+  return reinterpret_cast<T*>(tile.data)[(row * tile.row_stride) + (col * tile.col_stride)];
+}
+
+/// Tiles go by value throughout: a store of a byte could otherwise change them, for all the compiler knows.
+template <typename T, typename F>
+void Generate(const Tile dst, F element) {
+  for (int64_t row = 0; row < dst.rows; ++row) {
+    for (int64_t col = 0; col < dst.cols; ++col) At<T>(dst, row, col) = element(row, col);
+  }
+}
+
+void Compare(const Operands& operands) {
+  const auto test = static_cast<isa::Comparison>(operands.arguments[0]);
+  const bool if_less = test != isa::Comparison::kEqual;
+  const bool if_equal = test != isa::Comparison::kLess;
+  Generate<uint8_t>(operands.tiles[0],
+                    [=, a = operands.tiles[1], b = operands.tiles[2]](int64_t row, int64_t col) {
+                      const float x = At<float>(a, row, col);
+                      const float y = At<float>(b, row, col);
+                      return (if_less && x < y) || (if_equal && x == y);
+                    });
+}
+
+void Select(const Operands& operands) {
+  const auto& tiles = operands.tiles;
+  Generate<uint32_t>(tiles[0], [mask = tiles[1], a = tiles[2], b = tiles[3]](int64_t row, int64_t col) {
+    const uint32_t x = At<uint32_t>(a, row, col);
+    const uint32_t y = At<uint32_t>(b, row, col);
+    return At<uint8_t>(mask, row, col) != 0 ? x : y;
+  });
+}
+
+template <typename To, typename From, typename F>
+void ConvertWith(const Operands& operands, F convert) {
+  Generate<To>(operands.tiles[0], [convert, a = operands.tiles[1]](int64_t row, int64_t col) {
+    return convert(At<From>(a, row, col));
+  });
+}
+
+void Convert(const Operands& operands) {
+  const auto number = [](auto x) { return static_cast<float>(x); };
+  const auto widen = [](auto x) { return ToFloat(x); };
+  const DataType to = operands.tiles[0].dtype;
+  switch (operands.tiles[1].dtype) {
+    case DataType::kF16:
+      return ConvertWith<float, Float16>(operands, widen);
+    case DataType::kBf16:
+      return ConvertWith<float, BFloat16>(operands, widen);
+    case DataType::kBool:
+      return ConvertWith<float, uint8_t>(operands, [](uint8_t x) { return x != 0 ? 1.0F : 0.0F; });
+    case DataType::kU8:
+      return ConvertWith<float, uint8_t>(operands, number);
+    case DataType::kI8:
+      return ConvertWith<float, int8_t>(operands, number);
+    case DataType::kI32:
+      return ConvertWith<float, int32_t>(operands, number);
+    case DataType::kI64:
+      return ConvertWith<float, int64_t>(operands, number);
+    default:
+      if (to == DataType::kF16) return ConvertWith<Float16, float>(operands, ToFloat16);
+      if (to == DataType::kBf16) return ConvertWith<BFloat16, float>(operands, ToBFloat16);
+      return ConvertWith<uint8_t, float>(operands, [](float x) { return x != 0; });
+  }
+}
+
+}  // namespace
+
+void InstallMixedTypes(Target& target) {
+  target.functions[static_cast<size_t>(isa::Opcode::kTCmp)] = Compare;
+  target.functions[static_cast<size_t>(isa::Opcode::kTSel)] = Select;
+  target.functions[static_cast<size_t>(isa::Opcode::kTCvt)] = Convert;
+}
+
+}  // namespace omlite::simd

@@ -1,0 +1,201 @@
+// Instructions that slide a window over each channel: depthwise products and pooling.
+
+#include "omlite/backend/simd/config.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "omlite/backend/simd/window.cc"
+#include <hwy/foreach_target.h>
+
+#include "omlite/backend/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace omlite::simd::HWY_NAMESPACE {
+namespace {
+
+/// Taps [first, end) of a kernel, of which the first is at `position` of an axis with `size` pixels.
+struct TapRange {
+  TapRange(int64_t start, int64_t kernel, int64_t dilation, int64_t size)
+      : first(start >= 0 ? 0 : CeilDiv(-start, dilation)),
+        end(start + ((kernel - 1) * dilation) < size ? kernel
+                                                     : CeilDiv(std::max<int64_t>(size - start, 0), dilation)),
+        position(start + (first * dilation)) {}
+
+  int64_t first, end, position;
+};
+
+/// The part of one output row that an instruction covers.
+struct Line {
+  isa::WindowArguments window;
+  Tile image;
+  Tile weights;
+  const float* bias;
+  float low, high;
+  TapRange ys;
+  int64_t first_x, end_x;
+  float* out;  ///< Of pixel first_x.
+  int64_t out_stride;
+};
+
+/// Marks the weighted sum among the ways to combine taps.
+struct Weighted : Sum {};
+
+template <class How, int kVectors, class D>
+HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t channel, float* out) {
+  constexpr bool kWeighted = std::is_same_v<How, Weighted>;
+  constexpr int64_t kStep = kLanesOf<D>;
+  const isa::WindowArguments& window = line.window;
+  hn::Vec<D> totals[kVectors];
+  OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+    totals[v] = kWeighted && line.bias != nullptr ? hn::LoadU(d, line.bias + channel + (v * kStep))
+                                                  : hn::Set(d, How::kIdentity);
+  }
+  for (int64_t ky = line.ys.first, y = line.ys.position; ky < line.ys.end; ++ky, y += window.dilation_h) {
+    for (int64_t kx = xs.first, x = xs.position; kx < xs.end; ++kx, x += window.dilation_w) {
+      const float* in = Row(line.image, (y * window.in_width) + x) + channel;
+      OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+        const auto value = hn::LoadU(d, in + (v * kStep));
+        if constexpr (kWeighted) {
+          totals[v] = hn::MulAdd(
+              value, hn::LoadU(d, Row(line.weights, (ky * window.kernel_w) + kx) + channel + (v * kStep)),
+              totals[v]);
+        } else {
+          totals[v] = How::Combine(totals[v], value);
+        }
+      }
+    }
+  }
+  OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+    hn::StoreU(kWeighted ? Clamp(d, totals[v], line.low, line.high) : totals[v], d,
+               out + channel + (v * kStep));
+  }
+}
+
+/// Any window, a pixel at a time.
+template <class How>
+void SlidePixels(const Line& line) {
+  const isa::WindowArguments& window = line.window;
+  const int64_t channels = line.image.cols;
+  for (int64_t x = line.first_x; x < line.end_x; ++x) {
+    const TapRange xs((x * window.stride_w) - window.pad_left, window.kernel_w, window.dilation_w,
+                      window.in_width);
+    float* out = line.out + ((x - line.first_x) * line.out_stride);
+    int64_t channel = 0;
+    for (; channel + (4 * kLanes) <= channels; channel += 4 * kLanes)
+      SlideChannels<How, 4>(Wide(), line, xs, channel, out);
+    for (; channels >= kLanes && channel < channels; channel += kLanes) {
+      SlideChannels<How, 1>(Wide(), line, xs, std::min(channel, channels - kLanes), out);
+    }
+    for (; channel < channels; ++channel) SlideChannels<How, 1>(Single(), line, xs, channel, out);
+  }
+}
+
+/// Neighbouring pixels whose sums stay in registers, so that an input is loaded once for all its taps.
+constexpr int kGroup = 7;
+
+/// kAtEdge: some of the group's input columns may be padding.
+template <int kKernel, int kStride, bool kAtEdge>
+HWY_NOINLINE void WeighGroup(const Line& line, int64_t x) {
+  constexpr int kColumns = ((kGroup - 1) * kStride) + kKernel;
+  const Wide d;
+  const int64_t channels = line.image.cols;
+  const int64_t in_stride = line.image.row_stride;
+  const int64_t weight_stride = line.weights.row_stride;
+  const int64_t out_stride = line.out_stride;
+  const int64_t width = line.window.in_width;
+  const int64_t left = (x * kStride) - line.window.pad_left;
+  const int64_t top = ((line.ys.position * width) + left) * in_stride;
+  const int64_t line_step = line.window.dilation_h * width * in_stride;
+  const int64_t taps_down = line.ys.end - line.ys.first;
+  const float* image = Row(line.image, 0);
+  const float* first_weights = Row(line.weights, line.ys.first * kKernel);
+  float* out = line.out + ((x - line.first_x) * out_stride);
+
+  for (int64_t next = 0; next < channels; next += kLanes) {
+    const int64_t channel = std::min(next, channels - kLanes);
+    Vector sums[kGroup];
+    const Vector bias = line.bias != nullptr ? hn::LoadU(d, line.bias + channel) : hn::Zero(d);
+    OMLITE_UNROLL for (Vector& sum : sums) sum = bias;
+    for (int64_t ky = 0; ky < taps_down; ++ky) {
+      Vector weights[kKernel];
+      OMLITE_UNROLL for (int kx = 0; kx < kKernel; ++kx) weights[kx] =
+          hn::LoadU(d, first_weights + (((ky * kKernel) + kx) * weight_stride) + channel);
+      int64_t at = top + (ky * line_step) + channel;
+      OMLITE_UNROLL for (int column = 0; column < kColumns; ++column, at += in_stride) {
+        if (kAtEdge && static_cast<uint64_t>(left + column) >= static_cast<uint64_t>(width)) continue;
+        const Vector value = hn::LoadU(d, image + at);
+        OMLITE_UNROLL for (int kx = 0; kx < kKernel; ++kx) {
+          const int pixel = (column - kx) / kStride;
+          if (column >= kx && (column - kx) % kStride == 0 && pixel < kGroup)
+            sums[pixel] = hn::MulAdd(value, weights[kx], sums[pixel]);
+        }
+      }
+    }
+    const Vector low = hn::Set(d, line.low);
+    const Vector high = hn::Set(d, line.high);
+    OMLITE_UNROLL for (int pixel = 0; pixel < kGroup; ++pixel)
+        hn::StoreU(AtMost(AtLeast(sums[pixel], low), high), d, out + (pixel * out_stride) + channel);
+  }
+}
+
+template <int kKernel, int kStride>
+void WeighGroups(const Line& line) {
+  for (int64_t next = line.first_x; next < line.end_x; next += kGroup) {
+    const int64_t x = std::min(next, line.end_x - kGroup);
+    const int64_t left = (x * kStride) - line.window.pad_left;
+    if (left >= 0 && left + ((kGroup - 1) * kStride) + kKernel <= line.window.in_width) {
+      WeighGroup<kKernel, kStride, false>(line, x);
+    } else {
+      WeighGroup<kKernel, kStride, true>(line, x);
+    }
+  }
+}
+
+void WeighLine(const Line& line) {
+  if constexpr (kLanes > 1) {
+    const isa::WindowArguments& window = line.window;
+    if (window.dilation_w == 1 && window.stride_w <= 2 && line.end_x - line.first_x >= kGroup &&
+        line.image.cols >= kLanes && line.ys.first < line.ys.end) {
+      const bool strided = window.stride_w == 2;
+      if (window.kernel_w == 3) return strided ? WeighGroups<3, 2>(line) : WeighGroups<3, 1>(line);
+      if (window.kernel_w == 5) return strided ? WeighGroups<5, 2>(line) : WeighGroups<5, 1>(line);
+      if (window.kernel_w == 7) return strided ? WeighGroups<7, 2>(line) : WeighGroups<7, 1>(line);
+    }
+  }
+  SlidePixels<Weighted>(line);
+}
+
+template <void (*kSlideLine)(const Line&), bool kWeighted>
+void Slide(const Operands& operands) {
+  const Tile& dst = operands.tiles[0];
+  const auto window = isa::WindowArguments::From(operands.arguments.data());
+  const int64_t height = operands.tiles[1].rows / window.in_width;
+  Line line{.window = window,
+            .image = operands.tiles[1],
+            .ys = {0, 1, 1, 1},
+            .first_x = window.first_pixel % window.out_width,
+            .out_stride = dst.row_stride};
+  if constexpr (kWeighted) {
+    line.weights = operands.tiles[2];
+    line.bias = Row(operands.tiles[3], 0);
+    line.low = FloatArgument(operands, isa::WindowArguments::kCount);
+    line.high = FloatArgument(operands, isa::WindowArguments::kCount + 1);
+  }
+  for (int64_t row = 0, y = window.first_pixel / window.out_width; row < dst.rows; ++y, line.first_x = 0) {
+    line.ys = TapRange((y * window.stride_h) - window.pad_top, window.kernel_h, window.dilation_h, height);
+    line.end_x = std::min(window.out_width, line.first_x + dst.rows - row);
+    line.out = Row(dst, row);
+    kSlideLine(line);
+    row += line.end_x - line.first_x;
+  }
+}
+
+}  // namespace
+
+void InstallWindow(Target& target) {
+  Install(target, isa::Opcode::kTWindowMul, Slide<WeighLine, true>);
+  Install(target, isa::Opcode::kTWindowMax, Slide<SlidePixels<Maximum>, false>);
+  Install(target, isa::Opcode::kTWindowSum, Slide<SlidePixels<Sum>, false>);
+}
+
+}  // namespace omlite::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
