@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "omlite/backend/isa/encoder.h"
+#include "omlite/ops/builder/tile.h"
+
+namespace omlite::ops {
+
+/// A statement with what the barrier pass needs to know of it.
+struct Line {
+  isa::Statement statement;
+  isa::Pipe pipe = isa::Pipe::kScalar;
+  Region written;
+  std::vector<Region> read;
+  Region renewed;  ///< Set on a line without a result, which is no instruction; see Listing::Renew.
+};
+
+/// A tile program while it is written.
+class Listing {
+ public:
+  uint16_t NewRegister();
+  size_t register_count() const { return registers_; }
+
+  /// Appends a scalar instruction and returns the register of its result.
+  uint16_t Calculate(isa::Opcode opcode, isa::Operand a, isa::Operand b);
+  Line& Append(isa::Statement statement) { return lines_.emplace_back(Line{std::move(statement)}); }
+  /// Notes that flags have ordered all earlier work on `region` before whatever follows.
+  void Renew(const Region& region) { Append({isa::Opcode::kAdd, 0, {}, {{}, {}}}).renewed = region; }
+  void Prepend(const std::vector<isa::Statement>& statements);
+
+  /// Puts a pipe_barrier wherever an instruction depends on an earlier one of its own pipe.
+  void InsertBarriers();
+  /// The statements, less the arithmetic that nothing reads.
+  std::vector<isa::Statement> Take();
+
+ private:
+  std::vector<Line> lines_;
+  size_t registers_ = 1;
+};
+
+}  // namespace omlite::ops

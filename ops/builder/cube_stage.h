@@ -1,0 +1,72 @@
+#pragma once
+
+// Work on the Cube. On a profile that works in place it is one instruction; on others the operands pass
+// through L1 and L0 in double-buffered steps of the depth.
+
+#include <limits>
+#include <optional>
+
+#include "omlite/ops/builder/kernel_builder.h"
+#include "omlite/ops/builder/vector_stage.h"
+#include "omlite/ops/builder/window_view.h"
+
+namespace omlite::ops {
+
+/// What an instruction does to its sums before it stores them.
+struct Finishing {
+  Tile bias;    ///< One row.
+  Tile addend;  ///< Only in place.
+  /// A profile that stages can only clamp as ReLU does.
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+
+  bool clamps() const { return low != Finishing().low || high != Finishing().high; }
+};
+
+/// dst = a x b, finished. With `windows`, a is an image, and the left matrix is its windows. The rows of dst
+/// and a are contiguous; b may have any strides, and is fastest in panels. dst is at most ChooseCubeTile's
+/// size.
+void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, const Finishing& finishing,
+              const std::optional<WindowView>& windows = std::nullopt);
+
+/// Lets the Vector stage read what Multiply has stored.
+void AwaitProduct(KernelBuilder& k);
+
+/// `count` products of [rows, depth] by [depth, cols].
+struct ProductSize {
+  int64_t count = 1;
+  int64_t rows = 1;
+  int64_t depth = 1;
+  int64_t cols = 1;
+  /// How often windows read each element of their image.
+  int64_t overlap = 1;
+  /// Whether b must be put in panels at run time.
+  bool packs = false;
+
+  /// A rough cost on one CPU core.
+  int64_t cycles() const;
+};
+
+/// The size of dst for each Multiply. Columns are whole panels, or all of them.
+TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size);
+
+/// Matrices [batch..., depth, cols] in global memory, as right operands. Known ones are put in panels now.
+class RightOperand {
+ public:
+  RightOperand(KernelBuilder& k, const GlobalTensor& matrices);
+
+  bool in_panels() const { return panels_.has_value(); }
+  /// An axis of size 1 broadcasts.
+  Tile At(const Scalars& index) const;
+
+ private:
+  GlobalTensor matrices_;
+  std::optional<GlobalTensor> panels_;
+};
+
+/// f32 matrices [batch..., depth, cols], which `layout` finds in `values`, as [batch..., panels, depth * 16].
+Tensor PackPanels(std::span<const float> values, const Layout& layout);
+/// One matrix of PackPanels' result.
+Tile InPanels(Tile packed, int64_t cols);
+
+}  // namespace omlite::ops

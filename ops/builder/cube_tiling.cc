@@ -1,0 +1,110 @@
+// The size of the Cube's tiles, by cost.
+
+#include <algorithm>
+#include <limits>
+
+#include "omlite/ops/builder/cube_stage.h"
+
+namespace omlite::ops {
+namespace {
+
+using isa::kPanelWidth;
+using isa::Space;
+
+constexpr int64_t kFloat = 4;
+
+// A CPU core, roughly: 16 multiply-adds a cycle, in tiles of 6 rows, and what its L2 cache keeps while
+// weights stream through it.
+constexpr int64_t kMacsPerCycle = 16;
+constexpr int64_t kRegisterRows = 6;
+constexpr int64_t kKeptBytes = 288 << 10;
+constexpr int64_t kPassDepth = 384;
+constexpr double kCyclesPerFarByte = 0.04;
+constexpr double kCyclesPerTile = 400;
+constexpr double kCyclesPerStrip = 40;
+constexpr int64_t kSharedCycles = 60'000;
+
+/// Part sizes worth trying: those of 1 to 16 parts, then ever sparser.
+Ints PartSizes(int64_t total, int64_t step) {
+  Ints sizes;
+  for (int64_t parts = 1;; parts += 1 + (parts / 16)) {
+    const int64_t size = std::min(total, RoundUp(CeilDiv(total, parts), step));
+    if (sizes.empty() || size != sizes.back()) sizes.push_back(size);
+    if (size <= step) return sizes;
+  }
+}
+
+/// The share of time lost when `items` equal pieces are spread over `workers`.
+double Imbalance(int64_t items, int64_t workers) {
+  return (static_cast<double>(RoundUp(items, workers)) / static_cast<double>(items)) - 1;
+}
+
+double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
+  const int64_t kept = tile.rows * (std::min(size.depth / size.overlap, kPassDepth) + tile.cols) * kFloat;
+  const int64_t scratch = (size.packs ? RoundUp(tile.cols, kPanelWidth) : 0) * size.depth * kFloat;
+  if (kept > kKeptBytes || scratch > std::min(kKeptBytes, k.capacity(Space::kL1)))
+    return std::numeric_limits<double>::infinity();
+  const auto down = static_cast<double>(CeilDiv(size.rows, tile.rows));
+  const auto across = static_cast<double>(CeilDiv(size.cols, tile.cols));
+  const auto a_bytes = static_cast<double>(size.rows * (size.depth / size.overlap) * kFloat);
+  const auto b_bytes = static_cast<double>(size.depth * size.cols * kFloat);
+  const double strips =
+      down * static_cast<double>(CeilDiv(size.cols, kPanelWidth) * CeilDiv(size.depth, kPassDepth));
+  const double overhead =
+      (kCyclesPerFarByte * ((across * a_bytes) + (down * b_bytes * (size.packs ? 4 : 1)))) +
+      (kCyclesPerTile * down * across) + (kCyclesPerStrip * strips);
+  double cost = overhead * static_cast<double>(size.count);
+  if (const int64_t cycles = size.cycles(); cycles > kSharedCycles) {
+    // Two threads are the commonest case after one, and each doubling counts for less.
+    const auto items = static_cast<int64_t>(down * across) * size.count;
+    const double last_share = static_cast<double>(size.rows * size.cols) /
+                              (down * across * static_cast<double>(tile.rows * tile.cols));
+    cost += static_cast<double>(cycles) *
+            ((0.3 * Imbalance(items, 2)) + (0.04 * Imbalance(items, 4)) +
+             (0.01 * Imbalance(items, k.profile().cores)) + (0.15 * (1 - last_share)));
+  }
+  return cost;
+}
+
+/// The bytes that the busiest core loads, which is what bounds a chip.
+double CostOnChip(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
+  constexpr int64_t kLeastDepth = 16;
+  const int64_t rows = RoundUp(tile.rows, kPanelWidth);
+  const int64_t cols = RoundUp(tile.cols, kPanelWidth);
+  if (rows * cols * kFloat > k.capacity(Space::kL0C) ||
+      2 * rows * kLeastDepth * kFloat > k.capacity(Space::kL0A) ||
+      2 * cols * kLeastDepth * kFloat > k.capacity(Space::kL0B) ||
+      2 * cols * kFloat > k.capacity(Space::kBias)) {
+    return std::numeric_limits<double>::infinity();
+  }
+  const int64_t items = size.count * CeilDiv(size.rows, tile.rows) * CeilDiv(size.cols, tile.cols);
+  return static_cast<double>(CeilDiv(items, k.profile().cores)) *
+         (static_cast<double>((rows / size.overlap) + cols) + (static_cast<double>(rows * cols) / 64));
+}
+
+}  // namespace
+
+int64_t ProductSize::cycles() const {
+  const double macs = static_cast<double>(count) * static_cast<double>(std::max<int64_t>(rows, 3)) *
+                      static_cast<double>(depth + 8) * static_cast<double>(RoundUp(cols, 8));
+  return static_cast<int64_t>(std::min(macs / kMacsPerCycle, 1e18));
+}
+
+TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size) {
+  const bool on_cpu = k.profile().in_place;
+  // When nothing fits, the smallest tile is the best try.
+  TileSize best = {on_cpu ? std::min(size.rows, 8 * kRegisterRows) : 1, std::min(size.cols, kPanelWidth)};
+  double least = std::numeric_limits<double>::infinity();
+  for (const int64_t rows : PartSizes(size.rows, on_cpu ? kRegisterRows : kPanelWidth)) {
+    for (const int64_t cols : PartSizes(size.cols, kPanelWidth)) {
+      const double cost = on_cpu ? CostOnCpu(k, size, {rows, cols}) : CostOnChip(k, size, {rows, cols});
+      if (cost < least) {
+        least = cost;
+        best = {rows, cols};
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace omlite::ops

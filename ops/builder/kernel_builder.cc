@@ -1,0 +1,265 @@
+#include "omlite/ops/builder/kernel_builder.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "omlite/backend/isa/legality.h"
+#include "omlite/backend/isa/table.h"
+#include "omlite/base/error.h"
+
+namespace omlite::ops {
+namespace {
+
+using isa::Opcode;
+using isa::Pipe;
+using isa::Space;
+
+/// On a CPU, a block should outweigh the cost of moving its data to another core.
+constexpr int64_t kBlockCycles = 30'000;
+/// On a CPU, more blocks than cores let an idle thread take work from a slow one.
+constexpr int64_t kBlocksPerCore = 4;
+constexpr int kAttempts = 24;
+constexpr int64_t kTileLimit = int64_t{1} << 31;
+
+}  // namespace
+
+Scalar FloatArgument(float value) { return std::bit_cast<uint32_t>(value); }
+
+KernelBuilder::KernelBuilder(const Signature& use, const std::vector<Layout>& layouts, int attempt)
+    : use_(use), attempt_(attempt) {
+  for (size_t index = 0; index < layouts.size(); ++index) {
+    const bool is_input = index < input_count();
+    Layout layout = layouts[index];
+    layout.offset = 0;
+    operands_.push_back(Bind({.operand = index},
+                             (is_input ? use.inputs[index] : use.outputs[index - input_count()]).dtype,
+                             std::move(layout)));
+    if (index < use.constants.size()) operands_.back().constant = use.constants[index];
+  }
+}
+
+int64_t KernelBuilder::capacity(Space space) const {
+  int64_t bytes = profile().buffer(space).bytes;
+  for (int attempt = 0; attempt < attempt_; ++attempt) bytes = bytes * 3 / 4;
+  return bytes;
+}
+
+GlobalTensor KernelBuilder::Bind(Binding binding, DataType dtype, Layout layout) {
+  bindings_.push_back(std::move(binding));
+  if (bindings_.size() > UINT8_MAX) Refuse("it has too many operands");
+  return {bindings_.size() - 1, dtype, std::move(layout)};
+}
+
+GlobalTensor KernelBuilder::AddConstant(const Tensor& tensor) {
+  return Bind({.kind = Binding::Kind::kConstant, .constant = tensor}, tensor.dtype(),
+              Layout::Dense(tensor.shape()));
+}
+
+GlobalTensor KernelBuilder::AddWorkspace(const TensorType& type) {
+  return Bind({.kind = Binding::Kind::kWorkspace, .workspace_bytes = type.bytes()}, type.dtype,
+              Layout::Dense(type.shape));
+}
+
+void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
+                             const std::function<void(const Scalars&)>& body) {
+  const int64_t items = Product(grid);
+  const int64_t wanted = profile().in_order
+                             ? std::min(cycles / kBlockCycles, profile().cores * kBlocksPerCore)
+                             : profile().cores;
+  blocks_ = std::clamp<int64_t>(wanted, 1, std::max<int64_t>(items, 1));
+  if (profile().in_order && blocks_ < items && blocks_ > 1) blocks_ -= blocks_ % 2;
+
+  const Scalar block(listing_,
+                     {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result}, 0,
+                     blocks_ - 1);
+  const int64_t fewest = items / blocks_;
+  const bool even = items % blocks_ == 0;
+  const Scalar first = even ? block * fewest : block * items / blocks_;
+  const Scalar count = even ? fewest : ((block + 1) * items / blocks_ - first).Within(fewest, fewest + 1);
+  For(count, [&](const Scalar& step) {
+    Scalar rest = (first + step).Within(0, items - 1);
+    Scalars index(grid.size());
+    for (size_t axis = grid.size(); axis-- > 0;) {
+      index[axis] = rest % grid[axis];
+      rest = rest / grid[axis];
+    }
+    body(index);
+  });
+}
+
+void KernelBuilder::For(const Scalar& count, const std::function<void(const Scalar&)>& body) {
+  if (count.high() <= 0) return;
+  if (count.Is(1)) return Scope([&] { body(0); });
+  const uint16_t counter = listing_.NewRegister();
+  listing_.Append({Opcode::kLoop, counter, {}, {{0}, count.operand(), {1}}});
+  Scope([&] { body(Scalar(listing_, {0, counter}, 0, count.high() - 1)); });
+  listing_.Append({Opcode::kEndLoop});
+}
+
+void KernelBuilder::ForParts(const Scalar& total, int64_t size,
+                             const std::function<void(const Range&)>& body) {
+  For((total + (size - 1)) / size, [&](const Scalar& index) { body(PartOf(total, size, index)); });
+}
+
+void KernelBuilder::If(const Scalar& condition, const std::function<void()>& then,
+                       const std::function<void()>& otherwise) {
+  if (condition.is_constant()) {
+    if (const auto& taken = condition.Is(0) ? otherwise : then) Scope(taken);
+    return;
+  }
+  listing_.Append({Opcode::kIf, 0, {}, {condition.operand()}});
+  Scope(then);
+  if (otherwise) {
+    listing_.Append({Opcode::kElse});
+    Scope(otherwise);
+  }
+  listing_.Append({Opcode::kEndIf});
+}
+
+void KernelBuilder::Scope(const std::function<void()>& body) {
+  const isa::LocalSizes before = temporaries_;
+  body();
+  temporaries_ = before;
+}
+
+Tile KernelBuilder::Shaped(Space space, DataType dtype, const Scalar& rows, const Scalar& cols,
+                           isa::TileLayout layout) const {
+  const int64_t size = SizeOf(dtype);
+  const int64_t alignment = profile().buffer(space).alignment;
+  Tile tile{.space = space, .dtype = dtype, .layout = layout, .rows = rows, .cols = cols, .col_stride = 1};
+  int64_t elements = 0;
+  if (layout == isa::TileLayout::kPanels) {
+    tile.row_stride = isa::kPanelWidth;
+    tile.col_stride = rows.high() * isa::kPanelWidth;
+    elements = CeilDiv(cols.high(), isa::kPanelWidth) * tile.col_stride;
+  } else {
+    // Rows start on a 32-byte block, as a chip's must.
+    tile.row_stride = RoundUp(cols.high() * size, std::min<int64_t>(alignment, 32)) / size;
+    elements = rows.high() * tile.row_stride;
+  }
+  tile.region = {space, 0, RoundUp(elements * size, profile().in_place ? kAlignment : alignment)};
+  return tile;
+}
+
+Tile KernelBuilder::Temporary(Space space, DataType dtype, const Scalar& rows, const Scalar& cols,
+                              isa::TileLayout layout) {
+  Tile tile = Shaped(space, dtype, rows, cols, layout);
+  int64_t& used = temporaries_[Index(space)];
+  tile.offset = used;
+  tile.region = {space, used, used + tile.region.end};
+  used = tile.region.end;
+  sizes_[Index(space)] = std::max(sizes_[Index(space)], used);
+  return tile;
+}
+
+Queue& KernelBuilder::QueueBetween(Pipe producer, Pipe consumer, int64_t slots) {
+  const auto found =
+      std::ranges::find_if(queues_, [&](const Queue& queue) { return queue.Joins(producer, consumer); });
+  return found != queues_.end() ? *found : queues_.emplace_back(*this, producer, consumer, slots);
+}
+
+void KernelBuilder::Issue(Opcode opcode, const Tiles& tiles, const Scalars& arguments) {
+  Line& line = listing_.Append({opcode});
+  for (const Tile& tile : tiles) {
+    if (tile.present() &&
+        std::max({tile.rows.high(), tile.cols.high(), tile.row_stride, tile.col_stride}) >= kTileLimit) {
+      Refuse("a size or stride passes 2^31 elements");
+    }
+    line.statement.tiles.push_back(!tile.present() ? isa::TileOperand{}
+                                                   : isa::TileOperand{tile.space,
+                                                                      tile.dtype,
+                                                                      tile.layout,
+                                                                      static_cast<uint8_t>(tile.binding),
+                                                                      tile.offset.operand(),
+                                                                      tile.rows.operand(),
+                                                                      tile.cols.operand(),
+                                                                      {tile.row_stride},
+                                                                      {tile.col_stride}});
+    if (&tile == tiles.data()) {
+      line.written = tile.region;
+    } else if (IsLocal(tile.space)) {
+      line.read.push_back(tile.region);
+    }
+  }
+  for (const Scalar& argument : arguments) line.statement.arguments.push_back(argument.operand());
+  line.pipe = PipeOf(opcode, line.statement.tiles, profile());
+}
+
+int64_t KernelBuilder::ReserveFlags(Pipe from, Pipe to, int64_t count) {
+  int64_t& used = flags_used_[Index(from)][Index(to)];
+  used += count;
+  if (used > isa::kFlagIds && !profile().in_order)
+    Refuse(fmt::format("it needs more than {} flags from {} to {}", isa::kFlagIds, Name(from), Name(to)));
+  return used - count;
+}
+
+void KernelBuilder::SetFlag(Pipe from, Pipe to, const Scalar& id) {
+  if (!profile().in_order)
+    Issue(Opcode::kSetFlag, {}, {static_cast<int64_t>(from), static_cast<int64_t>(to), id});
+}
+
+void KernelBuilder::WaitFlag(Pipe from, Pipe to, const Scalar& id) {
+  if (!profile().in_order)
+    Issue(Opcode::kWaitFlag, {}, {static_cast<int64_t>(from), static_cast<int64_t>(to), id});
+}
+
+void KernelBuilder::Order(Pipe from, Pipe to) {
+  const int64_t id = ReserveFlags(from, to, 1);
+  SetFlag(from, to, id);
+  WaitFlag(from, to, id);
+}
+
+void KernelBuilder::Refuse(std::string reason) {
+  if (refusal_.empty()) refusal_ = std::move(reason);
+}
+
+std::vector<Binding> KernelBuilder::AssignSlots(std::vector<isa::Statement>& statements) const {
+  std::vector<Binding> slots;
+  std::vector<std::optional<uint8_t>> slot_of(bindings_.size());
+  for (isa::Statement& statement : statements) {
+    for (isa::TileOperand& tile : statement.tiles) {
+      if (tile.space != Space::kGlobal) continue;
+      std::optional<uint8_t>& slot = slot_of[tile.slot];
+      if (!slot) {
+        slot = static_cast<uint8_t>(slots.size());
+        slots.push_back(bindings_[tile.slot]);
+      }
+      tile.slot = *slot;
+    }
+  }
+  return slots;
+}
+
+Result<Kernel> KernelBuilder::Finish() {
+  std::vector<isa::Statement> prologue;
+  for (Queue& queue : queues_) queue.Finish(sizes_, prologue);
+  listing_.Prepend(prologue);
+  for (size_t space = 0; space < isa::kSpaceCount; ++space) {
+    if (sizes_[space] <= profile().buffers[space].bytes) continue;
+    overflowed_ = true;
+    Refuse(fmt::format("its tiles need {} bytes of {}, and the profile has {}", sizes_[space],
+                       Name(static_cast<Space>(space)), profile().buffers[space].bytes));
+  }
+  if (listing_.register_count() > isa::kMaxRegisters) Refuse("its program needs too many registers");
+  if (!refusal_.empty()) return Status(Code::kUnsupported, refusal_);
+
+  if (!profile().in_order) listing_.InsertBarriers();
+  std::vector<isa::Statement> statements = listing_.Take();
+  Kernel kernel{.blocks = blocks_, .slots = AssignSlots(statements)};
+  kernel.bytecode = Encode(sizes_, statements);
+  const auto program = isa::Program::Decode(kernel.bytecode);
+  const Status legal = program ? CheckLegal(*program, profile()) : program.status();
+  if (!legal) return Status(Code::kUnsupported, legal.message());
+  return kernel;
+}
+
+Result<Kernel> BuildKernel(const Op& op, const Signature& use, const std::vector<Layout>& layouts) {
+  for (int attempt = 0;; ++attempt) {
+    KernelBuilder builder(use, layouts, attempt);
+    op.Emit(builder);
+    Result<Kernel> kernel = builder.Finish();
+    if (!builder.overflowed() || attempt == kAttempts) return kernel;
+  }
+}
+
+}  // namespace omlite::ops

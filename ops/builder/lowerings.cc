@@ -1,0 +1,121 @@
+#include "omlite/ops/builder/lowerings.h"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "omlite/backend/isa/approximations.h"
+#include "omlite/backend/isa/table.h"
+#include "omlite/ops/builder/vector_stage.h"
+
+namespace omlite::ops {
+namespace {
+
+using enum isa::Opcode;
+
+float FloatOf(const Scalar& argument) { return std::bit_cast<float>(static_cast<uint32_t>(argument.low())); }
+
+void LowerClamp(KernelBuilder& k, const Tile& dst, const Tile& x, float low, float high) {
+  const bool has_high = !std::isinf(high) || high < 0;
+  const bool has_low = !std::isinf(low) || low > 0 || !has_high;
+  if (has_low) Compute(k, kTMax, dst, {x, Tile::Value(low)});
+  if (has_high) Compute(k, kTMin, dst, {has_low ? dst : x, Tile::Value(high)});
+}
+
+void Horner(KernelBuilder& k, const Tile& dst, const Tile& x, std::span<const float> terms) {
+  for (size_t term = 1; term < terms.size(); ++term) {
+    Compute(k, kTMul, dst, {term == 1 ? Tile::Value(terms[0]) : dst, x});
+    Compute(k, kTAdd, dst, {dst, Tile::Value(terms[term])});
+  }
+}
+
+template <size_t kTerms>
+void LowerSaturating(KernelBuilder& k, const Tile& dst, const Tile& x, const isa::Saturating<kTerms>& curve) {
+  const Tile square = TemporaryLike(k, dst);
+  const Tile sum = TemporaryLike(k, dst);
+  Clamp(k, dst, x, -curve.reach, curve.reach);
+  Compute(k, kTMul, square, {dst, dst});
+  Horner(k, sum, square, curve.numerator);
+  Compute(k, kTMul, dst, {dst, sum});
+  Horner(k, sum, square, curve.denominator);
+  Compute(k, kTDiv, dst, {dst, sum});
+  Clamp(k, dst, dst, -1, 1);
+}
+
+/// numerator / (1 + exp(-x)).
+void LowerLogistic(KernelBuilder& k, const Tile& dst, const Tile& x, const Tile& numerator) {
+  const Tile divisor = TemporaryLike(k, dst);
+  Compute(k, kTNeg, divisor, {x});
+  Compute(k, kTExp, divisor, {divisor});
+  Compute(k, kTAdd, divisor, {divisor, Tile::Value(1)});
+  Compute(k, kTDiv, dst, {numerator, divisor});
+}
+
+void LowerGelu(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  const Tile share = TemporaryLike(k, dst);
+  Compute(k, kTMul, share, {x, Tile::Value(1 / std::numbers::sqrt2_v<float>)});
+  Compute(k, kTErf, share, {share});
+  Compute(k, kTMul, share, {share, Tile::Value(0.5F)});
+  Compute(k, kTAdd, share, {share, Tile::Value(0.5F)});
+  Compute(k, kTMul, dst, {x, share});
+}
+
+void LowerSoftmax(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  const Tile column = k.Temporary(isa::Space::kUb, dst.dtype, dst.rows, 1);
+  Compute(k, kTRowMax, column, {x});
+  Compute(k, kTSub, dst, {x, column});
+  Compute(k, kTExp, dst, {dst});
+  Compute(k, kTRowSum, column, {dst});
+  Compute(k, kTDiv, dst, {dst, column});
+}
+
+void LowerLayerNorm(KernelBuilder& k, const Tile& dst, const Tiles& sources, float epsilon) {
+  const Tile column = k.Temporary(isa::Space::kUb, dst.dtype, dst.rows, 1);
+  const Tile squares = TemporaryLike(k, dst);
+  const Tile count = Tile::Value(static_cast<float>(dst.cols.high()));
+  Compute(k, kTRowSum, column, {sources[0]});
+  Compute(k, kTDiv, column, {column, count});
+  Compute(k, kTSub, dst, {sources[0], column});
+  Compute(k, kTMul, squares, {dst, dst});
+  Compute(k, kTRowSum, column, {squares});
+  Compute(k, kTDiv, column, {column, count});
+  Compute(k, kTAdd, column, {column, Tile::Value(epsilon)});
+  Compute(k, kTSqrt, column, {column});
+  Compute(k, kTDiv, dst, {dst, column});
+  Compute(k, kTMul, dst, {dst, sources[1]});
+  Compute(k, kTAdd, dst, {dst, sources[2]});
+}
+
+}  // namespace
+
+void Lower(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Tiles& sources,
+           const Scalars& arguments) {
+  const Tile& x = sources[0];
+  switch (opcode) {
+    case kTFma: {
+      const Tile product = TemporaryLike(k, dst);
+      Compute(k, kTMul, product, {x, sources[1]});
+      return Compute(k, kTAdd, dst, {product, sources[2]});
+    }
+    case kTClamp:
+      return LowerClamp(k, dst, x, FloatOf(arguments[0]), FloatOf(arguments[1]));
+    case kTErf:
+      return LowerSaturating(k, dst, x, isa::kErf);
+    case kTTanh:
+      return LowerSaturating(k, dst, x, isa::kTanh);
+    case kTSigmoid:
+      return LowerLogistic(k, dst, x, Tile::Value(1));
+    case kTSilu:
+      return LowerLogistic(k, dst, x, x);
+    case kTGelu:
+      return LowerGelu(k, dst, x);
+    case kTRowSoftmax:
+      return LowerSoftmax(k, dst, x);
+    case kTRowLayerNorm:
+      return LowerLayerNorm(k, dst, sources, FloatOf(arguments[0]));
+    default:
+      return k.Refuse(std::string("the profile lacks ") + InfoOf(opcode).name);
+  }
+}
+
+}  // namespace omlite::ops

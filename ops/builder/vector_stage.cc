@@ -1,0 +1,139 @@
+#include "omlite/ops/builder/vector_stage.h"
+
+#include <algorithm>
+
+#include "omlite/backend/isa/table.h"
+#include "omlite/ops/builder/lowerings.h"
+
+namespace omlite::ops {
+namespace {
+
+using isa::Opcode;
+using isa::Pipe;
+using isa::Space;
+
+/// The share of a CPU's L1 cache for the tiles of one step.
+constexpr int64_t kCachedBytes = 24 << 10;
+/// Rows in UB are whole blocks of this many f32.
+constexpr int64_t kBlockElements = 8;
+
+Queue& InputQueue(KernelBuilder& k) {
+  return k.QueueBetween(k.profile().path(Space::kGlobal, Space::kUb), Pipe::kVector);
+}
+
+/// Loads each distinct element once, in the order in which memory has them.
+Tile Stage(KernelBuilder& k, Queue& queue, const Tile& source) {
+  if (source.space != Space::kGlobal) return source;
+  if (source.row_stride == 1 && source.col_stride > 1)
+    return Stage(k, queue, source.Transposed()).Transposed();
+  Tile distinct = source;
+  if (source.row_stride == 0) distinct.rows = 1;
+  if (source.col_stride == 0) distinct.cols = 1;
+  const Tile local = queue.Allocate(Space::kUb, source.dtype, distinct.rows, distinct.cols);
+  k.Issue(Opcode::kTLoad, {local, distinct});
+  return local.SpreadLike(source);
+}
+
+Tile Arranged(KernelBuilder& k, Tile source, isa::Form form) {
+  if (!source.present() || form == isa::Form::kAny || source.col_stride == 1) return source;
+  if (source.col_stride == 0 && form == isa::Form::kBroadcast) return source;
+  if (source.cols.high() == 1 && !source.is_value()) {
+    source.col_stride = 1;
+    return source;
+  }
+  Tile distinct = source;
+  if (source.row_stride == 0) distinct.rows = 1;
+  const Tile packed = TemporaryLike(k, distinct, source.dtype);
+  k.Issue(Opcode::kTMov, {packed, distinct});
+  return packed.SpreadLike(source);
+}
+
+}  // namespace
+
+void Read(KernelBuilder& k, const Tiles& sources, const std::function<void(const Tiles&)>& body) {
+  const auto is_global = [](const Tile& tile) { return tile.space == Space::kGlobal; };
+  if (k.profile().in_place || std::ranges::none_of(sources, is_global))
+    return k.Scope([&] { body(sources); });
+  Queue& queue = InputQueue(k);
+  queue.Acquire();
+  Tiles staged;
+  for (const Tile& source : sources) staged.push_back(Stage(k, queue, source));
+  queue.Publish();
+  k.Scope([&] { body(staged); });
+  queue.Release();
+}
+
+void Write(KernelBuilder& k, const Tile& target, const std::function<void(const Tile&)>& body) {
+  if (k.profile().in_place) {
+    return k.Scope([&] {
+      if (target.col_stride == 1) return body(target);
+      const Tile local = TemporaryLike(k, target, target.dtype);
+      body(local);
+      k.Issue(Opcode::kTMov, {target, local});
+    });
+  }
+  Queue& queue = k.QueueBetween(Pipe::kVector, k.profile().path(Space::kUb, Space::kGlobal));
+  queue.Acquire();
+  const Tile local = queue.Allocate(Space::kUb, target.dtype, target.rows, target.cols);
+  k.Scope([&] { body(local); });
+  queue.Publish();
+  k.Issue(Opcode::kTStore, {target, local});
+  queue.Release();
+}
+
+void GatherRows(KernelBuilder& k, const Tile& target, const Tile& table, const Tile& indices) {
+  Write(k, target, [&](const Tile& out) {
+    if (k.profile().in_place) return k.Issue(Opcode::kMGather, {out, table, indices});
+    Queue& queue = InputQueue(k);
+    queue.Acquire();
+    const Tile rows = queue.Allocate(Space::kUb, target.dtype, target.rows, target.cols);
+    k.Issue(Opcode::kMGather, {rows, table, indices});
+    queue.Publish();
+    k.Issue(Opcode::kTMov, {out, rows});
+    queue.Release();
+  });
+}
+
+void Compute(KernelBuilder& k, Opcode opcode, const Tile& dst, Tiles sources, const Scalars& arguments) {
+  const isa::InstructionInfo& info = InfoOf(opcode);
+  k.Scope([&] {
+    for (size_t index = 0; index < sources.size(); ++index) {
+      if (info.family != isa::Family::kReduce) sources[index] = sources[index].SpreadLike(dst);
+      sources[index] = Arranged(k, sources[index], info.tiles[index + 1].form);
+    }
+    if (!k.profile().has(opcode) && info.host_only) return Lower(k, opcode, dst, sources, arguments);
+    sources.insert(sources.begin(), dst);
+    k.Issue(opcode, sources, arguments);
+  });
+}
+
+void Clamp(KernelBuilder& k, const Tile& dst, const Tile& source, float low, float high) {
+  Compute(k, Opcode::kTClamp, dst, {source}, {FloatArgument(low), FloatArgument(high)});
+}
+
+Tile TemporaryLike(KernelBuilder& k, const Tile& other, DataType dtype) {
+  return k.Temporary(Space::kUb, dtype, other.rows, other.cols);
+}
+
+int64_t VectorTileElements(const KernelBuilder& k, int64_t reads, int64_t temporaries) {
+  const int64_t capacity = k.capacity(Space::kUb);
+  // In place, only temporaries are used again, so only they have to stay in the cache.
+  const int64_t bytes =
+      k.profile().in_place
+          ? std::min(capacity, temporaries == 0 ? 2 * kCachedBytes : kCachedBytes) / (temporaries + 1)
+          : capacity / ((2 * (reads + 1)) + temporaries);
+  return std::max(bytes / SizeOf(DataType::kF32) / kBlockElements, int64_t{1}) * kBlockElements;
+}
+
+int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {
+  const int64_t parts = CeilDiv(total, std::max(limit / step, int64_t{1}) * step);
+  return std::clamp<int64_t>(RoundUp(CeilDiv(total, std::max<int64_t>(parts, 1)), step), 1,
+                             std::max<int64_t>(total, 1));
+}
+
+TileSize FitTile(int64_t rows, int64_t cols, int64_t elements) {
+  const int64_t tile_cols = EvenPart(cols, elements, kBlockElements);
+  return {EvenPart(rows, elements / RoundUp(tile_cols, kBlockElements)), tile_cols};
+}
+
+}  // namespace omlite::ops

@@ -1,0 +1,45 @@
+#pragma once
+
+// Work on the Vector unit. On a profile that works in place, Read and Write hand their tiles straight to the
+// body; on others they stage them through double-buffered queues in UB. Reads may be inside a Write, but
+// neither nests in its own kind.
+
+#include <functional>
+
+#include "omlite/ops/builder/kernel_builder.h"
+
+namespace omlite::ops {
+
+/// Gives `body` the tiles where the Vector unit can read them. Absent tiles and immediates pass through.
+void Read(KernelBuilder& k, const Tiles& sources, const std::function<void(const Tiles&)>& body);
+/// Gives `body` a tile to compute `target` in.
+void Write(KernelBuilder& k, const Tile& target, const std::function<void(const Tile&)>& body);
+/// Row r of `target` becomes row indices[r] of `table`; all three are in global memory.
+void GatherRows(KernelBuilder& k, const Tile& target, const Tile& table, const Tile& indices);
+
+/// One Vector instruction or, where the profile lacks it, its lowering. Sources with a side of one are spread
+/// to the size of `dst` for elementwise work, and any whose strides the instruction cannot take are packed
+/// first. `dst` may be a source.
+void Compute(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, Tiles sources,
+             const Scalars& arguments = {});
+/// `source`, kept between the bounds.
+void Clamp(KernelBuilder& k, const Tile& dst, const Tile& source, float low, float high);
+/// A temporary in UB of the size of `other`.
+Tile TemporaryLike(KernelBuilder& k, const Tile& other, DataType dtype = DataType::kF32);
+
+/// The most f32 elements for each tile of a step that reads `reads` tiles, writes one and keeps
+/// `temporaries`.
+int64_t VectorTileElements(const KernelBuilder& k, int64_t reads, int64_t temporaries);
+
+struct TileSize {
+  int64_t rows = 1;
+  int64_t cols = 1;
+};
+
+/// Cuts a matrix evenly into tiles of at most `elements`, with whole rows if they fit.
+TileSize FitTile(int64_t rows, int64_t cols, int64_t elements);
+/// The size of each of the fewest equal parts, in multiples of `step`, that cut `total` into parts of at most
+/// `limit`.
+int64_t EvenPart(int64_t total, int64_t limit, int64_t step = 1);
+
+}  // namespace omlite::ops

@@ -1,0 +1,17 @@
+#include "omlite/ops/builder/window_view.h"
+
+namespace omlite::ops {
+
+Range WindowAxis::Touched(const Range& outputs) const {
+  const Scalar start = (outputs.first * stride) - pad;
+  const Scalar end = start + ((outputs.count - 1) * stride) + Reach(1);
+  const Scalar first = Min(Max(start, 0), in_size);
+  return {first, Max(Min(end, in_size) - first, 0).Within(0, Reach(outputs.count.high()))};
+}
+
+Scalars WindowView::Arguments() const {
+  return {x.in_size,  x.out_size, y.kernel, x.kernel, y.stride,      x.stride,
+          y.dilation, x.dilation, y.pad,    x.pad,    Pixels().first};
+}
+
+}  // namespace omlite::ops

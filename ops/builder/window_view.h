@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "omlite/ops/builder/tile.h"
+
+namespace omlite::ops {
+
+/// How a window moves along one axis of an image.
+struct WindowAxis {
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  Scalar pad;  ///< Before the image; negative if the first window starts inside it.
+  Scalar in_size;
+  int64_t out_size = 1;
+
+  /// The input positions from the first tap of `outputs` windows to their last.
+  int64_t Reach(int64_t outputs) const { return ((outputs - 1) * stride) + ((kernel - 1) * dilation) + 1; }
+  /// The part of the image that the windows of `outputs` touch; it may be empty.
+  Range Touched(const Range& outputs) const;
+};
+
+/// The windows of a rectangle of output pixels, which is whole rows or a part of one row.
+struct WindowView {
+  WindowAxis y;
+  WindowAxis x;
+  Range rows;
+  Range cols;
+
+  int64_t taps() const { return y.kernel * x.kernel; }
+  /// The rectangle as rows of the output image.
+  Range Pixels() const { return {(rows.first * x.out_size) + cols.first, rows.count * cols.count}; }
+  /// Those that isa::WindowArguments describes.
+  Scalars Arguments() const;
+};
+
+}  // namespace omlite::ops
