@@ -42,6 +42,8 @@ struct ProductSize {
   int64_t overlap = 1;
   /// Whether b must be put in panels at run time.
   bool packs = false;
+  /// For windows: the output's width. A tile is then whole lines, or a part of one.
+  int64_t line = 1;
 
   /// A rough cost on one CPU core.
   int64_t cycles() const;

@@ -34,6 +34,18 @@ Ints PartSizes(int64_t total, int64_t step) {
   }
 }
 
+Ints RowSizes(const ProductSize& size, int64_t step) {
+  if (size.line == 1) return PartSizes(size.rows, step);
+  Ints sizes = PartSizes(size.rows, size.line);
+  const Ints shorter = PartSizes(size.line, step);
+  sizes.insert(sizes.end(), shorter.begin() + 1, shorter.end());
+  return sizes;
+}
+
+int64_t TilesDown(const ProductSize& size, int64_t rows) {
+  return rows < size.line ? size.rows / size.line * CeilDiv(size.line, rows) : CeilDiv(size.rows, rows);
+}
+
 /// The share of time lost when `items` equal pieces are spread over `workers`.
 double Imbalance(int64_t items, int64_t workers) {
   return (static_cast<double>(RoundUp(items, workers)) / static_cast<double>(items)) - 1;
@@ -44,7 +56,7 @@ double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile)
   const int64_t scratch = (size.packs ? RoundUp(tile.cols, kPanelWidth) : 0) * size.depth * kFloat;
   if (kept > kKeptBytes || scratch > std::min(kKeptBytes, k.capacity(Space::kL1)))
     return std::numeric_limits<double>::infinity();
-  const auto down = static_cast<double>(CeilDiv(size.rows, tile.rows));
+  const auto down = static_cast<double>(TilesDown(size, tile.rows));
   const auto across = static_cast<double>(CeilDiv(size.cols, tile.cols));
   const auto a_bytes = static_cast<double>(size.rows * (size.depth / size.overlap) * kFloat);
   const auto b_bytes = static_cast<double>(size.depth * size.cols * kFloat);
@@ -77,7 +89,7 @@ double CostOnChip(const KernelBuilder& k, const ProductSize& size, TileSize tile
       2 * cols * kFloat > k.capacity(Space::kBias)) {
     return std::numeric_limits<double>::infinity();
   }
-  const int64_t items = size.count * CeilDiv(size.rows, tile.rows) * CeilDiv(size.cols, tile.cols);
+  const int64_t items = size.count * TilesDown(size, tile.rows) * CeilDiv(size.cols, tile.cols);
   return static_cast<double>(CeilDiv(items, k.profile().cores)) *
          (static_cast<double>((rows / size.overlap) + cols) + (static_cast<double>(rows * cols) / 64));
 }
@@ -93,9 +105,10 @@ int64_t ProductSize::cycles() const {
 TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size) {
   const bool on_cpu = k.profile().in_place;
   // When nothing fits, the smallest tile is the best try.
-  TileSize best = {on_cpu ? std::min(size.rows, 8 * kRegisterRows) : 1, std::min(size.cols, kPanelWidth)};
+  TileSize best = {on_cpu ? std::min(size.line == 1 ? size.rows : size.line, 8 * kRegisterRows) : 1,
+                   std::min(size.cols, kPanelWidth)};
   double least = std::numeric_limits<double>::infinity();
-  for (const int64_t rows : PartSizes(size.rows, on_cpu ? kRegisterRows : kPanelWidth)) {
+  for (const int64_t rows : RowSizes(size, on_cpu ? kRegisterRows : kPanelWidth)) {
     for (const int64_t cols : PartSizes(size.cols, kPanelWidth)) {
       const double cost = on_cpu ? CostOnCpu(k, size, {rows, cols}) : CostOnChip(k, size, {rows, cols});
       if (cost < least) {

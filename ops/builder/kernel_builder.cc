@@ -34,7 +34,9 @@ KernelBuilder::KernelBuilder(const Signature& use, const std::vector<Layout>& la
     operands_.push_back(Bind({.operand = index},
                              (is_input ? use.inputs[index] : use.outputs[index - input_count()]).dtype,
                              std::move(layout)));
-    if (index < use.constants.size()) operands_.back().constant = use.constants[index];
+    if (index >= use.constants.size() || !use.constants[index]) continue;
+    if (!layouts[index].dense()) operands_.back() = AddConstant(*use.constants[index]);
+    operands_.back().constant = use.constants[index];
   }
 }
 

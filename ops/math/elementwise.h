@@ -24,6 +24,11 @@ struct Elementwise {
   }
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  static bool MayOverwrite(const Signature& /*use*/, size_t /*input*/) { return true; }
+  void Emit(KernelBuilder& k) const;
 };
 
 /// A chain of elementwise functions in one kernel. Made only where it runs on the AI Core.
@@ -34,6 +39,11 @@ struct Fused {
   void Fields(FieldVisitor& visit) { visit("expression", expression); }
   Result<Types> Infer(const Types& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  static bool MayOverwrite(const Signature& /*use*/, size_t /*input*/) { return true; }
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

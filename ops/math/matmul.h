@@ -18,6 +18,11 @@ struct MatMul {
   int64_t Macs(const Types& inputs) const;
   std::optional<CpuCall> OnCpu(const Types& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  bool MayOverwrite(const Signature& use, size_t input) const;
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

@@ -21,6 +21,10 @@ struct Reduce {
   }
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

@@ -13,16 +13,24 @@ struct Conv {
   Window window;
   int64_t groups = 1;
   Expression epilogue;  ///< As MatMul's.
+  /// 2 or 4 to compute with Winograd's F(size, 3), which changes only the rounding; 0 to compute directly.
+  int64_t winograd = 0;
 
   void Fields(FieldVisitor& visit) {
     window.Fields(visit);
     visit("groups", groups);
     visit("epilogue", epilogue);
+    visit("winograd", winograd);
   }
   Result<Types> Infer(const Types& inputs) const;
   int64_t Macs(const Types& inputs) const;
   std::optional<CpuCall> OnCpu(const Types& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  bool MayOverwrite(const Signature& use, size_t input) const;
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

@@ -25,6 +25,10 @@ struct Pool {
   }
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

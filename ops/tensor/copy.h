@@ -11,6 +11,10 @@ struct Copy {
 
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  void Emit(KernelBuilder& k) const;
 };
 
 /// The AI CPU call that copies between two layouts of one shape, in tensors that hold their whole storages.

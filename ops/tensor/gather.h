@@ -13,6 +13,10 @@ struct Gather {
   void Fields(FieldVisitor& visit) { visit("axis", axis); }
   Result<Types> Infer(const Types& inputs) const;
   CpuCall OnCpu(const Types& inputs) const;
+
+  Status RunsOnCore(const Signature& use) const;
+  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  void Emit(KernelBuilder& k) const;
 };
 
 }  // namespace omlite::ops

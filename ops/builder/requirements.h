@@ -1,0 +1,26 @@
+#pragma once
+
+// What operators' RunsOnCore members share. Each error is the reason for a fallback.
+
+#include "omlite/backend/profiles/profile.h"
+#include "omlite/base/error.h"
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+template <typename... Args>
+Status FallsBack(fmt::format_string<Args...> format, Args&&... arguments) {
+  return FormatError(Code::kUnsupported, format, fmt::make_format_args(arguments...));
+}
+
+/// No input is empty, and no operand has more elements than a tile can address.
+Status RequireTileable(const Signature& use);
+/// The Vector unit computes in the type of input 0.
+Status RequireVectorInput(const Signature& use);
+/// The Cube multiplies the type of input 0.
+Status RequireCubeInput(const Signature& use);
+
+/// `layout` under `shape`, if strides can say that and its last axis is contiguous.
+std::optional<Layout> AsRows(const Layout& layout, const Shape& shape);
+
+}  // namespace omlite::ops

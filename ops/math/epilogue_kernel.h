@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "omlite/ops/builder/axes.h"
+#include "omlite/ops/builder/cube_stage.h"
+#include "omlite/ops/math/expression.h"
+
+namespace omlite::ops {
+
+/// The epilogue of a MatMul or Conv, whose further inputs follow the two factors. Its front goes into the
+/// instruction that makes the sums; the rest runs on the Vector unit while the tile is fresh.
+class Epilogue {
+ public:
+  /// What the instruction can do besides adding a bias and ReLU.
+  struct Abilities {
+    bool addend = false;
+    bool any_bounds = false;
+  };
+
+  /// `view` is the shape [batch..., rows, cols] under which the kernel addresses its result; cols is the last
+  /// axis.
+  static Status Check(const Expression& expression, const Signature& use, const Shape& view);
+  /// For the further inputs and the output.
+  static bool Accepts(const Signature& use, const Shape& view, const Layout& layout);
+
+  Epilogue(const Expression& expression, const Signature& use, Abilities abilities);
+
+  /// Whether the instruction alone reads this input, each element just before it writes that of the result.
+  bool IsAddend(size_t input) const;
+  bool has_rest() const { return !rest_.steps.empty(); }
+
+  /// Finds the operands in `k`. Comes before the members below.
+  void Bind(const KernelBuilder& k, const Shape& view);
+  Tile ResultAt(const Scalars& batch) const { return tensors_[0].Matrix(batch); }
+  Finishing FinishingAt(const Scalars& batch, const Range& rows, const Range& cols) const;
+  /// Replaces `sums`, which are that part of the result, or a local tile that stands for it.
+  void EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
+                const Range& cols) const;
+
+ private:
+  bool Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities);
+
+  // Numbers of the expression's inputs.
+  std::optional<size_t> bias_;
+  std::optional<size_t> addend_;
+  Finishing bounds_;
+  Expression rest_;
+  GlobalTensors tensors_;  ///< The result, then the further inputs.
+};
+
+}  // namespace omlite::ops

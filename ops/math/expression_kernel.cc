@@ -1,0 +1,307 @@
+#include "omlite/ops/math/expression_kernel.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "omlite/backend/isa/legality.h"
+#include "omlite/ops/builder/axes.h"
+#include "omlite/ops/builder/lowerings.h"
+#include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/vector_stage.h"
+
+namespace omlite::ops {
+namespace {
+
+using isa::Opcode;
+
+std::optional<Opcode> InstructionFor(Function function) {
+  switch (function) {
+    case Function::kCast:
+      return Opcode::kTCvt;
+    case Function::kAdd:
+      return Opcode::kTAdd;
+    case Function::kSub:
+      return Opcode::kTSub;
+    case Function::kMul:
+      return Opcode::kTMul;
+    case Function::kDiv:
+      return Opcode::kTDiv;
+    case Function::kMin:
+      return Opcode::kTMin;
+    case Function::kMax:
+      return Opcode::kTMax;
+    case Function::kPRelu:
+      return Opcode::kTPRelu;
+    case Function::kAbs:
+      return Opcode::kTAbs;
+    case Function::kNeg:
+      return Opcode::kTNeg;
+    case Function::kRelu:
+      return Opcode::kTRelu;
+    case Function::kExp:
+      return Opcode::kTExp;
+    case Function::kLog:
+      return Opcode::kTLog;
+    case Function::kSqrt:
+      return Opcode::kTSqrt;
+    case Function::kReciprocal:
+      return Opcode::kTRecip;
+    case Function::kErf:
+      return Opcode::kTErf;
+    case Function::kTanh:
+      return Opcode::kTTanh;
+    case Function::kSigmoid:
+    case Function::kGeluTanh:
+      return Opcode::kTSigmoid;
+    case Function::kGelu:
+      return Opcode::kTGelu;
+    case Function::kSilu:
+      return Opcode::kTSilu;
+    case Function::kEqual:
+    case Function::kLess:
+    case Function::kLessOrEqual:
+      return Opcode::kTCmp;
+    case Function::kWhere:
+      return Opcode::kTSel;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// One instruction, which may stand for two steps.
+struct Action {
+  Function function;
+  Opcode opcode;
+  std::vector<size_t> operands;
+  Scalars arguments;
+  size_t result;
+  DataType dtype;
+};
+
+std::optional<float> BoundOf(const Tiles& inputs, size_t number) {
+  if (number >= inputs.size() || !inputs[number].is_value()) return std::nullopt;
+  const auto value = std::bit_cast<float>(static_cast<uint32_t>(inputs[number].offset.low()));
+  return std::isnan(value) ? std::nullopt : std::optional(value);
+}
+
+Action ActionFor(const Expression::Step& step, size_t result, const Tiles& inputs) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  Action action{step.function, *InstructionFor(step.function), step.operands, {}, result, DataType::kF32};
+  if (action.opcode == Opcode::kTCvt) action.dtype = step.to;
+  if (action.opcode == Opcode::kTCmp) {
+    action.dtype = DataType::kBool;
+    using enum isa::Comparison;
+    action.arguments = {static_cast<int64_t>(step.function == Function::kEqual  ? kEqual
+                                             : step.function == Function::kLess ? kLess
+                                                                                : kLessOrEqual)};
+  }
+  if (action.opcode == Opcode::kTMax || action.opcode == Opcode::kTMin) {
+    if (BoundOf(inputs, action.operands[0])) std::swap(action.operands[0], action.operands[1]);
+    if (const auto bound = BoundOf(inputs, action.operands[1])) {
+      const bool is_low = action.opcode == Opcode::kTMax;
+      action.arguments = {FloatArgument(is_low ? *bound : -kInfinity),
+                          FloatArgument(is_low ? kInfinity : *bound)};
+      action.opcode = Opcode::kTClamp;
+      action.operands.pop_back();
+    }
+  }
+  return action;
+}
+
+/// Makes `second` do the work of `first` too, whose only reader it is, if one instruction can.
+bool Absorb(Action& second, const Action& first) {
+  if (first.opcode == Opcode::kTMul && second.opcode == Opcode::kTAdd) {
+    const size_t other = second.operands[second.operands[0] == first.result ? 1 : 0];
+    second.opcode = Opcode::kTFma;
+    second.operands = {first.operands[0], first.operands[1], other};
+    return true;
+  }
+  if (first.opcode != Opcode::kTClamp || second.opcode != Opcode::kTClamp) return false;
+  const auto bound = [](const Action& action, size_t index) {
+    return std::bit_cast<float>(static_cast<uint32_t>(action.arguments[index].low()));
+  };
+  const auto clamped = [&](size_t index) {
+    return FloatArgument(std::min(std::max(bound(first, index), bound(second, 0)), bound(second, 1)));
+  };
+  second.arguments = {clamped(0), clamped(1)};
+  second.operands = first.operands;
+  return true;
+}
+
+std::vector<Action> PlanActions(const Expression& expression, const Tiles& inputs) {
+  std::vector<Action> actions;
+  for (size_t index = 0; index < expression.steps.size(); ++index) {
+    Action action = ActionFor(expression.steps[index], expression.inputs + index, inputs);
+    for (auto earlier = actions.begin(); earlier != actions.end(); ++earlier) {
+      if (std::ranges::count(action.operands, earlier->result) == 1 &&
+          CountReads(expression, earlier->result) == 1 && Absorb(action, *earlier)) {
+        actions.erase(earlier);
+        break;
+      }
+    }
+    actions.push_back(std::move(action));
+  }
+  return actions;
+}
+
+/// x * sigmoid(2 * sqrt(2 / pi) * (x + 0.044715 x^3)), which equals the form with tanh.
+void EmitGeluTanh(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  constexpr float kFactor = 1.5957691216F;
+  k.Scope([&] {
+    const Tile gate = TemporaryLike(k, dst);
+    Compute(k, Opcode::kTMul, gate, {x, x});
+    Compute(k, Opcode::kTFma, gate, {gate, Tile::Value(kFactor * 0.044715F), Tile::Value(kFactor)});
+    Compute(k, Opcode::kTMul, gate, {gate, x});
+    Compute(k, Opcode::kTSigmoid, gate, {gate});
+    Compute(k, Opcode::kTMul, dst, {gate, x});
+  });
+}
+
+void EmitAction(KernelBuilder& k, const Action& action, const Tile& dst, const Tiles& sources) {
+  if (action.function == Function::kGeluTanh) return EmitGeluTanh(k, dst, sources[0]);
+  const bool keeps_type = action.opcode == Opcode::kTCvt && sources[0].dtype == dst.dtype;
+  Compute(k, keeps_type ? Opcode::kTMov : action.opcode, dst, sources, action.arguments);
+}
+
+/// For each action, which temporary takes its result; the last action's entry is the number of temporaries.
+std::vector<size_t> AssignTemporaries(const std::vector<Action>& actions) {
+  struct Holder {
+    size_t value;
+    DataType dtype;
+  };
+  std::vector<Holder> holders;
+  std::vector<size_t> assigned;
+  for (size_t index = 0; index + 1 < actions.size(); ++index) {
+    const auto is_free = [&](const Holder& holder) {
+      return holder.dtype == actions[index].dtype &&
+             std::none_of(
+                 actions.begin() + static_cast<ptrdiff_t>(index) + 1, actions.end(),
+                 [&](const Action& later) { return std::ranges::count(later.operands, holder.value) > 0; });
+    };
+    const size_t chosen = std::ranges::find_if(holders, is_free) - holders.begin();
+    holders.resize(std::max(holders.size(), chosen + 1));
+    holders[chosen] = {actions[index].result, actions[index].dtype};
+    assigned.push_back(chosen);
+  }
+  assigned.push_back(holders.size());
+  return assigned;
+}
+
+/// The axis for the rows of a tile whose columns are the last axis: where a transposed input is contiguous,
+/// or else the innermost of some length.
+size_t ChooseRowAxis(const GlobalTensors& tensors) {
+  const Shape& shape = tensors[0].shape();
+  const size_t last = shape.size() - 1;
+  for (const GlobalTensor& tensor : tensors) {
+    for (size_t axis = 0; axis < last && tensor.layout.strides[last] > 1; ++axis) {
+      if (tensor.layout.strides[axis] == 1) return axis;
+    }
+  }
+  size_t best = last - 1;
+  for (size_t axis = best; axis-- > 0 && shape[best] * shape[last] < 256;) {
+    if (shape[axis] > shape[best]) best = axis;
+  }
+  return best;
+}
+
+}  // namespace
+
+int64_t CountReads(const Expression& expression, size_t number) {
+  int64_t reads = number + 1 == expression.inputs + expression.steps.size() ? 1 : 0;
+  for (const Expression::Step& step : expression.steps) reads += std::ranges::count(step.operands, number);
+  return reads;
+}
+
+Status CheckExpressionOnCore(const Expression& expression, const Types& inputs) {
+  OMLITE_ASSIGN(const Types types, expression.InferAll(inputs));
+  for (const Expression::Step& step : expression.steps) {
+    if (!InstructionFor(step.function)) return FallsBack("the Vector unit has no {}", Name(step.function));
+    const DataType type = types[step.operands.back()].dtype;
+    if (step.function == Function::kCast) {
+      if (type != step.to && !isa::Converts(type, step.to))
+        return FallsBack("the Vector unit does not convert {} to {}", Name(type), Name(step.to));
+    } else if (type != DataType::kF32) {
+      return FallsBack("the Vector unit has no {} for {}", Name(step.function), Name(type));
+    }
+  }
+  return Ok();
+}
+
+void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles& inputs, const Tile& dst) {
+  if (expression.steps.empty()) return Compute(k, Opcode::kTMov, dst, {inputs.back()});
+  const std::vector<Action> actions = PlanActions(expression, inputs);
+  const std::vector<size_t> assigned = AssignTemporaries(actions);
+  k.Scope([&] {
+    Tiles temporaries(assigned.back());
+    Tiles values = inputs;
+    values.resize(expression.inputs + expression.steps.size());
+    for (size_t index = 0; index < actions.size(); ++index) {
+      const Action& action = actions[index];
+      const bool is_last = index + 1 == actions.size();
+      if (!is_last && !temporaries[assigned[index]].present())
+        temporaries[assigned[index]] = TemporaryLike(k, dst, action.dtype);
+      Tiles sources;
+      for (const size_t operand : action.operands) sources.push_back(values[operand]);
+      values[action.result] = is_last ? dst : temporaries[assigned[index]];
+      EmitAction(k, action, values[action.result], sources);
+    }
+  });
+}
+
+int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& expression, const Tiles& inputs) {
+  auto temporaries = static_cast<int64_t>(AssignTemporaries(PlanActions(expression, inputs)).back());
+  if (!k.profile().in_place && !expression.steps.empty()) temporaries += kLoweringTemporaries;
+  int64_t reads = 0;
+  for (const Tile& input : inputs) {
+    if (input.space == isa::Space::kGlobal) reads += CeilDiv(SizeOf(input.dtype), SizeOf(DataType::kF32));
+    if (input.col_stride > 1) temporaries = std::max<int64_t>(temporaries, 1);
+  }
+  return VectorTileElements(k, reads, temporaries);
+}
+
+void EmitMap(KernelBuilder& k, const Expression& expression) {
+  GlobalTensors tensors = {k.output()};
+  for (size_t index = 0; index < k.input_count(); ++index) {
+    tensors.push_back(k.input(index).With(k.input(index).layout.Broadcast(k.output().shape())));
+  }
+  tensors = MergeAxes(std::move(tensors));
+  tensors = WithLastAxes(tensors, ChooseRowAxis(tensors), tensors[0].shape().size() - 1);
+  const auto sources_at = [&](const Scalars& index) {
+    Tiles sources;
+    for (size_t input = 1; input < tensors.size(); ++input)
+      sources.push_back(tensors[input].MatrixOrValue(index));
+    return sources;
+  };
+
+  Ints grid = tensors[0].shape();
+  const int64_t rows = grid[grid.size() - 2];
+  const int64_t cols = grid.back();
+  const Tiles first = sources_at(Scalars(grid.size() - 2));
+  int64_t elements = ExpressionTileElements(k, expression, first);
+  if (!k.profile().in_place)
+    elements = std::min(elements, std::max<int64_t>(CeilDiv(Product(grid), k.profile().cores), 2048));
+  // A transposed input is read a cache line or more at a time only if the tile is that tall.
+  const bool transposes = std::ranges::any_of(first, [](const Tile& tile) { return tile.col_stride > 1; });
+  const TileSize size =
+      FitTile(rows, transposes ? EvenPart(cols, elements / std::min<int64_t>(rows, 32), 8) : cols, elements);
+  const int64_t cycles = Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()) / 6;
+  grid[grid.size() - 2] = CeilDiv(rows, size.rows);
+  grid.back() = CeilDiv(cols, size.cols);
+
+  k.Parallel(grid, cycles, [&](const Scalars& index) {
+    const Range row_range = PartOf(rows, size.rows, index[index.size() - 2]);
+    const Range col_range = PartOf(cols, size.cols, index.back());
+    Tiles sources = sources_at(Leading(index, 2));
+    for (Tile& source : sources) source = source.Part(row_range, col_range);
+    const Tile target = tensors[0].Matrix(Leading(index, 2)).Part(row_range, col_range);
+    if (expression.steps.empty() && k.profile().in_place)
+      return k.Issue(Opcode::kTMov, {target, sources.back()});
+    Write(k, target, [&](const Tile& out) {
+      Read(k, sources, [&](const Tiles& in) { EmitExpression(k, expression, in, out); });
+    });
+  });
+}
+
+}  // namespace omlite::ops

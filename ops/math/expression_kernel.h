@@ -1,0 +1,28 @@
+#pragma once
+
+// An Expression as Vector instructions.
+
+#include <optional>
+
+#include "omlite/ops/builder/kernel_builder.h"
+#include "omlite/ops/math/expression.h"
+
+namespace omlite::ops {
+
+/// Ok if the Vector unit can compute every step; otherwise the reason.
+Status CheckExpressionOnCore(const Expression& expression, const Types& inputs);
+
+/// Computes `expression` from `inputs`, which the Vector unit can read, into `dst`, which may be one of them.
+/// With no steps it copies.
+void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles& inputs, const Tile& dst);
+
+/// The elements for each tile at which that fits the Vector unit's memory.
+int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& expression, const Tiles& inputs);
+
+/// The whole program for an operator whose output 0 is `expression` of its inputs, in any layouts.
+void EmitMap(KernelBuilder& k, const Expression& expression);
+
+/// How often steps read value `number`; the result counts as read once.
+int64_t CountReads(const Expression& expression, size_t number);
+
+}  // namespace omlite::ops

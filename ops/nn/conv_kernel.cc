@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/window_stage.h"
+#include "omlite/ops/math/epilogue_kernel.h"
+#include "omlite/ops/nn/conv.h"
+#include "omlite/ops/nn/sliding.h"
+#include "omlite/ops/nn/winograd.h"
+
+namespace omlite::ops {
+namespace {
+
+Shape KernelShape(const Signature& use) {
+  return {use.inputs[1].shape.begin(), use.inputs[1].shape.end() - 2};
+}
+
+bool IsDepthwise(const Conv& conv, const Signature& use) {
+  return conv.groups > 1 && conv.groups == use.inputs[0].shape.back() &&
+         conv.groups == use.outputs[0].shape.back();
+}
+
+Epilogue EpilogueOf(const Conv& conv, const Signature& use) {
+  const bool in_place = use.profile.in_place;
+  return {conv.epilogue, use,
+          IsDepthwise(conv, use) ? Epilogue::Abilities{.any_bounds = true}
+                                 : Epilogue::Abilities{in_place, in_place}};
+}
+
+bool IsPointwise(const WindowView& all) {
+  const auto is_identity = [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.pad.Is(0) && axis.in_size.Is(axis.out_size) && axis.stride == 1;
+  };
+  return is_identity(all.y) && is_identity(all.x);
+}
+
+void EmitDepthwise(KernelBuilder& k, const WindowView& all, const Epilogue& tail) {
+  const Tile weights = k.input(1).With(Layout::Dense({all.taps(), k.output().shape().back()})).Matrix();
+  ForChannelTiles(k, all, [&](const Scalar& image, const WindowView& windows, const Range& channels) {
+    const Range pixels = windows.Pixels();
+    const Tile dst = tail.ResultAt({image}).Part(pixels, channels);
+    WeighWindows(k, dst, AsImages(k.input(0)).Matrix({image}).Cols(channels), windows, weights.Cols(channels),
+                 tail.FinishingAt({image}, pixels, channels));
+    if (tail.has_rest()) AwaitWindows(k);
+    tail.EmitRest(k, dst, {image}, pixels, channels);
+  });
+}
+
+void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const Epilogue& tail) {
+  const Shape result = ImageShape(k.output().shape());
+  const int64_t channels = k.input(0).shape().back() / groups;
+  const int64_t depth = all.taps() * channels;
+  const int64_t cols = result[2] / groups;
+  const RightOperand weights(k, k.input(1).With(Layout::Dense({depth, groups, cols}).Permuted({1, 0, 2})));
+  const bool pointwise = IsPointwise(all);
+  const ProductSize size{.count = result[0] * groups,
+                         .rows = result[1],
+                         .depth = depth,
+                         .cols = cols,
+                         .overlap = std::max<int64_t>(all.taps() / (all.y.stride * all.x.stride), 1),
+                         .packs = !weights.in_panels(),
+                         .line = pointwise ? 1 : all.x.out_size};
+  const TileSize tile = ChooseCubeTile(k, size);
+  const PixelTiles rectangles(all, tile.rows);
+  const int64_t down = pointwise ? CeilDiv(result[1], tile.rows) : rectangles.count();
+
+  k.Parallel({result[0], down, groups, CeilDiv(cols, tile.cols)}, size.cycles(), [&](const Scalars& index) {
+    const Scalars image = {index[0]};
+    const Scalar& group = index[2];
+    const auto windows = pointwise ? std::nullopt : std::optional(rectangles.At(index[1]));
+    const Range pixels = windows ? windows->Pixels() : PartOf(result[1], tile.rows, index[1]);
+    const Range in_group = PartOf(cols, tile.cols, index[3]);
+    const Range outputs = {(group * cols) + in_group.first, in_group.count};
+    const Tile x = AsImages(k.input(0)).Matrix(image).Cols({group * channels, channels});
+    const Tile dst = tail.ResultAt(image).Part(pixels, outputs);
+    Multiply(k, dst, windows ? x : x.Rows(pixels), weights.At({group}).Cols(in_group),
+             tail.FinishingAt(image, pixels, outputs), windows);
+    if (tail.has_rest()) AwaitProduct(k);
+    tail.EmitRest(k, dst, image, pixels, outputs);
+  });
+}
+
+}  // namespace
+
+Status Conv::RunsOnCore(const Signature& use) const {
+  OMLITE_TRY(RequireCubeInput(use));
+  OMLITE_TRY(RequireImages(window, KernelShape(use)));
+  if (winograd != 0 && !WinogradApplies(*this, use, winograd))
+    return FallsBack("Winograd's F({}, 3) does not apply", winograd);
+  return Epilogue::Check(epilogue, use, ImageShape(use.outputs[0].shape));
+}
+
+bool Conv::Accepts(const Signature& use, size_t operand, const Layout& layout) const {
+  if (operand == 0) return AsRows(layout, ImageShape(layout.shape)).has_value();
+  return operand > 1 && Epilogue::Accepts(use, ImageShape(use.outputs[0].shape), layout);
+}
+
+bool Conv::MayOverwrite(const Signature& use, size_t input) const {
+  return EpilogueOf(*this, use).IsAddend(input);
+}
+
+void Conv::Emit(KernelBuilder& k) const {
+  const WindowView all = AllWindows(window, KernelShape(k.use()), k.input(0).shape(), k.output().shape());
+  Epilogue tail = EpilogueOf(*this, k.use());
+  tail.Bind(k, ImageShape(k.output().shape()));
+  if (winograd != 0) return EmitWinograd(k, all, winograd, tail);
+  if (IsDepthwise(*this, k.use())) return EmitDepthwise(k, all, tail);
+  EmitProducts(k, all, groups, tail);
+}
+
+}  // namespace omlite::ops

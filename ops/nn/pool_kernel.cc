@@ -1,0 +1,26 @@
+#include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/window_stage.h"
+#include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/sliding.h"
+
+namespace omlite::ops {
+
+Status Pool::RunsOnCore(const Signature& use) const {
+  OMLITE_TRY(RequireVectorInput(use));
+  return RequireImages(window, kernel);
+}
+
+bool Pool::Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& layout) const {
+  return AsRows(layout, ImageShape(layout.shape)).has_value();
+}
+
+void Pool::Emit(KernelBuilder& k) const {
+  const isa::Opcode opcode = kind == Kind::kMax ? isa::Opcode::kTWindowMax : isa::Opcode::kTWindowSum;
+  const WindowView all = AllWindows(window, kernel, k.input(0).shape(), k.output().shape());
+  ForChannelTiles(k, all, [&](const Scalar& image, const WindowView& windows, const Range& channels) {
+    PoolWindows(k, opcode, AsImages(k.output()).Matrix({image}).Part(windows.Pixels(), channels),
+                AsImages(k.input(0)).Matrix({image}).Cols(channels), windows);
+  });
+}
+
+}  // namespace omlite::ops

@@ -1,0 +1,73 @@
+// The tile programs of the operators that normalize each row.
+
+#include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/vector_stage.h"
+#include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/softmax.h"
+
+namespace omlite::ops {
+namespace {
+
+Shape MatrixShape(const Shape& shape) { return {Product(shape) / shape.back(), shape.back()}; }
+
+bool IsMatrix(const Layout& layout) { return AsRows(layout, MatrixShape(layout.shape)).has_value(); }
+
+Status RequireRowFits(const Signature& use, isa::Opcode opcode) {
+  OMLITE_TRY(RequireVectorInput(use));
+  if (use.profile.in_place && use.profile.has(opcode)) return Ok();
+  // Two slots for each operand, a temporary, and the row's statistics.
+  const int64_t copies = (2 * (static_cast<int64_t>(use.inputs.size()) + 1)) + 2;
+  const int64_t length = use.inputs[0].shape.back();
+  if (copies * RoundUp(length * SizeOf(DataType::kF32), kAlignment) <=
+      use.profile.buffer(isa::Space::kUb).bytes)
+    return Ok();
+  return FallsBack("a row of {} elements does not fit in UB", length);
+}
+
+/// Inputs after the first are one row each.
+void EmitRows(KernelBuilder& k, isa::Opcode opcode, const Scalars& arguments) {
+  const auto matrix = [](const GlobalTensor& tensor) {
+    return tensor.With(*tensor.layout.Reshaped(MatrixShape(tensor.shape()))).Matrix();
+  };
+  const Shape shape = MatrixShape(k.output().shape());
+  const int64_t fitting = VectorTileElements(k, 1, k.profile().in_place ? 0 : 2) / RoundUp(shape[1], 8);
+  const int64_t rows = EvenPart(shape[0], std::min(fitting, CeilDiv(shape[0], k.profile().cores)));
+  k.Parallel({CeilDiv(shape[0], rows)}, shape[0] * (shape[1] + 40), [&](const Scalars& index) {
+    const Range part = PartOf(shape[0], rows, index[0]);
+    Tiles sources = {matrix(k.input(0)).Rows(part)};
+    for (size_t input = 1; input < k.input_count(); ++input) sources.push_back(matrix(k.input(input)));
+    Write(k, matrix(k.output()).Rows(part), [&](const Tile& out) {
+      Read(k, sources, [&](const Tiles& in) { Compute(k, opcode, out, in, arguments); });
+    });
+  });
+}
+
+}  // namespace
+
+Status Softmax::RunsOnCore(const Signature& use) const {
+  return RequireRowFits(use, isa::Opcode::kTRowSoftmax);
+}
+
+bool Softmax::Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& layout) const {
+  return IsMatrix(layout);
+}
+
+bool Softmax::MayOverwrite(const Signature& /*use*/, size_t /*input*/) const { return true; }
+
+void Softmax::Emit(KernelBuilder& k) const { EmitRows(k, isa::Opcode::kTRowSoftmax, {}); }
+
+Status LayerNorm::RunsOnCore(const Signature& use) const {
+  return RequireRowFits(use, isa::Opcode::kTRowLayerNorm);
+}
+
+bool LayerNorm::Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& layout) const {
+  return IsMatrix(layout);
+}
+
+bool LayerNorm::MayOverwrite(const Signature& /*use*/, size_t input) const { return input == 0; }
+
+void LayerNorm::Emit(KernelBuilder& k) const {
+  EmitRows(k, isa::Opcode::kTRowLayerNorm, {FloatArgument(epsilon)});
+}
+
+}  // namespace omlite::ops

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the tile programs of Conv and Pool share: tensors [N, spatial..., C] with one or two spatial axes,
+// seen as a batch of images.
+
+#include "omlite/ops/builder/kernel_builder.h"
+#include "omlite/ops/builder/vector_stage.h"
+#include "omlite/ops/builder/window_view.h"
+#include "omlite/ops/nn/window.h"
+
+namespace omlite::ops {
+
+/// [N, pixels, C].
+Shape ImageShape(const Shape& shape);
+GlobalTensor AsImages(const GlobalTensor& tensor);
+
+/// Ok if the window instructions can describe this.
+Status RequireImages(const Window& window, const Shape& kernel);
+
+/// The windows of all of the output. One spatial axis is the width.
+WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& input, const Shape& output);
+
+/// An output cut into rectangles of about a given number of pixels.
+class PixelTiles {
+ public:
+  PixelTiles(WindowView all, int64_t pixels);
+
+  int64_t count() const { return CeilDiv(all_.y.out_size, size_.rows) * across(); }
+  WindowView At(const Scalar& index) const;
+
+ private:
+  int64_t across() const { return CeilDiv(all_.x.out_size, size_.cols); }
+
+  WindowView all_;
+  TileSize size_;
+};
+
+/// For work on each channel alone: calls `body` with the image, windows and channels of each tile, in
+/// parallel.
+void ForChannelTiles(KernelBuilder& k, const WindowView& all,
+                     const std::function<void(const Scalar&, const WindowView&, const Range&)>& body);
+
+}  // namespace omlite::ops

@@ -1,0 +1,20 @@
+#pragma once
+
+// 3x3 convolution by Winograd's F(size, 3): each tile of size x size outputs takes (size + 2)^2 products for
+// a pair of channels instead of 9 size^2, and the weights grow by (size + 2)^2 / 9.
+
+#include "omlite/ops/nn/conv.h"
+
+namespace omlite::ops {
+
+class Epilogue;
+struct WindowView;
+
+bool WinogradApplies(const Conv& conv, const Signature& use, int64_t size);
+
+/// The value for Conv::winograd at which this use costs least, the fetching of the larger weights included.
+int64_t ChooseWinograd(const Conv& conv, const Signature& use);
+
+void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const Epilogue& tail);
+
+}  // namespace omlite::ops
