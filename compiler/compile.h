@@ -14,6 +14,7 @@
 #include "omlite/base/result.h"
 #include "omlite/base/tensor.h"
 #include "omlite/graph/graph.h"
+#include "omlite/graph/progress.h"
 #include "omlite/importers/onnx.h"
 
 namespace omlite {
@@ -38,14 +39,6 @@ struct Gears {
 struct StatePair {
   std::string output;
   std::string input;
-};
-
-/// Told how a conversion advances, on the converting thread.
-class ProgressListener {
- public:
-  virtual ~ProgressListener() = default;
-  /// `stage` is "reading", "importing", "optimizing" or "lowering"; `done` runs from 0 to `total` within it.
-  virtual void Report(std::string_view stage, int64_t done, int64_t total) = 0;
 };
 
 struct CompileOptions {

@@ -29,4 +29,9 @@ struct While {
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 };
 
+/// An If's then and else bodies, a While's body, and nothing for other operators.
+std::vector<const Graph*> BodiesOf(const Op& op);
+/// The If or While with other bodies, as many as BodiesOf gives.
+Op WithBodies(const Op& op, std::vector<Graph> bodies);
+
 }  // namespace omlite::ops

@@ -1,0 +1,83 @@
+#include "omlite/compiler/compile.h"
+
+#include "omlite/compiler/conversion.h"
+#include "omlite/compiler/gears.h"
+#include "omlite/graph/passes/pipeline.h"
+
+namespace omlite {
+namespace {
+
+using compiler::Conversion;
+using compiler::WithoutExceptions;
+
+void Report(const CompileOptions& options, std::string_view stage, int64_t done) {
+  if (options.progress != nullptr) options.progress->Report(stage, done, 1);
+}
+
+Status AddGear(Conversion& conversion, std::optional<OnnxModel>& model, bool last, const ImportOptions& gear,
+               const CompileOptions& options) {
+  Report(options, "importing", 0);
+  OMLITE_ASSIGN(Graph graph, model->Import(gear));
+  Report(options, "importing", 1);
+  if (last) model.reset();  // Or it would keep every weight beside its packed form.
+  OMLITE_TRY(conversion.Add(std::move(graph)));
+  return conversion.CheckFallbacks();
+}
+
+template <typename Read>
+Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
+  OMLITE_ASSIGN(Conversion conversion, Conversion::Start(options));
+  OMLITE_ASSIGN(const auto gears, compiler::ShapesOfGears(options.onnx.input_shapes, options.gears));
+  Report(options, "reading", 0);
+  OMLITE_ASSIGN(std::optional<OnnxModel> model, read());
+  Report(options, "reading", 1);
+
+  ImportOptions gear = options.onnx;
+  for (size_t i = 0; i < gears.size(); ++i) {
+    gear.input_shapes = gears[i];
+    const Status status = AddGear(conversion, model, i + 1 == gears.size(), gear, options);
+    if (!status) return gears.size() == 1 ? status : At("gear " + ToString(options.gears.values[i]), status);
+  }
+  return std::move(conversion).Finish();
+}
+
+}  // namespace
+
+const CompileSummary& CompiledModel::summary() const { return contents_->summary; }
+
+Status CompiledModel::Save(const std::string& path) const {
+  return WithoutExceptions([&]() -> Status { return om::WriteFile(contents_->image, path).status(); });
+}
+
+Result<std::vector<std::byte>> CompiledModel::Bytes() const {
+  return WithoutExceptions([&] { return om::Serialize(contents_->image); });
+}
+
+Result<CompiledModel> Compile(const std::string& onnx_path, const CompileOptions& options) {
+  return WithoutExceptions([&] { return CompileOnnx([&] { return OnnxModel::Open(onnx_path); }, options); });
+}
+
+Result<CompiledModel> Compile(std::span<const std::byte> onnx_bytes, const CompileOptions& options) {
+  return WithoutExceptions(
+      [&] { return CompileOnnx([&] { return OnnxModel::FromBytes(onnx_bytes); }, options); });
+}
+
+Result<CompiledModel> Compile(Graph graph, const CompileOptions& options) {
+  return WithoutExceptions([&]() -> Result<CompiledModel> {
+    if (options.gears.kind != Gears::Kind::kNone) {
+      return Error(Code::kInvalidArgument, "a graph's shapes are fixed, so gears need an ONNX model");
+    }
+    OMLITE_ASSIGN(Conversion conversion, Conversion::Start(options));
+    OMLITE_TRY(conversion.Add(std::move(graph)));
+    OMLITE_TRY(conversion.CheckFallbacks());
+    return std::move(conversion).Finish();
+  });
+}
+
+std::vector<PassDescription> ListPasses() {
+  std::vector<PassDescription> list;
+  for (const passes::Pass* pass : passes::AllPasses()) list.push_back({pass->name, pass->summary});
+  return list;
+}
+
+}  // namespace omlite

@@ -1,0 +1,147 @@
+#include "omlite/compiler/conversion.h"
+
+#include <algorithm>
+
+#include "omlite/backend/profiles/profile_file.h"
+#include "omlite/compiler/plan.h"
+#include "omlite/graph/partition/partition.h"
+#include "omlite/graph/passes/pipeline.h"
+#include "omlite/graph/text.h"
+#include "omlite/graph/verify.h"
+
+namespace omlite::compiler {
+namespace {
+
+std::string Quoted(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text += fmt::format("{}'{}'", text.empty() ? "" : ", ", name);
+  return text;
+}
+
+Result<size_t> FindPort(std::string_view kind, const std::vector<std::string>& names,
+                        const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<size_t>(found - names.begin());
+  return Error(Code::kInvalidArgument, "the model has no {0} '{1}'; its {0}s are {2}", kind, name,
+               Quoted(names));
+}
+
+Result<schedule::Feedback> FindFeedback(const Graph& graph, const StatePair& pair) {
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  for (const Value input : graph.inputs()) inputs.push_back(graph.info(input).name);
+  for (const GraphOutput& output : graph.outputs()) outputs.push_back(output.name);
+  OMLITE_ASSIGN(const size_t output, FindPort("output", outputs, pair.output));
+  OMLITE_ASSIGN(const size_t input, FindPort("input", inputs, pair.input));
+
+  const TensorType& given = graph.type(graph.outputs()[output].value);
+  const TensorType& taken = graph.type(graph.inputs()[input]);
+  if (graph.outputs()[output].shape) return Error(Code::kUnsupported, "the output is sized by data");
+  if (given != taken) {
+    return Error(Code::kInvalidArgument, "the output is {} but the input is {}", ToString(given),
+                 ToString(taken));
+  }
+  return schedule::Feedback{output, input};
+}
+
+Result<std::vector<schedule::Feedback>> FindFeedbacks(const Graph& graph,
+                                                      const std::vector<StatePair>& pairs) {
+  std::vector<schedule::Feedback> found;
+  for (const StatePair& pair : pairs) {
+    const std::string place = fmt::format("--state={}:{}", pair.output, pair.input);
+    if (std::ranges::count(pairs, pair.input, &StatePair::input) > 1 ||
+        std::ranges::count(pairs, pair.output, &StatePair::output) > 1) {
+      return Error(Code::kInvalidArgument, "{}: an input or output can be in only one pair", place);
+    }
+    const auto feedback = FindFeedback(graph, pair);
+    OMLITE_TRY(At(place, feedback.status()));
+    found.push_back(*feedback);
+  }
+  return found;
+}
+
+std::vector<CompileSummary::Port> Describe(const std::vector<om::Port>& ports) {
+  std::vector<CompileSummary::Port> result;
+  for (const om::Port& port : ports) result.push_back({port.name, port.type, port.shape_offset.has_value()});
+  return result;
+}
+
+CompileSummary Summarize(const om::Plan& plan, const std::vector<passes::RewriteCount>& rewrites) {
+  CompileSummary summary{.inputs = Describe(plan.inputs),
+                         .outputs = Describe(plan.outputs),
+                         .arena_bytes = plan.arena_bytes,
+                         .arena_lower_bound_bytes = plan.arena_lower_bound_bytes};
+  for (const passes::RewriteCount& entry : rewrites) {
+    summary.rewrites.push_back({std::string(entry.pass), std::string(entry.rule), entry.count, entry.fusion});
+  }
+  ForEachLeafTask(plan.tasks, [&](const om::Task& task) {
+    summary.macs += task.macs;
+    if (IsOnCore(task)) {
+      ++summary.core_tasks;
+      summary.core_macs += task.macs;
+    } else {
+      summary.fallbacks.push_back({task.op, task.nodes, task.fallback_reason});
+    }
+  });
+  return summary;
+}
+
+}  // namespace
+
+Conversion::Conversion(const CompileOptions& options, const Profile& profile)
+    : options_(&options), contents_(std::make_shared<CompiledModel::Contents>()) {
+  contents_->image.profile = profile;
+}
+
+Result<Conversion> Conversion::Start(const CompileOptions& options) {
+  OMLITE_TRY(passes::CheckPassNames(options.disabled_passes));
+  if (options.profile != nullptr) return Conversion(options, *options.profile);
+  OMLITE_ASSIGN(const Profile profile, LoadProfile(options.soc_version));
+  return Conversion(options, profile);
+}
+
+Status Conversion::Add(Graph graph) {
+  om::Image& image = contents_->image;
+  OMLITE_TRY(Verify(graph));
+  OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
+
+  std::vector<passes::RewriteCount> rewrites;
+  OMLITE_ASSIGN(graph, passes::Optimize(std::move(graph), {image.profile, options_->disabled_passes,
+                                                           &rewrites, options_->progress}));
+  std::string text = options_->keep_graph_text ? Print(graph, {.comments = true}) : "";
+  OMLITE_ASSIGN(schedule::Schedule tasks,
+                schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));
+  OMLITE_ASSIGN(const memory::Arena arena, memory::PlanArena(tasks));
+  OMLITE_TRY(AddPlan(std::move(tasks), arena, image));
+
+  if (image.plans.size() == 1 || arena.bytes > contents_->summary.arena_bytes) {
+    contents_->summary = Summarize(image.plans.back(), rewrites);
+    contents_->summary.graph_text = std::move(text);
+  }
+  return Ok();
+}
+
+Status Conversion::CheckFallbacks() const {
+  if (!options_->no_fallback) return Ok();
+  std::string list;
+  ForEachLeafTask(image().plans.back().tasks, [&](const om::Task& task) {
+    if (IsOnCore(task)) return;
+    list += fmt::format("\n  {}{}{}: {}", task.op, task.nodes.empty() ? "" : " for ", Quoted(task.nodes),
+                        task.fallback_reason);
+  });
+  if (list.empty()) return Ok();
+  return Error(Code::kUnsupported, "--no_fallback forbids AI CPU tasks, but on {} the model needs these:{}",
+               image().profile.name.data(), list);
+}
+
+Result<CompiledModel> Conversion::Finish() && {
+  CompileSummary& summary = contents_->summary;
+  summary.profile = image().profile.name.data();
+  for (const om::State& state : image().states) summary.states.push_back({state.name, state.type});
+  summary.gears = std::ssize(image().plans);
+  summary.weight_bytes = image().weights.bytes();
+  OMLITE_ASSIGN(summary.file_bytes, om::FileBytes(image()));
+  return CompiledModel(std::move(contents_));
+}
+
+}  // namespace omlite::compiler

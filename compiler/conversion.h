@@ -1,0 +1,54 @@
+#pragma once
+
+#include <exception>
+#include <new>
+
+#include "omlite/base/error.h"
+#include "omlite/compiler/compile.h"
+#include "omlite/models/writer.h"
+
+namespace omlite {
+
+struct CompiledModel::Contents {
+  om::Image image;
+  CompileSummary summary;
+};
+
+namespace compiler {
+
+/// An offline model that grows by one plan for each graph.
+class Conversion {
+ public:
+  /// Checks the options, and borrows them.
+  static Result<Conversion> Start(const CompileOptions& options);
+
+  /// Optimizes, partitions and plans.
+  Status Add(Graph graph);
+  /// Fails if the options forbid fallbacks and the last plan has some.
+  Status CheckFallbacks() const;
+  const om::Image& image() const { return contents_->image; }
+  Result<CompiledModel> Finish() &&;
+
+ private:
+  Conversion(const CompileOptions& options, const Profile& profile);
+
+  const CompileOptions* options_;
+  std::shared_ptr<CompiledModel::Contents> contents_;
+};
+
+/// What `work` returns, or the exception that it throws as an error.
+template <typename Work>
+auto WithoutExceptions(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return Status(Code::kOutOfMemory, "there is not enough memory to convert this model");
+  } catch (const std::exception& exception) {
+    return Errorf(Code::kInternal, "the conversion failed: %s", exception.what());
+  } catch (...) {
+    return Status(Code::kInternal, "the conversion failed: a callback threw an exception");
+  }
+}
+
+}  // namespace compiler
+}  // namespace omlite

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "omlite/graph/memory/arena.h"
+#include "omlite/graph/partition/schedule.h"
+#include "omlite/models/writer.h"
+
+namespace omlite::compiler {
+
+/// Adds a schedule to `image` as one more plan, sharing the weights and programs that are there already.
+/// Fails if its ports or state do not match those of the earlier plans.
+Status AddPlan(schedule::Schedule schedule, const memory::Arena& arena, om::Image& image);
+
+/// Calls `visit` on each AI Core and AI CPU task, those inside branches and loops included.
+template <typename Visitor>
+void ForEachLeafTask(const std::vector<om::Task>& tasks, Visitor&& visit) {
+  for (const om::Task& task : tasks) {
+    if (const auto* branch = std::get_if<om::BranchTask>(&task.work)) {
+      ForEachLeafTask(branch->then_tasks, visit);
+      ForEachLeafTask(branch->else_tasks, visit);
+    } else if (const auto* loop = std::get_if<om::LoopTask>(&task.work)) {
+      ForEachLeafTask(loop->body, visit);
+    } else {
+      visit(task);
+    }
+  }
+}
+
+inline bool IsOnCore(const om::Task& task) { return std::holds_alternative<om::CoreTask>(task.work); }
+
+}  // namespace omlite::compiler

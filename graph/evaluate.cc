@@ -1,0 +1,68 @@
+#include "omlite/graph/evaluate.h"
+
+#include <algorithm>
+
+#include "omlite/base/error.h"
+#include "omlite/graph/dataflow.h"
+
+namespace omlite {
+namespace {
+
+Result<Tensor> FrontOf(const Tensor& bound, const Tensor& shape) {
+  const std::span<const int64_t> sizes = shape.values<int64_t>();
+  const auto bytes = CheckedBytes(bound.dtype(), sizes);
+  if (!bytes || *bytes > bound.type().bytes()) {
+    return Error(Code::kOutOfRange, "the shape {} passes its bound {}", ToString(sizes),
+                 ToString(bound.type()));
+  }
+  Tensor front({bound.dtype(), Shape(sizes.begin(), sizes.end())});
+  std::ranges::copy(bound.bytes().first(*bytes), front.mutable_bytes().begin());
+  return front;
+}
+
+std::vector<size_t> CountReads(const Graph& graph) {
+  std::vector<size_t> reads(graph.value_count());
+  for (const Node& node : graph.nodes()) {
+    for (const Value input : node.inputs) ++reads[IndexOf(input)];
+  }
+  for (const GraphOutput& output : graph.outputs()) {
+    ++reads[IndexOf(output.value)];
+    if (output.shape) ++reads[IndexOf(*output.shape)];
+  }
+  return reads;
+}
+
+}  // namespace
+
+Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs) {
+  if (ops::TypesOf(inputs) != graph.types(graph.inputs())) {
+    return Error(Code::kInvalidArgument, "the tensors do not have the types of the graph's inputs");
+  }
+  ops::Tensors known(graph.value_count());
+  std::vector<size_t> reads_left = CountReads(graph);
+  const auto read = [&](Value value) {
+    if (graph.info(value).constant) return *graph.info(value).constant;
+    Tensor& tensor = known[IndexOf(value)];
+    return --reads_left[IndexOf(value)] == 0 ? std::exchange(tensor, {}) : tensor;
+  };
+
+  for (size_t i = 0; i < inputs.size(); ++i) known[IndexOf(graph.inputs()[i])] = inputs[i];
+  for (const Node& node : graph.nodes()) {
+    ops::Tensors operands;
+    for (const Value input : node.inputs) operands.push_back(read(input));
+    auto results = node.op.Evaluate(operands);
+    if (!results) return At(node.origins.empty() ? node.op.name() : node.origins[0], results.status());
+    for (size_t i = 0; i < node.outputs.size(); ++i)
+      known[IndexOf(node.outputs[i])] = std::move((*results)[i]);
+  }
+
+  ops::Tensors outputs;
+  for (const GraphOutput& output : graph.outputs()) {
+    Tensor& tensor = outputs.emplace_back(read(output.value));
+    if (!output.shape) continue;
+    OMLITE_ASSIGN(tensor, FrontOf(tensor, read(*output.shape)));
+  }
+  return outputs;
+}
+
+}  // namespace omlite

@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include "omlite/graph/partition/body.h"
+
+namespace omlite::schedule {
+
+void Body::AddControlTask(NodeId id, Task task) {
+  task.op = graph_.node(id).op.name();
+  task.origins = graph_.origin_names(id);
+  tasks_.push_back(std::move(task));
+}
+
+Status Body::LowerIf(NodeId id, const ops::If& op) {
+  const std::vector<Place> inputs = InputPlaces(id);
+  std::vector<Place> results;
+  for (const Value value : graph_.node(id).outputs) {
+    // Each branch takes care of a destination that one of its inputs still occupies.
+    const std::optional<Place>& destination = residence(value).destination;
+    const bool direct = destination && destination->layout.dense();
+    Settle(value,
+           results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
+  }
+
+  Task task = maker_.Control(Task::Kind::kBranch, inputs[0]);
+  const auto arguments = std::span(inputs).subspan(1);
+  OMLITE_ASSIGN(task.body, Body(*op.then_body, maker_).Lower(arguments, results));
+  OMLITE_ASSIGN(task.else_body, Body(*op.else_body, maker_).Lower(arguments, results));
+  AddControlTask(id, std::move(task));
+  return Ok();
+}
+
+Status Body::LowerWhile(NodeId id, const ops::While& op) {
+  const Dataflow::Vertex& node = graph_.node(id);
+  std::vector<Place> places = InputPlaces(id);
+  std::unordered_map<StorageId, size_t> inputs_in;
+  for (const Place& place : places) ++inputs_in[place.storage];
+
+  // Each carried value gets a whole storage to itself.
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const Value value = node.outputs[i];
+    const Place first = places[i];
+    const bool alone = inputs_in[first.storage] == 1;
+    const std::optional<Place>& destination = residence(value).destination;
+    if (destination && destination->layout.dense() &&
+        graph_.type(value).bytes() == maker_.storage(destination->storage).bytes &&
+        (!inputs_in.contains(destination->storage) || (alone && first.SameAs(*destination)))) {
+      places[i] = *destination;
+    } else if (!alone || !IsReusable(first, node.inputs[i], id)) {
+      places[i] = NewPlace(value, Layout::Dense(graph_.shape(value)));
+    }
+    if (!first.SameAs(places[i]) && graph_.type(value).count() > 0) {
+      OMLITE_TRY(AddCopy(node.inputs[i], first, places[i], id));
+    }
+    Settle(value, places[i]);
+  }
+
+  Task task = maker_.Control(Task::Kind::kLoop, places[0]);
+  OMLITE_ASSIGN(task.body,
+                Body(*op.body, maker_).Lower(places, std::span(places).first(node.outputs.size())));
+  AddControlTask(id, std::move(task));
+  return Ok();
+}
+
+}  // namespace omlite::schedule

@@ -1,0 +1,144 @@
+// Elementwise work joins the product before it, or else its elementwise neighbours.
+
+#include <algorithm>
+
+#include "omlite/graph/passes/matching.h"
+#include "omlite/ops/math/matmul.h"
+#include "omlite/ops/nn/conv.h"
+
+namespace omlite::passes {
+namespace {
+
+constexpr size_t kMaxFusedInputs = 8;
+constexpr size_t kMaxFusedSteps = 32;
+/// Up to this many results, recomputing a broadcast operand for each costs less than a task.
+constexpr int64_t kMaxRecomputed = 1024;
+
+struct Formula {
+  ops::Expression expression;
+  Values inputs;
+};
+
+std::optional<Formula> FormulaOf(const Dataflow::Vertex& node) {
+  if (const auto* fused = node.op.As<ops::Fused>()) return Formula{fused->expression, node.inputs};
+  const auto* single = node.op.As<ops::Elementwise>();
+  const CastRules defaults;
+  if (single == nullptr || single->rules.saturate != defaults.saturate ||
+      single->rules.round_mode != defaults.round_mode) {
+    return std::nullopt;
+  }
+  ops::Expression::Step step{single->function, {}, single->to};
+  for (size_t i = 0; i < node.inputs.size(); ++i) step.operands.push_back(i);
+  return Formula{{node.inputs.size(), {step}}, node.inputs};
+}
+
+/// The position of `value`, or of an equal scalar, in `inputs`, which grows if need be.
+size_t Intern(const Dataflow& graph, Values& inputs, Value value) {
+  const Tensor* scalar = graph.type(value).count() == 1 ? graph.constant(value) : nullptr;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor* other = graph.constant(inputs[i]);
+    if (inputs[i] == value || (scalar != nullptr && other != nullptr && *scalar == *other)) return i;
+  }
+  inputs.push_back(value);
+  return inputs.size() - 1;
+}
+
+/// Appends steps whose inputs have the given numbers in `result`. Returns the number of their last value.
+size_t AppendSteps(const ops::Expression& steps, std::vector<size_t> numbers, ops::Expression& result) {
+  for (ops::Expression::Step step : steps.steps) {
+    for (size_t& operand : step.operands) operand = numbers[operand];
+    numbers.push_back(result.inputs + result.steps.size());
+    result.steps.push_back(std::move(step));
+  }
+  return numbers.back();
+}
+
+/// `outer`, with `inner` in place of its input `link`. The first input of `inner` stays the first.
+std::optional<Formula> Compose(const Dataflow& graph, const Formula& inner, Value link,
+                               const Formula& outer) {
+  Formula result;
+  std::vector<size_t> inner_numbers;
+  std::vector<size_t> outer_numbers;
+  for (const Value input : inner.inputs) inner_numbers.push_back(Intern(graph, result.inputs, input));
+  for (const Value input : outer.inputs)
+    outer_numbers.push_back(input == link ? 0 : Intern(graph, result.inputs, input));
+  result.expression.inputs = result.inputs.size();
+
+  const size_t linked = AppendSteps(inner.expression, inner_numbers, result.expression);
+  for (size_t i = 0; i < outer.inputs.size(); ++i) {
+    if (outer.inputs[i] == link) outer_numbers[i] = linked;
+  }
+  AppendSteps(outer.expression, outer_numbers, result.expression);
+  if (result.inputs.size() > kMaxFusedInputs || result.expression.steps.size() > kMaxFusedSteps)
+    return std::nullopt;
+  return result;
+}
+
+MaybePatch BecomeIfOnCore(const Site& site, const ops::Op& op, const Values& inputs) {
+  Patch patch(site.graph);
+  if (!patch.RunsOnCore(op, inputs, site.profile)) return std::nullopt;
+  return site.Finish(std::move(patch), op, inputs);
+}
+
+ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue) {
+  if (product.As<ops::MatMul>() != nullptr) return ops::MatMul{epilogue};
+  ops::Conv conv = *product.As<ops::Conv>();
+  conv.epilogue = epilogue;
+  return conv;
+}
+
+/// The site is the product's only reader, so its other operands cannot depend on the product.
+MaybePatch FuseIntoProduct(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const std::optional<Formula> outer = FormulaOf(site.node());
+  if (!outer || outer->expression.steps.empty()) return std::nullopt;
+  Values links = outer->inputs;
+  std::erase_if(links, [&](Value link) {
+    return ProductOf(graph, link) == nullptr || !graph.SoleReader(link) ||
+           graph.shape(link) != graph.shape(site.output());
+  });
+  std::ranges::sort(links, [&](Value a, Value b) { return IsLater(graph, a, b); });
+
+  for (const Value link : links) {
+    const Dataflow::Vertex& product = *ProductOf(graph, link);
+    Formula inner{*EpilogueOf(product.op), {product.inputs.begin() + 1, product.inputs.end()}};
+    inner.inputs[0] = link;  // It stands for the bare product.
+    const std::optional<Formula> epilogue = Compose(graph, inner, link, *outer);
+    if (!epilogue) continue;
+    Values inputs = {product.inputs[0], product.inputs[1]};
+    inputs.insert(inputs.end(), epilogue->inputs.begin() + 1, epilogue->inputs.end());
+    if (MaybePatch patch = BecomeIfOnCore(site, WithEpilogue(product.op, epilogue->expression), inputs))
+      return patch;
+  }
+  return std::nullopt;
+}
+
+/// A diamond closes by itself: once both its sides are fused into its end, its start has only one reader.
+MaybePatch FuseWithProducer(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const std::optional<Formula> outer = FormulaOf(site.node());
+  if (!outer || outer->expression.steps.empty()) return std::nullopt;
+  const int64_t count = graph.type(site.output()).count();
+  for (const Value link : outer->inputs) {
+    const std::optional<NodeId> producer = graph.info(link).producer;
+    if (!producer || !graph.SoleReader(link) || (graph.type(link).count() < count && count > kMaxRecomputed))
+      continue;
+    const std::optional<Formula> inner = FormulaOf(graph.node(*producer));
+    const std::optional<Formula> fused = inner ? Compose(graph, *inner, link, *outer) : std::nullopt;
+    if (!fused) continue;
+    if (MaybePatch patch = BecomeIfOnCore(site, ops::Fused{fused->expression}, fused->inputs)) return patch;
+  }
+  return std::nullopt;
+}
+
+constexpr Rule kEpilogueRules[] = {{"epilogue", FuseIntoProduct, true}};
+constexpr Rule kChainRules[] = {{"elementwise chain", FuseWithProducer, true}};
+
+}  // namespace
+
+const Pass kEpilogues = {
+    "epilogues", "fuses bias, residual and activation into convolutions and matrix products", kEpilogueRules};
+const Pass kElementwiseFusion = {"elementwise-fusion",
+                                 "fuses chains of elementwise functions into one kernel", kChainRules};
+
+}  // namespace omlite::passes

@@ -1,0 +1,52 @@
+#pragma once
+
+// What rules ask about a graph.
+
+#include <optional>
+#include <utility>
+
+#include "omlite/graph/passes/pass.h"
+#include "omlite/ops/math/elementwise.h"
+
+namespace omlite::passes {
+
+using ops::Function;
+using Call = Match<ops::Elementwise>;
+
+/// The node that makes `value`, if it applies `function`.
+Call CallOf(const Dataflow& graph, Value value, Function function);
+
+/// Both orders of a binary call's operands; none if there is no call.
+std::vector<std::pair<Value, Value>> BothOrders(const Call& call);
+
+/// The scalar that a constant, or a Broadcast of one, repeats.
+std::optional<Tensor> UniformElement(const Dataflow& graph, Value value);
+/// The same as a number, which is rounded for integers past 2^53.
+std::optional<double> UniformNumber(const Dataflow& graph, Value value);
+
+/// For a binary call with such a constant on either side: the other operand and the number.
+std::optional<std::pair<Value, double>> WithNumber(const Dataflow& graph, const Call& call);
+/// For a binary call with a constant on one side: the other operand and that constant.
+std::optional<std::pair<Value, Value>> WithConstant(const Dataflow& graph, const Call& call);
+
+/// Whether `constant` is one that varies, if at all, only along the last axis of `data`, and does not widen
+/// it.
+bool IsPerChannel(const Dataflow& graph, Value constant, Value data);
+bool IsFinite(const Tensor& tensor);
+/// f32 and f64, in which rules may regroup arithmetic. Narrower floats would lose too much, or overflow.
+inline bool IsWideFloat(DataType dtype) { return dtype == DataType::kF32 || dtype == DataType::kF64; }
+
+/// Whether `a` is made after `b`. Inputs and constants come first.
+bool IsLater(const Dataflow& graph, Value a, Value b);
+
+/// The epilogue of a Conv or MatMul, and null for other operators.
+const ops::Expression* EpilogueOf(const ops::Op& op);
+/// The Conv or MatMul that makes `value`.
+const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value);
+
+/// With sizes of 1 in front, up to `rank`.
+Shape PadRank(const Shape& shape, size_t rank);
+/// Without the sizes of 1 in front.
+Shape TrimRank(const Shape& shape);
+
+}  // namespace omlite::passes

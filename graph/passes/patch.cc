@@ -1,0 +1,79 @@
+#include "omlite/graph/passes/patch.h"
+
+#include <algorithm>
+
+#include "omlite/ops/tensor/views.h"
+
+namespace omlite::passes {
+
+const ValueInfo& Patch::info(Value value) const {
+  const size_t known = graph_->value_count();
+  return IndexOf(value) < known ? graph_->info(value) : values_[IndexOf(value) - known];
+}
+
+ops::Types Patch::types(const Values& values) const {
+  ops::Types result;
+  for (const Value value : values) result.push_back(type(value));
+  return result;
+}
+
+Value Patch::AddValue(ValueInfo value) {
+  values_.push_back(std::move(value));
+  return static_cast<Value>(graph_->value_count() + values_.size() - 1);
+}
+
+Value Patch::Constant(Tensor tensor) {
+  TensorType tensor_type = tensor.type();
+  return AddValue({.type = std::move(tensor_type), .constant = std::move(tensor)});
+}
+
+Values Patch::AddNode(ops::Op op, Values inputs, std::optional<NodeId> source) {
+  if (!ok_) return {};
+  Result<ops::Types> results = op.Infer(types(inputs));
+  ok_ = results &&
+        std::ranges::all_of(*results, [](const TensorType& result) { return Validate(result).ok(); });
+  if (!ok_) return {};
+  Values outputs;
+  for (TensorType& result : *results) outputs.push_back(AddValue({.type = std::move(result)}));
+  nodes_.push_back({std::move(op), std::move(inputs), outputs, source});
+  return outputs;
+}
+
+Value Patch::AddOne(ops::Op op, Values inputs, std::optional<NodeId> source) {
+  const Value on_failure = inputs[0];
+  ops::Tensors known;
+  for (const Value input : inputs) {
+    if (const Tensor* tensor = constant(input)) known.push_back(*tensor);
+  }
+  if (ok_ && known.size() == inputs.size() && op.As<ops::Broadcast>() == nullptr) {
+    if (const Result<ops::Tensors> results = op.Evaluate(known)) return Constant(results->front());
+  }
+  const Values outputs = AddNode(std::move(op), std::move(inputs), source);
+  return outputs.empty() ? on_failure : outputs[0];
+}
+
+Value Patch::Add(ops::Op op, Values inputs) { return AddOne(std::move(op), std::move(inputs), std::nullopt); }
+
+Value Patch::AddFor(NodeId source, ops::Op op, Values inputs) {
+  return AddOne(std::move(op), std::move(inputs), source);
+}
+
+Value Patch::Reshape(Value value, Shape shape, std::optional<NodeId> source) {
+  return type(value).shape == shape ? value : AddOne(ops::Reshape{std::move(shape)}, {value}, source);
+}
+
+Patch& Patch::Replace(Value from, Value to) {
+  replacements_.emplace_back(from, to);
+  return *this;
+}
+
+bool Patch::RunsOnCore(const ops::Op& op, const Values& inputs, const Profile& profile) const {
+  ops::Signature use{profile, types(inputs), {}, {}};
+  Result<ops::Types> outputs = op.Infer(use.inputs);
+  if (!outputs) return false;
+  use.outputs = *std::move(outputs);
+  for (const Value input : inputs) use.constants.push_back(info(input).constant);
+  return CheckRunsOnCore(op, use).ok();
+}
+
+}  // namespace omlite::passes

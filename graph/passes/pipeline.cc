@@ -1,0 +1,88 @@
+#include "omlite/graph/passes/pipeline.h"
+
+#include <algorithm>
+
+#include "omlite/base/error.h"
+#include "omlite/graph/control_flow.h"
+
+namespace omlite::passes {
+namespace {
+
+/// Passes that run together until none of their rules matches.
+using Stage = std::vector<const Pass*>;
+
+std::vector<Stage> Stages() {
+  return {
+      {&kDeadCode, &kConstantFolding, &kAlgebra, &kViews},
+      {&kCommonSubexpressions, &kBodyInputs},
+      {&kActivations, &kNormalizations, &kViews},
+      {&kViews, &kLayout, &kFoldPadding},
+      {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kFoldScales},
+      // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
+      {&kEpilogues},
+      {&kElementwiseFusion},
+      {&kEpilogues},
+  };
+}
+
+bool IsDisabled(const Pass& pass, std::span<const std::string> disabled) {
+  return std::ranges::any_of(disabled,
+                             [&](const std::string& name) { return name == pass.name || name == "all"; });
+}
+
+Status OptimizeBodies(Rewriter& rewriter, OptimizeOptions options) {
+  options.progress = nullptr;
+  const Dataflow& graph = rewriter.graph();
+  for (const NodeId id : graph.RunningOrder()) {
+    std::vector<Graph> bodies;
+    for (const Graph* body : ops::BodiesOf(graph.node(id).op)) {
+      OMLITE_ASSIGN(bodies.emplace_back(), Optimize(*body, options));
+    }
+    if (bodies.empty()) continue;
+    Patch patch(graph);
+    const Values results =
+        patch.AddNode(ops::WithBodies(graph.node(id).op, std::move(bodies)), graph.node(id).inputs, id);
+    for (size_t i = 0; i < results.size(); ++i) patch.Replace(graph.node(id).outputs[i], results[i]);
+    OMLITE_TRY(rewriter.Apply(id, std::move(patch)));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+std::vector<const Pass*> AllPasses() {
+  std::vector<const Pass*> all;
+  for (const Stage& stage : Stages()) {
+    for (const Pass* pass : stage) {
+      if (std::ranges::count(all, pass) == 0) all.push_back(pass);
+    }
+  }
+  return all;
+}
+
+Status CheckPassNames(std::span<const std::string> names) {
+  const std::vector<const Pass*> all = AllPasses();
+  for (const std::string& name : names) {
+    if (name == "all" || std::ranges::count(all, name, &Pass::name) > 0) continue;
+    std::string choices;
+    for (const Pass* pass : all) choices += fmt::format("{}, ", pass->name);
+    return Error(Code::kInvalidArgument, "there is no pass '{}'; choose from {}all", name, choices);
+  }
+  return Ok();
+}
+
+Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
+  Rewriter rewriter(graph, options.profile, options.counts);
+  graph = {};  // Or it would keep the weights that rules replace.
+  std::vector<Stage> stages = Stages();
+  for (size_t i = 0; i < stages.size(); ++i) {
+    std::erase_if(stages[i], [&](const Pass* pass) { return IsDisabled(*pass, options.disabled); });
+    OMLITE_TRY(rewriter.Run(stages[i]));
+    if (options.progress != nullptr)
+      options.progress->Report("optimizing", static_cast<int64_t>(i + 1), std::ssize(stages));
+  }
+  OMLITE_TRY(OptimizeBodies(rewriter, options));
+  return rewriter.graph().ToGraph();
+}
+
+}  // namespace omlite::passes

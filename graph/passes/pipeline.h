@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "omlite/graph/passes/rewriter.h"
+#include "omlite/graph/progress.h"
+
+namespace omlite::passes {
+
+/// All is borrowed.
+struct OptimizeOptions {
+  const Profile& profile;
+  std::span<const std::string> disabled;  ///< Names of passes, or "all".
+  std::vector<RewriteCount>* counts = nullptr;
+  ProgressListener* progress = nullptr;
+};
+
+/// In the order in which they first run.
+std::vector<const Pass*> AllPasses();
+
+/// Fails, listing the choices, if a name is neither a pass's nor "all".
+Status CheckPassNames(std::span<const std::string> names);
+
+/// A graph with the same inputs and outputs, and the same results but for rounding. It must pass Verify.
+Result<Graph> Optimize(Graph graph, const OptimizeOptions& options);
+
+}  // namespace omlite::passes
