@@ -9,9 +9,11 @@ using RowIndex = std::map<std::string_view, const Row*>;
 
 RowIndex IndexRows() {
   const Rows families[] = {
-      CastRows(),  //
-      ConstantRows(), ConvolutionRows(),  ElementwiseRows(), MatrixRows(),  NormalizationRows(),
-      PadRows(),      QuantizationRows(), ReductionRows(),   RefusedRows(), ShapeRows(),
+      AttentionRows(),  //
+      CastRows(),         ConstantRows(),  ConvolutionRows(), DeconvolutionRows(), EinsumRows(),
+      ElementwiseRows(),  IndexingRows(),  MatrixRows(),      NormalizationRows(), PadRows(),
+      QuantizationRows(), RecurrentRows(), ReductionRows(),   RefusedRows(),       ResizeRows(),
+      SamplingRows(),     ShapeRows(),     SignalRows(),      StatisticsRows(),
   };
   RowIndex index;
   for (const Rows family : families) {

@@ -23,17 +23,26 @@ struct Row {
 using Rows = std::span<const Row>;
 
 // The families, each in its own file under rows/ and listed in operator_table.cc.
+Rows AttentionRows();
 Rows CastRows();
 Rows ConstantRows();
 Rows ConvolutionRows();
+Rows DeconvolutionRows();
+Rows EinsumRows();
 Rows ElementwiseRows();
+Rows IndexingRows();
 Rows MatrixRows();
 Rows NormalizationRows();
 Rows PadRows();
 Rows QuantizationRows();
+Rows RecurrentRows();
 Rows ReductionRows();
 Rows RefusedRows();
+Rows ResizeRows();
+Rows SamplingRows();
 Rows ShapeRows();
+Rows SignalRows();
+Rows StatisticsRows();
 
 /// Null if there is none.
 const Row* FindRow(std::string_view type);

@@ -6,6 +6,7 @@
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/window.h"
 #include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/pool_indices.h"
 
 namespace omlite::importer {
 namespace {
@@ -21,11 +22,26 @@ Value PoolChannelsLast(Context& c, ops::Pool::Kind kind, const PoolWindow& pool,
   return c.Emit(ops::Pool{kind, pool.kernel, pool.window}, {c.ChannelsLast(x)});
 }
 
+/// Positions in the whole of `x`. Only the order of the spatial axes depends on `column_major`.
+Value PlacesOfMaxima(Builder& b, const PoolWindow& pool, Value x, bool column_major) {
+  const Shape spatial = SpatialShape(b, x);
+  Value places = b.ChannelsFirst(b.Emit(ops::MaxPoolIndices{pool.kernel, pool.window}, {b.ChannelsLast(x)}));
+  if (column_major) {
+    Ints backwards = AxisRange(0, std::ssize(spatial));
+    std::ranges::reverse(backwards);
+    const Value numbers = b.Reshape(b.Iota(Product(spatial)), {spatial.rbegin(), spatial.rend()});
+    places = b.Gather(b.Flatten(b.Transpose(numbers, backwards)), places, 0);
+  }
+  const Value planes = b.Reshape(b.Iota(b.dim(x, 0) * b.dim(x, 1)), {b.dim(x, 0), b.dim(x, 1)});
+  return b.Add(places, b.Trail(b.Mul(planes, Product(spatial)), std::ssize(spatial)));
+}
+
 Values MaxPool(Context& c) {
   const Value x = c.input(0);
   const PoolWindow pool = ReadPoolWindow(c, SpatialShape(c, x));
-  c.Ignore("storage_order");
-  return {c.ChannelsFirst(PoolChannelsLast(c, ops::Pool::Kind::kMax, pool, x))};
+  const bool column_major = c.Flag("storage_order");
+  return {c.ChannelsFirst(PoolChannelsLast(c, ops::Pool::Kind::kMax, pool, x)),
+          c.wants_output(1) ? PlacesOfMaxima(c, pool, x, column_major) : kOmitted};
 }
 
 /// For each place along `axis`, how many of the kernel's taps fall in [low, high) of the input. One number

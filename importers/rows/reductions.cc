@@ -50,12 +50,6 @@ Values Reduction(Context& c) {
 
 Value SoftmaxAlong(Context& c, Value x, int64_t axis) { return c.Softmax(x, axis); }
 
-Value LogSoftmaxAlong(Context& c, Value x, int64_t axis) {
-  const Value wide = c.Widen(x);
-  const Value shifted = c.Sub(wide, c.Reduce(ReduceKind::kMax, wide, {axis}));
-  return c.Cast(c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis}))), c.dtype(x));
-}
-
 /// Before opset 13, `axis` and all axes after it count as one.
 template <Value (*kAlong)(Context&, Value, int64_t)>
 Values SoftmaxFamily(Context& c) {
@@ -84,6 +78,12 @@ constexpr Row kReductionRows[] = {
 };
 
 }  // namespace
+
+Value LogSoftmaxAlong(Context& c, Value x, int64_t axis) {
+  const Value wide = c.Widen(x);
+  const Value shifted = c.Sub(wide, c.Reduce(ReduceKind::kMax, wide, {axis}));
+  return c.Cast(c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis}))), c.dtype(x));
+}
 
 Ints ReducedAxes(Context& c, int64_t rank) {
   const Ints axes = c.MovedInts("axes", c.op_type() == "ReduceSum" ? 13 : 18, 1).value_or(Ints{});

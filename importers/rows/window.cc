@@ -55,11 +55,22 @@ ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel) {
   return window;
 }
 
-ops::Conv ReadConv(Context& c, Value x, Value w) {
-  const Shape kernel = SpatialShape(c, w);
+Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Shape& places,
+                         size_t axis) {
+  const auto later = static_cast<int64_t>(places.size() - axis - 1);
+  return b.Add(b.Mul(b.Iota(kernel[axis], later + std::ssize(places)), window.dilation(axis)),
+               b.Mul(b.Iota(places[axis], later), window.stride(axis)));
+}
+
+void CheckKernelShape(Context& c, const Shape& kernel) {
   const Ints stated = c.IntList("kernel_shape");
   Require(stated.empty() || stated == kernel, "kernel_shape {} differs from the weight's {}",
           ToString(stated), ToString(kernel));
+}
+
+ops::Conv ReadConv(Context& c, Value x, Value w) {
+  const Shape kernel = SpatialShape(c, w);
+  CheckKernelShape(c, kernel);
   return {.window = ReadWindow(c, SpatialShape(c, x), kernel), .groups = c.Int("group", 1)};
 }
 

@@ -15,6 +15,13 @@ Ints WindowList(Context& c, std::string_view name, size_t size, int64_t least);
 /// The node's strides, dilations, pads and auto_pad, with every list filled in.
 ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel);
 
+/// Where each tap of each place lies along one axis of the padded input, as i64 that broadcasts to
+/// [kernel..., places...].
+Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Shape& places,
+                         size_t axis);
+
+/// Refuses a kernel_shape attribute that differs from the weight's.
+void CheckKernelShape(Context& c, const Shape& kernel);
 /// The node's window, group and kernel_shape, for x and w in ONNX's layout.
 ops::Conv ReadConv(Context& c, Value x, Value w);
 /// w[O, I, kernel...] as [kernel..., I, O].

@@ -1,0 +1,203 @@
+// The operators of transformers and their linear relatives. Narrow floats are computed in f32.
+
+#include <cmath>
+#include <limits>
+
+#include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/recurrence.h"
+#include "omlite/importers/rows/window.h"
+
+namespace omlite::importer {
+namespace {
+
+constexpr double kMasked = -std::numeric_limits<double>::infinity();
+
+/// [batch, time, heads * size] as [batch, time, heads, size].
+Value SplitHeads(Builder& b, Value x, int64_t heads) {
+  Require(b.rank(x) == 3 && heads > 0 && b.dim(x, 2) % heads == 0, "{} cannot be split into {} heads",
+          ToString(b.type(x)), heads);
+  return b.Reshape(x, {b.dim(x, 0), b.dim(x, 1), heads, b.dim(x, 2) / heads});
+}
+
+/// Input `index` as [batch, heads, time, size].
+Value HeadsFirst(Context& c, size_t index, std::string_view heads_attribute) {
+  const Value x = c.input(index);
+  if (c.rank(x) != 4) return c.MoveAxis(SplitHeads(c, x, c.Int(heads_attribute)), 2, 1);
+  Require(c.Int(heads_attribute, c.dim(x, 1)) == c.dim(x, 1), "{} does not suit {}", heads_attribute,
+          ToString(c.type(x)));
+  return x;
+}
+
+int64_t QueriesPerKey(int64_t query_heads, int64_t key_heads) {
+  Require(key_heads > 0 && query_heads % key_heads == 0, "{} query heads cannot share {} key heads",
+          query_heads, key_heads);
+  return query_heads / key_heads;
+}
+
+/// What the mask, causality and the keys' real lengths add to scores of this type, if anything.
+std::optional<Value> ScoreBias(Context& c, const TensorType& scores, int64_t past) {
+  const int64_t keys = scores.shape[3];
+  std::optional<Value> bias;
+  const auto keep_only = [&](Value kept) {
+    bias = c.Where(kept, bias ? *bias : c.Scalar(scores.dtype, 0), kMasked);
+  };
+  if (const auto mask = c.optional_input(3)) {
+    const int64_t missing = std::max<int64_t>(keys - c.dim(*mask, -1), 0);
+    if (c.dtype(*mask) == DataType::kBool) {
+      keep_only(c.Pad(*mask, -1, 0, missing));
+    } else {
+      bias = c.Pad(c.Cast(*mask, scores.dtype), -1, 0, missing, kMasked);
+    }
+  }
+  if (c.Flag("is_causal")) keep_only(c.Less(c.Iota(keys), c.Add(c.Iota(scores.shape[2], 1), past + 1)));
+  if (c.has_input(6)) keep_only(c.Less(c.Iota(keys), c.Reshape(c.input(6), {scores.shape[0], 1, 1, 1})));
+  if (!bias) return bias;
+  Shape shape = c.shape(*bias);
+  Require(BroadcastShapes(shape, scores.shape) == scores.shape,
+          "the mask {} does not broadcast to the scores {}", ToString(shape), ToString(scores.shape));
+  shape.insert(shape.begin(), 4 - shape.size(), 1);
+  return c.Reshape(*bias, shape);
+}
+
+Values Attention(Context& c) {
+  const DataType type = c.dtype(c.input(0));
+  const Value q = HeadsFirst(c, 0, "q_num_heads");
+  Value k = HeadsFirst(c, 1, "kv_num_heads");
+  Value v = HeadsFirst(c, 2, "kv_num_heads");
+  Require(c.has_input(4) == c.has_input(5), "past_key and past_value must be given together");
+  const int64_t past = c.has_input(4) ? c.dim(c.input(4), 2) : 0;
+  if (c.has_input(4)) k = c.Concat({c.input(4), k}, 2);
+  if (c.has_input(5)) v = c.Concat({c.input(5), v}, 2);
+  const int64_t key_heads = c.dim(k, 1);
+  const int64_t sharing = QueriesPerKey(c.dim(q, 1), key_heads);
+  // Query heads that share a key head get an axis of their own, along which keys and values broadcast.
+  const auto grouped = [&](Value x) {
+    if (sharing == 1) return x;
+    const Shape s = c.shape(x);
+    return c.Reshape(x, {s[0], s[1] == 1 ? 1 : key_heads, s[1] == 1 ? 1 : s[1] / key_heads, s[2], s[3]});
+  };
+  const Shape scores_shape{c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(k, 2)};
+
+  const double scale = c.Has("scale") ? c.Float("scale") : 1 / std::sqrt(static_cast<double>(c.dim(q, 3)));
+  Values stages{c.Scale(c.MatMul(grouped(c.Widen(q)), grouped(c.MoveAxis(c.Widen(k), 3, 2))), scale)};
+  const double cap = c.Float("softcap", 0);
+  stages.push_back(cap > 0 ? c.Mul(c.Apply(Function::kTanh, {c.Div(stages.back(), cap)}), cap)
+                           : stages.back());
+  const DataType wide = c.dtype(stages.back());
+  const auto bias = ScoreBias(c, {wide, scores_shape}, past);
+  stages.push_back(bias ? c.Add(stages.back(), grouped(*bias)) : stages.back());
+  const DataType precision = c.Type("softmax_precision", wide) == DataType::kF64 ? DataType::kF64 : wide;
+  stages.push_back(c.Cast(c.Softmax(c.Cast(stages.back(), precision), c.rank(stages.back()) - 1), wide));
+
+  Value y = c.MatMul(stages.back(), grouped(c.Cast(v, wide)));
+  y = c.Reshape(c.Cast(y, type), {c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(v, 3)});
+  if (c.rank(c.input(0)) == 3)
+    y = c.Reshape(c.MoveAxis(y, 1, 2), {c.dim(y, 0), c.dim(y, 2), c.dim(y, 1) * c.dim(y, 3)});
+  const int64_t shown = c.Int("qk_matmul_output_mode", 0);
+  Require(shown >= 0 && shown < std::ssize(stages), "qk_matmul_output_mode {} must lie between 0 and 3",
+          shown);
+  return {y, k, v, c.wants_output(3) ? c.Reshape(c.Cast(stages[shown], type), scores_shape) : kOmitted};
+}
+
+Values RotaryEmbedding(Context& c) {
+  const Value input = c.input(0);
+  const bool packed = c.rank(input) != 4;
+  const int64_t heads = c.Int("num_heads", 0);
+  const Value x = c.Widen(packed ? SplitHeads(c, input, heads) : input);
+  const int64_t size = c.dim(x, 3);
+  const int64_t stated = c.Int("rotary_embedding_dim", 0);
+  const int64_t turned = stated == 0 ? size : stated;
+  Require(turned > 0 && turned <= size && turned % 2 == 0, "{} of a head's {} elements cannot be rotated",
+          turned, size);
+  const auto table = [&](size_t index) {
+    const Value cache = c.has_input(3) ? c.Gather(c.input(index), c.input(3), 0) : c.input(index);
+    Require(c.rank(cache) == 3 && c.dim(cache, 2) == turned / 2,
+            "the cache {} must have {} angles for each position", ToString(c.type(c.input(index))),
+            turned / 2);
+    return c.Unsqueeze(c.Widen(cache), packed ? 2 : 1);
+  };
+  const Value cos = table(1);
+  const Value sin = table(2);
+  const bool interleaved = c.Flag("interleaved");
+  const Value first = c.Slice(x, 3, 0, turned / 2, interleaved ? 2 : 1);
+  const Value second = c.Slice(x, 3, interleaved ? 1 : turned / 2, turned / 2, interleaved ? 2 : 1);
+  const Value real = c.Sub(c.Mul(first, cos), c.Mul(second, sin));
+  const Value imaginary = c.Add(c.Mul(first, sin), c.Mul(second, cos));
+  Values parts{real, imaginary};
+  if (interleaved) parts = {c.Reshape(c.Stack(parts, 4), {c.dim(x, 0), c.dim(x, 1), c.dim(x, 2), turned})};
+  if (turned < size) parts.push_back(c.Slice(x, 3, turned, size - turned));
+  return {c.Cast(c.Reshape(c.Concat(parts, 3), c.shape(input)), c.dtype(input))};
+}
+
+/// The state is [batch, key heads, key size, value size], and a step's operands are rows against it.
+struct LinearAttentionCell final : Cell {
+  enum : uint8_t { kQueries, kKey, kValue, kRetention, kRate };
+
+  Value Step(Builder& b, Recurrence& now) const override {
+    const Values& x = now.sequences;
+    Value& state = now.state[0];
+    if (x[kRetention] != kOmitted) state = b.Mul(state, b.MoveAxis(x[kRetention], 3, 2));
+    const Value value =
+        x[kRate] == kOmitted ? x[kValue] : b.Mul(b.Sub(x[kValue], b.MatMul(x[kKey], state)), x[kRate]);
+    state = b.Add(state, b.Mul(b.MoveAxis(x[kKey], 3, 2), value));
+    return b.MatMul(x[kQueries], state);
+  }
+};
+
+Values LinearAttention(Context& c) {
+  const std::string_view rule = c.Choice("update_rule", {"gated_delta", "linear", "gated", "delta"});
+  Require(c.has_input(4) == rule.starts_with("gated") && c.has_input(5) == rule.ends_with("delta"),
+          "update_rule {} does not suit the decay and beta that are given", rule);
+  c.Ignore("chunk_size");
+  const int64_t heads = c.Int("kv_num_heads");
+  const int64_t sharing = QueriesPerKey(c.Int("q_num_heads"), heads);
+  const Shape query = c.shape(SplitHeads(c, c.input(0), c.Int("q_num_heads")));
+  Require(query[1] > 0, "the query has no time steps");
+  // As [time, batch, heads, rows, size].
+  const auto sequence = [&](size_t index, int64_t own_heads, int64_t rows) {
+    const Value x = SplitHeads(c, c.Widen(c.input(index)), own_heads * rows);
+    return c.MoveAxis(c.Reshape(x, {query[0], query[1], own_heads, rows, c.dim(x, 3)}), 1, 0);
+  };
+  Recurrence recurrence;
+  recurrence.sequences = {sequence(0, heads, sharing), sequence(1, heads, 1), sequence(2, heads, 1),
+                          c.has_input(4) ? c.Exp(sequence(4, heads, 1)) : kOmitted,
+                          c.has_input(5) ? sequence(5, c.dim(c.input(5), -1), 1) : kOmitted};
+  const Value values = recurrence.sequences[LinearAttentionCell::kValue];
+  const Shape state{query[0], heads, query[3], c.dim(values, 4)};
+  const auto past = c.optional_input(3);
+  Require(!past || c.shape(*past) == state, "past_state must have shape {}", ToString(state));
+  recurrence.state = {past ? c.Cast(*past, c.dtype(values)) : c.Full(c.dtype(values), state, 0)};
+
+  const double scale = c.Float("scale", 0);
+  Value y = c.Scale(Recur(c, LinearAttentionCell(), recurrence),
+                    scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(query[3])));
+  y = c.Reshape(c.MoveAxis(y, 0, 1), {query[0], query[1], Times(query[2], state[3])});
+  return {c.Cast(y, c.dtype(c.input(0))), c.Cast(recurrence.state[0], c.dtype(past.value_or(c.input(0))))};
+}
+
+Values CausalConvWithState(Context& c) {
+  const Value w = c.input(1);
+  Require(c.rank(c.input(0)) == 3 && c.rank(w) == 3 && c.dim(w, 2) > 0,
+          "the input and the weight must have rank 3");
+  const Value x = c.ChannelsLast(c.input(0));
+  const int64_t memory = c.dim(w, 2) - 1;
+  const Value padded = c.has_input(3) ? c.Concat({c.ChannelsLast(c.input(3)), x}, 1) : c.Pad(x, 1, memory, 0);
+  Require(c.dim(padded, 1) == memory + c.dim(x, 1), "past_state must hold {} steps", memory);
+  Value y = c.Emit(ops::Conv{.groups = c.dim(x, 2)}, {padded, ChannelsLastWeight(c, w)});
+  if (c.has_input(2)) y = c.Add(y, c.Reshape(c.input(2), {c.dim(y, 2)}));
+  if (c.Choice("activation", {"none", "silu", "swish"}) != "none") y = c.Apply(Function::kSilu, {y});
+  return {c.ChannelsFirst(y), c.ChannelsFirst(c.Slice(padded, 1, c.dim(x, 1), memory))};
+}
+
+constexpr Row kAttentionRows[] = {
+    {"Attention", 23, Attention},
+    {"CausalConvWithState", 27, CausalConvWithState},
+    {"LinearAttention", 27, LinearAttention},
+    {"RotaryEmbedding", 23, RotaryEmbedding},
+};
+
+}  // namespace
+
+Rows AttentionRows() { return kAttentionRows; }
+
+}  // namespace omlite::importer

@@ -1,0 +1,198 @@
+// Einsum, as matrix products of the operands from left to right.
+
+#include <algorithm>
+#include <map>
+
+#include "omlite/importers/operator_table.h"
+
+namespace omlite::importer {
+namespace {
+
+/// A letter's code, or a negative number for an axis under "...", counted from the last of those.
+using Labels = Ints;
+
+bool HasLabel(const Labels& labels, int64_t label) { return std::ranges::count(labels, label) > 0; }
+
+Labels Joined(Labels a, const Labels& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+/// Those of `labels` that are, or are not, in `others`.
+Labels Filtered(Labels labels, const Labels& others, bool shared) {
+  std::erase_if(labels, [&](int64_t label) { return HasLabel(others, label) != shared; });
+  return labels;
+}
+
+/// The labels of `text`, whose "..." stands for `hidden` axes.
+Labels ReadLabels(std::string_view text, int64_t hidden) {
+  const size_t dots = text.find("...");
+  Labels labels;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (at == dots) {
+      labels = Joined(labels, AxisRange(-hidden, 0));
+      at += 2;
+      continue;
+    }
+    Require((letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z'),
+            "the term {} may hold only letters and one '...'", Quote(text));
+    labels.push_back(letter);
+  }
+  return labels;
+}
+
+class Contraction {
+ public:
+  explicit Contraction(Builder& b) : b_(b) {}
+
+  void AddOperand(Value value, std::string_view text) {
+    const int64_t hidden = text.find("...") == text.npos ? 0 : b_.rank(value) + 3 - std::ssize(text);
+    const Labels labels = ReadLabels(text, hidden);
+    Require(std::ssize(labels) == b_.rank(value), "the term {} does not suit {}", Quote(text),
+            ToString(b_.type(value)));
+    hidden_ = std::max(hidden_, hidden);
+    mentions_ = Joined(mentions_, labels);
+    // An axis of size 1 broadcasts, which is the same as not having it.
+    Term term{value, {}};
+    for (int64_t axis = 0; axis < std::ssize(labels); ++axis) {
+      const int64_t size = b_.dim(value, axis);
+      int64_t& known = sizes_.try_emplace(labels[axis], 1).first->second;
+      if (size == 1) continue;
+      Require(known == 1 || known == size, "axis {} of {} must have size {}", axis, ToString(b_.type(value)),
+              known);
+      known = size;
+      term.labels.push_back(labels[axis]);
+    }
+    term.value = b_.Reshape(value, SizesOf(term.labels));
+    terms_.push_back(TakeDiagonals(std::move(term)));
+  }
+
+  /// The axes under "...", then the letters that are used once, in order.
+  Labels ImplicitResult() const {
+    Labels labels;
+    for (const auto& [label, size] : sizes_) {
+      if (label < 0 || std::ranges::count(mentions_, label) == 1) labels.push_back(label);
+    }
+    return labels;
+  }
+
+  Labels ExplicitResult(std::string_view text) const {
+    Labels labels = ReadLabels(text, hidden_);
+    for (const int64_t label : labels) {
+      Require(sizes_.contains(label) && std::ranges::count(labels, label) == 1,
+              "the result {} must use letters of the operands, each once", Quote(text));
+    }
+    return labels;
+  }
+
+  Value Compute(const Labels& result) {
+    Term total = terms_[0];
+    for (size_t i = 1; i < terms_.size(); ++i) {
+      Labels needed = result;
+      for (size_t later = i + 1; later < terms_.size(); ++later)
+        needed = Joined(needed, terms_[later].labels);
+      const Term left = SumAllBut(total, Joined(needed, terms_[i].labels));
+      total = Multiply(left, SumAllBut(terms_[i], Joined(needed, left.labels)), needed);
+    }
+    total = SumAllBut(total, result);
+    return b_.Reshape(Arranged(total, Filtered(result, total.labels, true)), SizesOf(result));
+  }
+
+ private:
+  struct Term {
+    Value value;
+    Labels labels;
+  };
+
+  Shape SizesOf(const Labels& labels) const {
+    Shape sizes;
+    for (const int64_t label : labels) sizes.push_back(sizes_.at(label));
+    return sizes;
+  }
+
+  Value Arranged(const Term& term, const Labels& order) {
+    Ints perm;
+    for (const int64_t label : order)
+      perm.push_back(std::ranges::find(term.labels, label) - term.labels.begin());
+    return b_.Transpose(term.value, perm);
+  }
+
+  Term TakeDiagonals(Term term) {
+    Labels& labels = term.labels;
+    for (int64_t second = 1; second < std::ssize(labels); ++second) {
+      const int64_t label = labels[second];
+      const int64_t first = std::ranges::find(labels, label) - labels.begin();
+      if (first == second) continue;
+      const int64_t size = sizes_.at(label);
+      const Value adjacent = b_.MoveAxis(term.value, second, first + 1);
+      labels.erase(labels.begin() + second--);
+      Shape merged = SizesOf(labels);
+      merged[first] *= size;
+      term.value = b_.Slice(b_.Reshape(adjacent, merged), first, 0, size, size + 1);
+    }
+    return term;
+  }
+
+  Term SumAllBut(const Term& term, const Labels& needed) {
+    Ints axes;
+    for (int64_t axis = 0; axis < std::ssize(term.labels); ++axis) {
+      if (!HasLabel(needed, term.labels[axis])) axes.push_back(axis);
+    }
+    const Labels kept = Filtered(term.labels, needed, true);
+    return {b_.Reshape(b_.Reduce(ReduceKind::kSum, term.value, axes), SizesOf(kept)), kept};
+  }
+
+  /// `term` as [batch..., rows, columns].
+  Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
+    const Shape shape = Joined(SizesOf(batch), {Product(SizesOf(rows)), Product(SizesOf(columns))});
+    return b_.Reshape(Arranged(term, Joined(Joined(batch, rows), columns)), shape);
+  }
+
+  Term Multiply(const Term& left, const Term& right, const Labels& needed) {
+    const Labels shared = Filtered(left.labels, right.labels, true);
+    const Labels batch = Filtered(shared, needed, true);
+    const Labels summed = Filtered(shared, needed, false);
+    const Labels rows = Filtered(left.labels, shared, false);
+    const Labels columns = Filtered(right.labels, shared, false);
+    const Value x = AsMatrices(left, batch, rows, summed);
+    const Value y = AsMatrices(right, batch, summed, columns);
+    const Value product = summed.empty() ? b_.Mul(x, y) : b_.Cast(b_.MatMul(x, y), b_.dtype(x));
+    const Labels labels = Joined(Joined(batch, rows), columns);
+    return {b_.Reshape(product, SizesOf(labels)), labels};
+  }
+
+  Builder& b_;
+  std::vector<Term> terms_;
+  std::map<int64_t, int64_t> sizes_;
+  Labels mentions_;
+  int64_t hidden_ = 0;
+};
+
+Values Einsum(Context& c) {
+  constexpr size_t kMostOperands = 64;
+  std::string equation = c.String("equation");
+  std::erase(equation, ' ');
+  const size_t arrow = equation.find("->");
+  std::string_view terms = std::string_view(equation).substr(0, arrow);
+  if (c.input_count() > kMostOperands) Refuse(Code::kLimitExceeded, "it has over {} operands", kMostOperands);
+  Require(static_cast<size_t>(std::ranges::count(terms, ',')) + 1 == c.input_count(),
+          "the equation {} must have a term for each of the {} inputs", Quote(equation), c.input_count());
+  Contraction contraction(c);
+  for (const Value operand : c.inputs()) {
+    const std::string_view term = terms.substr(0, terms.find(','));
+    contraction.AddOperand(operand, term);
+    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
+  }
+  return {contraction.Compute(arrow == equation.npos
+                                  ? contraction.ImplicitResult()
+                                  : contraction.ExplicitResult(equation.substr(arrow + 2)))};
+}
+
+constexpr Row kEinsumRows[] = {{"Einsum", 12, Einsum}};
+
+}  // namespace
+
+Rows EinsumRows() { return kEinsumRows; }
+
+}  // namespace omlite::importer

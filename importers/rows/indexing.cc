@@ -1,0 +1,181 @@
+// The operators that read or write elements at indices given by data.
+
+#include <algorithm>
+
+#include "omlite/importers/operator_table.h"
+#include "omlite/ops/tensor/scatter.h"
+
+namespace omlite::importer {
+namespace {
+
+using ScatterKind = ops::ScatterElements::Kind;
+
+ScatterKind ReadScatterKind(Context& c) {
+  const std::string_view name = c.Choice("reduction", {"none", "add", "mul", "max", "min"});
+  if (name == "none") return ScatterKind::kReplace;
+  if (name == "add") return ScatterKind::kSum;
+  if (name == "mul") return ScatterKind::kProduct;
+  return name == "max" ? ScatterKind::kMax : ScatterKind::kMin;
+}
+
+Values GatherElements(Context& c) {
+  return {c.Emit(ops::GatherElements{Axis(c.Int("axis", 0), c.rank(c.input(0)))}, {c.input(0), c.input(1)})};
+}
+
+Values ScatterElements(Context& c) {
+  Require(c.shape(c.input(1)) == c.shape(c.input(2)), "the indices {} and the updates {} must have one shape",
+          ToString(c.type(c.input(1))), ToString(c.type(c.input(2))));
+  const ops::ScatterElements scatter{Axis(c.Int("axis", 0), c.rank(c.input(0))), ReadScatterKind(c)};
+  return {c.Emit(scatter, {c.input(0), c.input(1), c.input(2)})};
+}
+
+/// Data whose leading axes are indexed by tuples, with those axes as one.
+struct IndexedRows {
+  Value rows;
+  Value indices;  ///< One for each tuple.
+};
+
+IndexedRows FlattenTuples(Builder& b, Value data, Value tuples, int64_t batch_axes) {
+  const Shape shape = b.shape(data);
+  const int64_t width = b.dim(tuples, -1);
+  Require(batch_axes >= 0 && batch_axes < b.rank(tuples) && batch_axes + width <= b.rank(data),
+          "the indices {} do not suit the data {}", ToString(b.type(tuples)), ToString(b.type(data)));
+  Shape each = b.shape(tuples);
+  each.pop_back();
+  const Shape batch(shape.begin(), shape.begin() + batch_axes);
+  Require(std::equal(batch.begin(), batch.end(), each.begin()),
+          "the indices {} and the data {} differ in a batch axis", ToString(b.type(tuples)),
+          ToString(b.type(data)));
+  Shape flat(shape.begin() + batch_axes + width, shape.end());
+  flat.insert(flat.begin(), Product(std::span(shape).first(batch_axes + width)));
+  if (batch_axes == 0 && width == 1) return {data, b.Pick(tuples, -1, 0)};
+
+  Value indices = b.Trail(b.Reshape(b.Iota(Product(batch)), batch), std::ssize(each) - batch_axes);
+  for (int64_t i = 0; i < width; ++i) {
+    // Looking each index up checks its range and resolves a negative one.
+    const int64_t size = shape[batch_axes + i];
+    indices = b.Add(b.Mul(indices, size), b.Gather(b.Iota(size), b.Pick(tuples, -1, i), 0));
+  }
+  return {b.Reshape(data, flat), b.Broadcast(indices, each)};
+}
+
+Values GatherNd(Context& c) {
+  const IndexedRows indexed = FlattenTuples(c, c.input(0), c.input(1), c.Int("batch_dims", 0));
+  return {c.Gather(indexed.rows, indexed.indices, 0)};
+}
+
+/// `data` with `block` in place of the elements from `starts` on, which lists the axes from `axis`.
+Value Overwrite(Builder& b, Value data, Value block, std::span<const int64_t> starts, int64_t axis = 0) {
+  if (starts.empty()) return block;
+  const int64_t size = b.dim(block, axis);
+  const int64_t end = starts[0] + size;
+  Values parts;
+  if (starts[0] > 0) parts.push_back(b.Slice(data, axis, 0, starts[0]));
+  parts.push_back(Overwrite(b, b.Slice(data, axis, starts[0], size), block, starts.subspan(1), axis + 1));
+  if (end < b.dim(data, axis)) parts.push_back(b.Slice(data, axis, end, b.dim(data, axis) - end));
+  return b.Concat(parts, axis);
+}
+
+/// Exporters write an assignment to a slice as constant tuples that list a block in row-major order. That
+/// needs no indices at all.
+std::optional<Value> ScatterAsBlock(Builder& b, Value data, Value tuples, Value updates) {
+  if (!b.IsConstant(tuples) || b.count(tuples) == 0) return std::nullopt;
+  const int64_t width = b.dim(tuples, -1);
+  Ints listed = b.ToInts(tuples, "the indices");
+  Shape block = b.shape(data);
+  for (int64_t i = 0; i < std::ssize(listed); ++i) {
+    const int64_t size = block[i % width];
+    if (listed[i] < -size || listed[i] >= size) return std::nullopt;
+    if (listed[i] < 0) listed[i] += size;
+  }
+  const auto starts = std::span(listed).first(width);
+  const auto lasts = std::span(listed).last(width);
+  for (int64_t axis = 0; axis < width; ++axis)
+    block[axis] = std::max<int64_t>(lasts[axis] - starts[axis] + 1, 0);
+  const int64_t count = std::ssize(listed) / width;
+  if (Product(std::span(block).first(width)) != count) return std::nullopt;
+  for (int64_t tuple = 0; tuple < count; ++tuple) {
+    for (int64_t axis = width - 1, rest = tuple; axis >= 0; rest /= block[axis--]) {
+      if (listed[(tuple * width) + axis] != starts[axis] + (rest % block[axis])) return std::nullopt;
+    }
+  }
+  return Overwrite(b, data, b.Reshape(updates, block), starts);
+}
+
+Values ScatterNd(Context& c) {
+  const Value data = c.input(0);
+  const Value updates = c.input(2);
+  const ScatterKind kind = ReadScatterKind(c);
+  const IndexedRows indexed = FlattenTuples(c, data, c.input(1), 0);
+  Shape rows = c.shape(indexed.rows);
+  Shape wanted = c.shape(indexed.indices);
+  wanted.insert(wanted.end(), rows.begin() + 1, rows.end());
+  Require(c.type(updates) == TensorType{c.dtype(data), wanted}, "the updates are {}, but must be {}",
+          ToString(c.type(updates)), ToString(TensorType{c.dtype(data), wanted}));
+  if (kind == ScatterKind::kReplace) {
+    if (const auto replaced = ScatterAsBlock(c, data, c.input(1), updates)) return {*replaced};
+  }
+  rows[0] = c.count(indexed.indices);
+  const Value indices = c.Trail(c.Flatten(indexed.indices), std::ssize(rows) - 1);
+  return {c.Reshape(c.Emit(ops::ScatterElements{0, kind}, {indexed.rows, indices, c.Reshape(updates, rows)}),
+                    c.shape(data))};
+}
+
+Values TensorScatter(Context& c) {
+  const Value cache = c.input(0);
+  const Value update = c.input(1);
+  const int64_t rank = c.rank(cache);
+  const int64_t axis = Axis(c.Int("axis", -2), rank);
+  Shape fitting = c.shape(cache);
+  fitting[axis] = std::min(fitting[axis], c.dim(update, axis));
+  Require(axis > 0 && c.shape(update) == fitting, "the update {} does not fit the cache {} along axis {}",
+          ToString(c.type(update)), ToString(c.type(cache)), axis);
+  Value positions = c.Iota(fitting[axis], rank - axis - 1);
+  if (c.has_input(2)) positions = c.Add(positions, c.Trail(c.Reshape(c.input(2), {fitting[0]}), rank - 1));
+  if (c.Choice("mode", {"linear", "circular"}) == "circular")
+    positions = c.Apply(Function::kMod, {positions, c.dim(cache, axis)});
+  return {c.Emit(ops::ScatterElements{axis}, {cache, positions, update})};
+}
+
+Values OneHot(Context& c) {
+  const int64_t depth = c.ToInt(c.Cast(c.input(1), DataType::kI64), "the depth");
+  Require(depth > 0, "the depth {} must be positive", depth);
+  const Value values = c.Reshape(c.input(2), {2});
+  const int64_t axis = Axis(c.Int("axis", -1), c.rank(c.input(0)) + 1);
+  Value indices = c.Unsqueeze(c.Cast(c.input(0), DataType::kI64), axis);
+  if (c.opset() >= 11) indices = c.Where(c.Less(indices, 0), c.Add(indices, depth), indices);
+  const Value hot = c.Equal(indices, c.Iota(depth, c.rank(indices) - axis - 1));
+  return {c.Where(hot, c.Pick(values, 0, 1), c.Pick(values, 0, 0))};
+}
+
+Values ReverseSequence(Context& c) {
+  const int64_t time_axis = c.Int("time_axis", 0);
+  const int64_t batch_axis = c.Int("batch_axis", 1);
+  Require((time_axis == 0 && batch_axis == 1) || (time_axis == 1 && batch_axis == 0),
+          "time_axis and batch_axis must be 0 and 1, in either order");
+  const Value x = c.MoveAxis(c.input(0), time_axis, 0);
+  const int64_t batch = c.dim(x, 1);
+  const Value lengths = c.Reshape(c.input(1), {batch});
+  const Value time = c.Iota(c.dim(x, 0), 1);
+  const Value source = c.Where(c.Less(time, lengths), c.Sub(c.Sub(lengths, 1), time), time);
+  const Value tuples = c.Stack({source, c.Broadcast(c.Iota(batch), c.shape(source))}, 2);
+  const IndexedRows indexed = FlattenTuples(c, x, tuples, 0);
+  return {c.MoveAxis(c.Gather(indexed.rows, indexed.indices, 0), 0, time_axis)};
+}
+
+constexpr Row kIndexingRows[] = {
+    {"GatherElements", 11, GatherElements},
+    {"GatherND", 11, GatherNd},
+    {"OneHot", 9, OneHot, "depth must be known at conversion"},
+    {"ReverseSequence", 10, ReverseSequence},
+    {"Scatter", 9, ScatterElements},
+    {"ScatterElements", 11, ScatterElements},
+    {"ScatterND", 11, ScatterNd},
+    {"TensorScatter", 24, TensorScatter},
+};
+
+}  // namespace
+
+Rows IndexingRows() { return kIndexingRows; }
+
+}  // namespace omlite::importer

@@ -1,0 +1,126 @@
+// Extremes, running totals, determinants, local response and losses.
+
+#include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
+#include "omlite/ops/math/accumulate.h"
+#include "omlite/ops/math/determinant.h"
+#include "omlite/ops/math/top_k.h"
+#include "omlite/ops/nn/pool.h"
+#include "omlite/ops/tensor/scatter.h"
+
+namespace omlite::importer {
+namespace {
+
+template <bool kLargest>
+Values ArgExtreme(Context& c) {
+  const Value x = c.input(0);
+  const int64_t axis = Axis(c.Int("axis", 0), c.rank(x));
+  const ops::TopK best{axis, 1, kLargest};
+  const Value position = c.Flag("select_last_index")
+                             ? c.Sub(c.dim(x, axis) - 1, c.Emit(best, {c.Reverse(x, axis)}))
+                             : c.Emit(best, {x});
+  return {c.Flag("keepdims", true) ? position : c.Squeeze(position, axis)};
+}
+
+Values Hardmax(Context& c) {
+  const Shape shape = c.shape(c.input(0));
+  const int64_t axis = Axis(c.Int("axis", c.opset() < 13 ? 1 : -1), std::ssize(shape));
+  if (Product(shape) == 0) return {c.input(0)};
+  // Before opset 13, all axes from `axis` on count as one.
+  const int64_t outer = Product(std::span(shape).first(axis));
+  const int64_t size = c.opset() < 13 ? Product(shape) / outer : shape[axis];
+  const Value x = c.Reshape(c.input(0), {outer, size, Product(shape) / outer / size});
+  return {c.Reshape(c.Cast(c.Equal(c.Emit(ops::TopK{1}, {x}), c.Iota(size, 1)), c.dtype(x)), shape)};
+}
+
+Values TopK(Context& c) {
+  const Value x = c.input(0);
+  const int64_t axis = Axis(c.Int("axis", -1), c.rank(x));
+  c.Ignore("sorted");
+  const int64_t k = c.opset() < 10 ? c.Int("k") : c.ToInt(c.input(1), "K");
+  const Value positions = c.Emit(ops::TopK{axis, k, c.Flag("largest", true)}, {x});
+  return {c.Emit(ops::GatherElements{axis}, {x, positions}), positions};
+}
+
+template <ops::Accumulate::Kind kKind>
+Values Cumulative(Context& c) {
+  Value x = c.input(0);
+  const int64_t axis = Axis(c.ToInt(c.input(1), "the axis"), c.rank(x));
+  const bool reverse = c.Flag("reverse");
+  if (reverse) x = c.Reverse(x, axis);
+  if (c.Flag("exclusive"))
+    x = c.Slice(c.Pad(x, axis, 1, 0, kKind == ops::Accumulate::Kind::kSum ? 0 : 1), axis, 0, c.dim(x, axis));
+  const Value totals = c.Emit(ops::Accumulate{kKind, axis}, {x});
+  return {reverse ? c.Reverse(totals, axis) : totals};
+}
+
+Values Det(Context& c) { return {c.Emit(ops::Determinant{}, {c.input(0)})}; }
+
+Values Lrn(Context& c) {
+  const Value x = c.Widen(c.input(0));
+  const Shape shape = c.shape(x);
+  const int64_t size = c.Int("size");
+  Require(size > 0 && shape.size() >= 2, "size must be positive, and the input must have channels");
+  // Pooled with the channels as the one spatial axis.
+  const Value squares = c.Reshape(c.Mul(x, x), {shape[0], shape[1], Product(std::span(shape).subspan(2))});
+  const ops::Pool neighbours{
+      ops::Pool::Kind::kSum, {size}, {.pads_before = {(size - 1) / 2}, .pads_after = {size / 2}}};
+  const Value sums = c.Reshape(c.Emit(neighbours, {squares}), shape);
+  const Value base =
+      c.Add(c.Mul(sums, c.Float("alpha", 1e-4F) / static_cast<double>(size)), c.Float("bias", 1));
+  return {c.Cast(c.Mul(x, c.Apply(Function::kPow, {base, -c.Float("beta", 0.75F)})), c.dtype(c.input(0)))};
+}
+
+/// The loss of log-probabilities [N, classes, more...] against the node's labels and weights.
+Value LikelihoodLoss(Context& c, Value log_probabilities) {
+  const DataType type = c.dtype(log_probabilities);
+  const Value labels = c.Cast(c.input(1), DataType::kI64);
+  Shape each = c.shape(log_probabilities);
+  Require(each.size() >= 2, "the input {} has no class axis", ToString(each));
+  each.erase(each.begin() + 1);
+  Require(c.shape(labels) == each, "the labels have shape {}, but must have {}", ToString(c.shape(labels)),
+          ToString(each));
+  const Value ignored = c.Has("ignore_index") ? c.Equal(labels, c.Index(c.Int("ignore_index")))
+                                              : c.Full(DataType::kBool, each, 0);
+  const Value classes = c.Where(ignored, 0, labels);
+  const Value weight =
+      c.has_input(2) ? c.Gather(c.Reshape(c.Widen(c.input(2)), {c.dim(log_probabilities, 1)}), classes, 0)
+                     : c.Scalar(type, 1);
+  const Value chosen =
+      c.Squeeze(c.Emit(ops::GatherElements{1}, {log_probabilities, c.Unsqueeze(classes, 1)}), 1);
+  Value loss = c.Where(ignored, 0, c.Apply(Function::kNeg, {c.Mul(chosen, weight)}));
+
+  const auto total = [&](Value x) { return c.Squeeze(c.Reduce(ReduceKind::kSum, c.Flatten(x), {0}), 0); };
+  const std::string_view reduction = c.Choice("reduction", {"mean", "sum", "none"});
+  if (reduction != "none") loss = total(loss);
+  if (reduction == "mean") loss = c.Div(loss, total(c.Where(ignored, 0, weight)));
+  return c.Cast(loss, c.dtype(c.input(0)));
+}
+
+Values NegativeLogLikelihoodLoss(Context& c) { return {LikelihoodLoss(c, c.Widen(c.input(0)))}; }
+
+Values SoftmaxCrossEntropyLoss(Context& c) {
+  const Value log_probabilities = LogSoftmaxAlong(c, c.Widen(c.input(0)), Axis(1, c.rank(c.input(0))));
+  return {LikelihoodLoss(c, log_probabilities), c.Cast(log_probabilities, c.dtype(c.input(0)))};
+}
+
+constexpr std::string_view kAxisIsFixed = "axis must be known at conversion";
+
+constexpr Row kStatisticsRows[] = {
+    {"ArgMax", 1, ArgExtreme<true>},
+    {"ArgMin", 1, ArgExtreme<false>},
+    {"CumProd", 26, Cumulative<ops::Accumulate::Kind::kProduct>, kAxisIsFixed},
+    {"CumSum", 11, Cumulative<ops::Accumulate::Kind::kSum>, kAxisIsFixed},
+    {"Det", 11, Det},
+    {"Hardmax", 1, Hardmax},
+    {"LRN", 1, Lrn},
+    {"NegativeLogLikelihoodLoss", 12, NegativeLogLikelihoodLoss},
+    {"SoftmaxCrossEntropyLoss", 12, SoftmaxCrossEntropyLoss},
+    {"TopK", 1, TopK},
+};
+
+}  // namespace
+
+Rows StatisticsRows() { return kStatisticsRows; }
+
+}  // namespace omlite::importer
