@@ -40,14 +40,16 @@ struct CopyBlock {
   std::array<Sizes, 2> strides;
 };
 
-/// Goes tile by tile, so that a transpose uses each cache line of both sides whole.
+/// Goes tile by tile, so that a transpose uses each cache line of both sides whole. A tile is narrow because
+/// its columns may all fall in one set of the cache.
 template <size_t kBytes>
 void CopyPlane(std::byte* to, const std::byte* from, Walk::Axis rows, Walk::Axis columns) {
-  constexpr int64_t kTile = 32;
-  for (int64_t top = 0; top < rows.size; top += kTile) {
-    for (int64_t left = 0; left < columns.size; left += kTile) {
-      const int64_t right = std::min(left + kTile, columns.size);
-      for (int64_t row = top; row < std::min(top + kTile, rows.size); ++row) {
+  constexpr int64_t kTileRows = 16;
+  constexpr int64_t kTileColumns = 8;
+  for (int64_t top = 0; top < rows.size; top += kTileRows) {
+    for (int64_t left = 0; left < columns.size; left += kTileColumns) {
+      const int64_t right = std::min(left + kTileColumns, columns.size);
+      for (int64_t row = top; row < std::min(top + kTileRows, rows.size); ++row) {
         for (int64_t column = left; column < right; ++column) {
           const auto at = [&](size_t side) {
             return ((row * rows.strides[side]) + (column * columns.strides[side])) * int64_t{kBytes};

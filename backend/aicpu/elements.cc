@@ -24,6 +24,24 @@ void Write(const TensorView& tensor, Stretch stretch, const Wide* values, Conver
     stored[stretch.offset + (i * stretch.stride)] = convert(values[i]);
 }
 
+/// The common case of Read and Write, in fixed groups that the compiler can vectorize.
+template <typename From, typename To>
+void ConvertDense(const From* from, To* to, int64_t count) {
+  constexpr int64_t kGroup = 8;
+  int64_t done = 0;
+  for (; done + kGroup <= count; done += kGroup) {
+    for (int64_t i = 0; i < kGroup; ++i) to[done + i] = static_cast<To>(from[done + i]);
+  }
+  for (; done < count; ++done) to[done] = static_cast<To>(from[done]);
+}
+
+bool IsDenseF32(const TensorView& tensor, const Stretch& stretch) {
+  return tensor.dtype == DataType::kF32 && stretch.stride == 1;
+}
+float* F32At(const TensorView& tensor, int64_t offset) {
+  return reinterpret_cast<float*>(tensor.data) + offset;
+}
+
 /// Integers keep their low bits. Floats are clamped, and NaN gives 0.
 template <typename Integer, typename Wide>
 Integer ToInteger(Wide value) {
@@ -37,6 +55,7 @@ Integer ToInteger(Wide value) {
 }
 
 void LoadFloats(const TensorView& tensor, const Stretch& stretch, double* values) {
+  if (IsDenseF32(tensor, stretch)) return ConvertDense(F32At(tensor, stretch.offset), values, stretch.count);
   const auto decode = [&](uint16_t bits) { return DecodeNarrowFloat(tensor.dtype, bits); };
   switch (tensor.dtype) {
     case DataType::kF32:
@@ -97,6 +116,7 @@ void Load(const TensorView& tensor, const Stretch& stretch, Wide* values) {
 template <typename Wide>
 void Store(const TensorView& tensor, const Stretch& stretch, const Wide* values, CastRules rules) {
   using enum DataType;
+  if (IsDenseF32(tensor, stretch)) return ConvertDense(values, F32At(tensor, stretch.offset), stretch.count);
   const auto write = [&](auto convert) { Write(tensor, stretch, values, convert); };
   const auto encode = [&](Wide x) { return EncodeNarrowFloat(tensor.dtype, static_cast<double>(x), rules); };
   switch (tensor.dtype) {

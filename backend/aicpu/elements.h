@@ -96,8 +96,13 @@ Wide Smaller(Wide a, Wide b) {
 /// Copies `count` elements between tensors whose types have one size.
 inline void MoveElements(const TensorView& to, int64_t to_offset, const TensorView& from, int64_t from_offset,
                          int64_t count) {
-  const int64_t size = SizeOf(to.dtype);
-  if (count > 0) std::memmove(to.data + (to_offset * size), from.data + (from_offset * size), count * size);
+  if (count == 1 && to.dtype == DataType::kF32) {  // a gather along the last axis comes here for each element
+    std::memmove(to.data + (to_offset * sizeof(float)), from.data + (from_offset * sizeof(float)),
+                 sizeof(float));
+  } else if (count > 0) {
+    const int64_t size = SizeOf(to.dtype);
+    std::memmove(to.data + (to_offset * size), from.data + (from_offset * size), count * size);
+  }
 }
 
 /// A shape as [outer, size, inner] around one axis.
