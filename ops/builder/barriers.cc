@@ -23,9 +23,15 @@ class BarrierFinder {
     isa::Pipe pipe;
     Region region;
     bool writes;
+
+    bool operator==(const Access&) const = default;
   };
   /// The accesses that may be unfinished, on any path to a line.
   using Pending = std::vector<Access>;
+
+  static void Add(Pending& pending, const Access& access) {
+    if (std::ranges::find(pending, access) == pending.end()) pending.push_back(access);
+  }
 
   /// Follows lines from `at` to the end of their loop body or branch, and returns the line that ends it.
   size_t Follow(size_t at, Pending& pending) {
@@ -41,7 +47,7 @@ class BarrierFinder {
       at = Follow(body, pending);
       if (opcode == Opcode::kLoop) Follow(body, pending);  // a second trip meets the first one's work
       if (lines_[at].statement.opcode == Opcode::kElse) at = Follow(at + 1, other);
-      pending.insert(pending.end(), other.begin(), other.end());
+      for (const Access& access : other) Add(pending, access);
     }
     return at;
   }
@@ -57,8 +63,8 @@ class BarrierFinder {
       }
     }
     if (needed_[at]) std::erase_if(pending, [&](const Access& access) { return access.pipe == line.pipe; });
-    if (line.written.space != isa::Space::kNone) pending.push_back({line.pipe, line.written, true});
-    for (const Region& region : line.read) pending.push_back({line.pipe, region, false});
+    if (line.written.space != isa::Space::kNone) Add(pending, {line.pipe, line.written, true});
+    for (const Region& region : line.read) Add(pending, {line.pipe, region, false});
   }
 
   const std::vector<Line>& lines_;

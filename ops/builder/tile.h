@@ -17,6 +17,7 @@ struct Region {
   int64_t begin = 0;
   int64_t end = 0;
 
+  bool operator==(const Region&) const = default;
   bool Overlaps(const Region& other) const {
     return space == other.space && begin < other.end && other.begin < end;
   }
