@@ -29,7 +29,7 @@ foreach(folder base backend models engine ops graph importers compiler tools tes
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${OMLITE_INCLUDE_DIR}/omlite/${folder} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/runtime.h ${OMLITE_INCLUDE_DIR}/omlite/runtime.h SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/compile.h ${OMLITE_INCLUDE_DIR}/omlite/compiler.h SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/compiler.h ${OMLITE_INCLUDE_DIR}/omlite/compiler.h SYMBOLIC)
 
 # `level` is the optimization of a Release build: code that is not hot compiles faster at a lower one.
 function(omlite_configure target level)

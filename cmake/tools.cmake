@@ -11,8 +11,8 @@ target_link_libraries(omlite_tools PUBLIC omlite_compiler fmt::fmt PRIVATE CLI11
 target_compile_definitions(omlite_tools PRIVATE OMLITE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tools/cli/command.cc tools/cli/json.cc PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(atc-lite EXCLUDE_FROM_ALL tools/atc_lite_main.cc)
-add_executable(omlite EXCLUDE_FROM_ALL tools/omlite_main.cc)
+add_executable(atc-lite tools/atc_lite_main.cc)
+add_executable(omlite tools/omlite_main.cc)
 
 # A sanitizer brings its own allocator.
 if(NOT OMLITE_SANITIZE)

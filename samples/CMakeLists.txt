@@ -1,0 +1,28 @@
+# Part of omlite's build, and also a project of its own against an installed omlite:
+#   cmake -S samples -B build-samples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build-samples
+
+cmake_minimum_required(VERSION 3.25)
+project(omlite_samples LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(omlite REQUIRED OPTIONAL_COMPONENTS compiler)
+endif()
+
+add_executable(minimal minimal.cc)
+target_link_libraries(minimal PRIVATE omlite::runtime)
+
+if(TARGET omlite::compiler)
+  add_executable(build_graph build_graph.cc)
+  target_link_libraries(build_graph PRIVATE omlite::compiler)
+endif()
+
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+find_library(STB_LIBRARY stb REQUIRED)
+add_library(sample_common STATIC common/image.cc common/program.cc common/wav.cc)
+target_include_directories(sample_common SYSTEM PUBLIC ${STB_INCLUDE_DIR})
+target_link_libraries(sample_common PUBLIC omlite::runtime ${STB_LIBRARY})
+
+foreach(sample classify detect stream)
+  add_executable(${sample} ${sample}.cc)
+  target_link_libraries(${sample} PRIVATE sample_common)
+endforeach()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <omlite/runtime.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace sample {
+
+/// Rows of pixels, each with a byte for each channel.
+struct Image {
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  std::vector<uint8_t> pixels;
+
+  size_t offset(int x, int y) const { return ((static_cast<size_t>(y) * width) + x) * channels; }
+};
+
+/// A JPEG or PNG of any kind as grey (1 channel) or RGB (3), turned as its EXIF data says. Alpha is dropped.
+omlite::Result<Image> LoadImage(const std::string& path, int channels);
+omlite::Status SavePng(const std::string& path, const Image& image);
+
+/// A model's input that takes one grey or RGB image as floats.
+struct ImageInput {
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  bool channels_last = false;
+  std::span<float> elements;
+
+  /// The session's only input, which is [1,C,H,W] or [1,H,W,C].
+  static omlite::Result<ImageInput> Of(omlite::Session& session);
+
+  /// Scales the middle of `image`, given as shares of its width and height, to the input's size, and stores
+  /// (pixel / 255 - mean) / deviation. Both lists have one number, or one for each channel.
+  omlite::Status Fill(const Image& image, float share_x, float share_y, std::span<const float> mean,
+                      std::span<const float> deviation) const;
+};
+
+}  // namespace sample
