@@ -19,7 +19,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "engine": RUNTIME,
     "ops": ("base/", "backend/"),
     "graph": ("base/", "backend/", "ops/"),
-    "importers": ("base/", "ops/", "graph/"),
+    "importers": ("base/", "backend/aicpu/", "ops/", "graph/"),
     "compiler": RUNTIME + COMPILER,
     "tools": RUNTIME + COMPILER,
     "samples": ("runtime.h", "compiler.h", "ops/"),

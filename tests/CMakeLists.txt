@@ -20,3 +20,15 @@ foreach(folder base backend models engine ops graph importers compiler tools)
     add_test(NAME ${folder} COMMAND ${folder}_test)
   endif()
 endforeach()
+
+target_link_libraries(tools_test PRIVATE omlite_tools ${STB_LIBRARY})
+target_include_directories(tools_test SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+add_dependencies(tools_test atc-lite omlite ${sample_targets})
+
+if(OMLITE_SANITIZE)
+  target_compile_definitions(omlite_test_support PUBLIC OMLITE_SANITIZE)
+else()
+  add_test(NAME install
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endif()

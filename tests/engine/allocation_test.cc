@@ -1,0 +1,117 @@
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+
+#include "omlite/compiler/compile.h"
+#include "omlite/tests/support/check.h"
+#include "omlite/tests/support/images.h"
+#include "omlite/tests/support/paths.h"
+
+// This file puts its own malloc in front of the C library's, for all of this test program. A sanitizer has
+// done so already.
+#if defined(__GLIBC__) && !defined(OMLITE_SANITIZE)
+
+namespace {
+
+std::atomic<int64_t> allocations = 0;
+std::atomic<int64_t> failing_allocation = -1;
+
+bool Grant() { return allocations++ != failing_allocation; }
+
+}  // namespace
+
+extern "C" {
+
+void* __libc_malloc(size_t bytes);
+void* __libc_calloc(size_t count, size_t bytes);
+void* __libc_realloc(void* memory, size_t bytes);
+void* __libc_memalign(size_t alignment, size_t bytes);
+
+void* malloc(size_t bytes) noexcept { return Grant() ? __libc_malloc(bytes) : nullptr; }
+void* realloc(void* memory, size_t bytes) noexcept {
+  return Grant() ? __libc_realloc(memory, bytes) : nullptr;
+}
+void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
+  return Grant() ? __libc_memalign(alignment, bytes) : nullptr;
+}
+
+void* calloc(size_t count, size_t bytes) noexcept {
+  if (Grant()) return __libc_calloc(count, bytes);
+  errno = ENOMEM;  // pthread_create asserts this
+  return nullptr;
+}
+
+int posix_memalign(void** memory, size_t alignment, size_t bytes) noexcept {
+  *memory = aligned_alloc(alignment, bytes);
+  return *memory != nullptr ? 0 : ENOMEM;
+}
+
+}  // extern "C"
+
+namespace omlite::test {
+namespace {
+
+template <typename Work>
+int64_t AllocationsIn(Work work) {
+  const int64_t before = allocations;
+  work();
+  return allocations - before;
+}
+
+TEST_CASE("a network's runs allocate nothing, from the first on") {
+  const std::vector<std::byte> bytes = Must(Must(Compile(SourcePath("samples/demo/fashion.onnx"))).Bytes());
+  const Model model = Must(Model::FromMemory(bytes));
+  for (const int threads : {1, 3}) {
+    std::optional<Session> session;
+    CHECK(AllocationsIn([&] { session.emplace(*Session::Create(model, {.threads = threads})); }) > 0);
+    bool ran = false;
+    CHECK(AllocationsIn([&] { ran = session->Run() && session->Run(); }) == 0);
+    CHECK(ran);
+  }
+}
+
+TEST_CASE("binding, gears, control flow, state and failing runs allocate nothing") {
+  om::Image image = EverythingImage();
+  image.plans.push_back(image.plans[0]);
+  om::Task& broken = image.plans[1].tasks[1];
+  std::get<om::CoreTask>(broken.work).blocks = 5;
+  broken.nodes.assign(20, std::string(300, 'n'));
+  const Model model = Must(Load(image));
+  Session session = Must(Session::Create(model, {.threads = 2}));
+  const std::vector<float> x(8, 1);
+  const std::array<int64_t, 1> limit = {4};
+  bool right = false;
+  Status failure;
+  CHECK(AllocationsIn([&] {
+          right = session.BindInput("x", x) && session.BindInput("limit", limit) &&
+                  session.SetInputShape("x", {2, 4}) && session.Run() &&
+                  session.Output<int64_t>("counted")->size() == 4 && session.SetGear(1);
+          session.ResetState();
+          failure = session.Run();
+        }) == 0);
+  CHECK(right);
+  CheckFails(failure, "and 19 more): ");
+  CheckFails(failure, "block 2");
+}
+
+TEST_CASE("each allocation that fails while loading is an error") {
+  const std::vector<std::byte> bytes = BytesOf(EverythingImage());
+  const auto load = [&] {
+    const Result<Model> model = Model::FromCopy(bytes);
+    return model ? Session::Create(*model, {.threads = 2}).code() : model.code();
+  };
+  REQUIRE(load() == Code::kOk);
+  const int64_t count = AllocationsIn(load);
+  CHECK(count < 50);
+  for (int64_t i = 0; i < count; ++i) {
+    failing_allocation = allocations + i;
+    const Code code = load();
+    failing_allocation = -1;
+    CHECK(code == Code::kOutOfMemory);
+  }
+}
+
+}  // namespace
+}  // namespace omlite::test
+
+#endif

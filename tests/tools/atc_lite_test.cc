@@ -1,0 +1,153 @@
+#include "omlite/compiler/compile.h"
+#include "omlite/tests/support/check.h"
+#include "omlite/tests/support/literals.h"
+#include "omlite/tests/support/paths.h"
+#include "omlite/tests/support/scratch.h"
+#include "omlite/tools/files/tensor_file.h"
+
+namespace omlite::test {
+namespace {
+
+/// A Protobuf field that holds bytes.
+std::string Field(int number, const std::string& bytes) {
+  std::string field(1, static_cast<char>((number << 3) | 2));
+  size_t size = bytes.size();
+  for (; size >= 0x80; size >>= 7) field += static_cast<char>(size | 0x80);
+  return field + static_cast<char>(size) + bytes;
+}
+
+/// A ValueInfoProto for f32[batch,2].
+std::string OpenValue(const std::string& name) {
+  const std::string shape = Field(1, Field(2, "batch")) + Field(1, "\x08\x02");
+  return Field(1, name) + Field(2, Field(1, "\x08\x01" + Field(2, shape)));
+}
+
+/// A folder with net.onnx: "sum:0" = x + "h:0", and y = `last_type`("sum:0"). Both are outputs.
+struct OnnxFolder : Scratch {
+  explicit OnnxFolder(const std::string& last_type = "Neg") {
+    const std::string graph =
+        Field(1, Field(1, "x") + Field(1, "h:0") + Field(2, "sum:0") + Field(3, "adder") + Field(4, "Add")) +
+        Field(1, Field(1, "sum:0") + Field(2, "y") + Field(3, "last\x1b") + Field(4, last_type)) +
+        Field(11, OpenValue("x")) + Field(11, OpenValue("h:0")) + Field(12, OpenValue("y")) +
+        Field(12, OpenValue("sum:0"));
+    Write("net.onnx", "\x08\x08" + Field(7, graph) + Field(8, "\x10\x11"));
+  }
+
+  /// The first output of net.om.
+  Tensor RunOn(const ops::Tensors& inputs) const {
+    std::vector<std::string> words = {"omlite", "run", "net.om", "--output=.", "--input"};
+    for (const Tensor& input : inputs) {
+      words.push_back(std::to_string(words.size()) + ".npy");
+      Must(tools::WriteTensorFile(*this / words.back(), input));
+    }
+    MustRun(words);
+    return Must(tools::ReadTensorFile(*this / "output_0.npy"));
+  }
+};
+
+constexpr const char* kOneRow = "--input_shape=x:1,2;h:0:1,2";
+
+TEST_CASE("atc-lite writes the model's name in the current folder, and a summary") {
+  const Scratch folder;
+  const std::string model = SourcePath("samples/demo/fashion.onnx");
+  const Scratch::Outcome outcome = folder.Run({"atc-lite", model});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err == "");
+  for (const char* part :
+       {"image: f32[1,1,28,28]", "logits: f32[1,10]", "fusions", "fallback", "arena", "Wrote fashion.om"})
+    CheckHas(outcome.out, part);
+  CHECK(folder.List() == std::vector<std::string>{"fashion.om"});
+
+  for (const char* stem : {"a b/fashion", "a b/", "a b/fashion.om"})
+    CheckHas(folder.MustRun({"atc-lite", "--output", stem, model}), "Wrote a b/fashion.om ");
+  CHECK(folder.Read("a b/fashion.om") == folder.Read("fashion.om"));
+}
+
+TEST_CASE("passes can be listed and switched off, and the graph printed") {
+  const Scratch folder;
+  const std::string model = SourcePath("samples/demo/fashion.onnx");
+  const std::string listed = folder.MustRun({"atc-lite", "--list_passes"});
+  for (const PassDescription& pass : ListPasses()) CheckHas(listed, pass.name);
+  CheckHas(folder.MustRun({"atc-lite", model, "--print_graph"}), "Conv(");
+  const std::string optimized = folder.Read("fashion.om");
+  folder.MustRun({"atc-lite", model, "--disable_pass=all"});
+  CHECK(folder.Read("fashion.om").size() != optimized.size());
+  folder.CheckRefuses({"atc-lite", model, "--disable_pass=all,magic"}, 2, "'magic' is not one of");
+}
+
+TEST_CASE("an open dimension needs --input_shape or gears") {
+  const OnnxFolder folder;
+  folder.CheckRefuses({"atc-lite", "net.onnx"}, 1, "--input_shape=");
+  folder.MustRun({"atc-lite", "net.onnx", kOneRow});
+  CHECK(folder.RunOn({F32({1, 2}, {1, 2}), F32({1, 2}, {10, 20})}) == F32({1, 2}, {-11, -22}));
+
+  for (const char* gears : {"--dynamic_batch_size=1,2,4", "--dynamic_dims=1,1;2,2"}) {
+    folder.MustRun({"atc-lite", "net.onnx", "--input_shape", "x:-1,2;h:0:-1,2", gears});
+    CHECK(folder.RunOn({F32({2, 2}, {1, 2, 3, 4}), F32({2, 2}, {1, 1, 1, 1})}) ==
+          F32({2, 2}, {-2, -3, -4, -5}));
+  }
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--dynamic_batch_size=1,2", "--dynamic_image_size=1,1;2,2"}, 2,
+                      "combined");
+}
+
+TEST_CASE("--input_value, --out_nodes and --state change the model's ports") {
+  const OnnxFolder folder;
+  const Tensor x = F32({1, 2}, {1, 2});
+  Must(tools::WriteTensorFile(folder / "h.pb", F32({1, 2}, {10, 20})));
+  for (const char* value : {"--input_value=h:0=10,20", "--input_value=h:0=h.pb"}) {
+    folder.MustRun({"atc-lite", value, "net.onnx", kOneRow});
+    CHECK(folder.RunOn({x}) == F32({1, 2}, {-11, -22}));
+  }
+  folder.MustRun({"atc-lite", "net.onnx", kOneRow, "--out_nodes=adder:0"});
+  CHECK(folder.RunOn({x, x}) == F32({1, 2}, {2, 4}));
+  CheckHas(folder.MustRun({"atc-lite", "net.onnx", kOneRow, "--state=sum:0:h:0"}), "state");
+  CHECK(folder.RunOn({x}) == F32({1, 2}, {-1, -2}));
+}
+
+TEST_CASE("mode 3 gives each node's verdict and writes no model") {
+  const OnnxFolder good;
+  CheckHas(good.MustRun({"atc-lite", "net.onnx", kOneRow, "--mode=3"}), "2 nodes: 2 on the AI Core");
+  CheckHas(good.Read("check_result.json"), "\"result\": \"success\"");
+  CHECK(good.List() == std::vector<std::string>{"check_result.json", "net.onnx"});
+
+  const OnnxFolder bad("Frobnicate");
+  const Scratch::Outcome outcome =
+      bad.Run({"atc-lite", "net.onnx", kOneRow, "--mode", "3", "--check_report=r/r.json"});
+  CHECK(outcome.status == 1);
+  CheckHas(outcome.out, "last\\x1b  Frobnicate  17     unknown operator");
+  CheckHas(bad.Read("r/r.json"), "\"first_missing\": \"operator_known\"");
+}
+
+TEST_CASE("a failed conversion names the cause and leaves the earlier file") {
+  const OnnxFolder folder("Frobnicate");
+  folder.Write("net.om", "earlier");
+  const auto check = [&](const std::string& model, std::string_view reason) {
+    folder.CheckRefuses({"atc-lite", "--output=net", kOneRow, model}, 1, reason);
+  };
+  check("net.onnx", "Frobnicate");
+  check("none.onnx", "No such file");
+  check(folder.Write("cut.onnx", folder.Read("net.onnx").substr(0, 50)), "truncated");
+  check(folder.Write("lfs.onnx", "version https://git-lfs.github.com/spec/v1\n"), "Git LFS pointer");
+  check(folder.Write("text.onnx", "some text\n"), "ONNX");
+  CHECK(folder.Run({"atc-lite", "net.onnx", kOneRow}).err.find('\x1b') == std::string::npos);
+
+  const Scratch::Outcome full =
+      folder.Run({"atc-lite", SourcePath("samples/demo/fashion.onnx"), "--output=net"}, "ulimit -f 20");
+  CHECK(full.status == 1);
+  CheckHas(full.err, "cannot write 'net.om'");
+  CHECK(folder.Read("net.om") == "earlier");
+}
+
+TEST_CASE("atc-lite has help with examples, and wrong usage is status 2") {
+  const OnnxFolder folder;
+  CheckHas(folder.MustRun({"atc-lite", "--help"}), "Examples:\n  atc-lite ");
+  folder.CheckRefuses({"atc-lite"}, 2, "name the ONNX file");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--fast"}, 2, "--fast");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--input_shape=1,2"}, 2, "no colon");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--input_value=3"}, 2, "has no '='");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--state=h"}, 2, "OUTPUT:INPUT");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--mode=9"}, 2, "not one of 0, 3");
+}
+
+}  // namespace
+}  // namespace omlite::test
