@@ -12,12 +12,14 @@
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/pool_indices.h"
 #include "omlite/ops/nn/softmax.h"
+#include "omlite/ops/nn/stripes.h"
 #include "omlite/ops/tensor/bit_cast.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
 #include "omlite/ops/tensor/scatter.h"
 #include "omlite/ops/tensor/views.h"
+#include "omlite/ops/transformer/attention.h"
 
 namespace omlite::ops {
 namespace {
@@ -33,9 +35,9 @@ std::optional<Op> FindAmong(std::string_view name) {
 
 std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
-  return FindAmong<RoiPool, Sample,                                       //
-                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,  //
-                   Conv, LayerNorm, MaxPoolIndices, Pool, Softmax,        //
+  return FindAmong<RoiPool, Sample,                                                     //
+                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                //
+                   Conv, LayerNorm, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
                    Transpose>(name);
 }

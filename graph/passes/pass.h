@@ -70,5 +70,9 @@ extern const Pass kFoldPadding;
 extern const Pass kFoldScales;
 extern const Pass kEpilogues;
 extern const Pass kElementwiseFusion;
+extern const Pass kAttention;
+extern const Pass kMergeGroups;
+extern const Pass kWinograd;
+extern const Pass kStripes;
 
 }  // namespace omlite::passes

@@ -20,8 +20,11 @@ std::vector<Stage> Stages() {
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kFoldScales},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
+      {&kAttention},
       {&kElementwiseFusion},
       {&kEpilogues},
+      {&kMergeGroups, &kWinograd},
+      {&kStripes},
   };
 }
 

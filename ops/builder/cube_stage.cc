@@ -11,15 +11,11 @@ using isa::Opcode;
 using isa::Space;
 
 /// Runs of fewer channels than this are too short for the Cube to read in place at speed.
-constexpr int64_t kShortRun = 16;
+constexpr int64_t kShortRun = 8;
 
 void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, Tile b, const Finishing& finishing,
                      std::optional<WindowView> windows) {
-  if (b.layout != isa::TileLayout::kPanels) {
-    const Tile panels = k.Temporary(Space::kL1, b.dtype, b.rows, b.cols, isa::TileLayout::kPanels);
-    k.Issue(b.space == Space::kGlobal ? Opcode::kTLoad : Opcode::kTMov, {panels, b});
-    b = panels;
-  }
+  b = Packed(k, b);
   if (windows && windows->taps() > 1 && a.cols.high() < kShortRun) {
     const Tile columns = k.Temporary(Space::kL1, a.dtype, dst.rows, b.rows);
     Scalars arguments = windows->Arguments();
@@ -35,6 +31,13 @@ void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, Tile b, const Fi
 }
 
 }  // namespace
+
+Tile Packed(KernelBuilder& k, const Tile& b) {
+  if (b.layout == isa::TileLayout::kPanels) return b;
+  const Tile panels = k.Temporary(Space::kL1, b.dtype, b.rows, b.cols, isa::TileLayout::kPanels);
+  k.Issue(b.space == Space::kGlobal ? Opcode::kTLoad : Opcode::kTMov, {panels, b});
+  return panels;
+}
 
 void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, const Finishing& finishing,
               const std::optional<WindowView>& windows) {

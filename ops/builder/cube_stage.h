@@ -29,6 +29,10 @@ struct Finishing {
 void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, const Finishing& finishing,
               const std::optional<WindowView>& windows = std::nullopt);
 
+/// `b` in panels, as a temporary if it is not so already. For profiles that work in place, where several
+/// products can then share it.
+Tile Packed(KernelBuilder& k, const Tile& b);
+
 /// Lets the Vector stage read what Multiply has stored.
 void AwaitProduct(KernelBuilder& k);
 

@@ -9,6 +9,13 @@ Range WindowAxis::Touched(const Range& outputs) const {
   return {first, Max(Min(end, in_size) - first, 0).Within(0, Reach(outputs.count.high()))};
 }
 
+bool WindowView::IsPointwise() const {
+  const auto is_identity = [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.pad.Is(0) && axis.in_size.Is(axis.out_size);
+  };
+  return is_identity(y) && is_identity(x);
+}
+
 Scalars WindowView::Arguments() const {
   return {x.in_size,  x.out_size, y.kernel, x.kernel, y.stride,      x.stride,
           y.dilation, x.dilation, y.pad,    x.pad,    Pixels().first};

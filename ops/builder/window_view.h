@@ -31,6 +31,7 @@ struct WindowView {
   int64_t taps() const { return y.kernel * x.kernel; }
   /// The rectangle as rows of the output image.
   Range Pixels() const { return {(rows.first * x.out_size) + cols.first, rows.count * cols.count}; }
+  bool IsPointwise() const;
   /// Those that isa::WindowArguments describes.
   Scalars Arguments() const;
 };

@@ -44,7 +44,7 @@ bool Epilogue::Accepts(const Signature& use, const Shape& view, const Layout& la
 }
 
 Epilogue::Epilogue(const Expression& expression, const Signature& use, Abilities abilities)
-    : rest_(expression) {
+    : rest_(expression), result_(use.outputs[0].shape) {
   while (has_rest() && CountReads(rest_, 0) == 1) {
     const auto reader = std::ranges::find_if(
         rest_.steps, [](const auto& step) { return std::ranges::count(step.operands, 0) > 0; });
@@ -90,11 +90,11 @@ bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature&
   return true;
 }
 
-void Epilogue::Bind(const KernelBuilder& k, const Shape& view) {
-  const Shape& result = k.output().shape();
-  tensors_ = {k.output().With(*UnderView(k.output().layout, result, view))};
-  for (size_t input = 2; input < k.input_count(); ++input) {
-    tensors_.push_back(k.input(input).With(*UnderView(k.input(input).layout, result, view)));
+void Epilogue::Bind(const KernelBuilder& k, size_t first, const Shape& view) {
+  tensors_.resize(rest_.inputs);
+  for (size_t input = 1; input < rest_.inputs; ++input) {
+    const GlobalTensor& tensor = k.input(first + input - 1);
+    tensors_[input] = tensor.With(*UnderView(tensor.layout, result_, view));
   }
 }
 

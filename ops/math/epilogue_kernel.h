@@ -30,9 +30,8 @@ class Epilogue {
   bool IsAddend(size_t input) const;
   bool has_rest() const { return !rest_.steps.empty(); }
 
-  /// Finds the operands in `k`. Comes before the members below.
-  void Bind(const KernelBuilder& k, const Shape& view);
-  Tile ResultAt(const Scalars& batch) const { return tensors_[0].Matrix(batch); }
+  /// Finds the further inputs in `k`, from number `first` on. Comes before the members below.
+  void Bind(const KernelBuilder& k, size_t first, const Shape& view);
   Finishing FinishingAt(const Scalars& batch, const Range& rows, const Range& cols) const;
   /// Replaces `sums`, which are that part of the result, or a local tile that stands for it.
   void EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
@@ -46,7 +45,8 @@ class Epilogue {
   std::optional<size_t> addend_;
   Finishing bounds_;
   Expression rest_;
-  GlobalTensors tensors_;  ///< The result, then the further inputs.
+  Shape result_;
+  GlobalTensors tensors_;  ///< Numbered as the expression's inputs; the first is unused.
 };
 
 }  // namespace omlite::ops

@@ -57,7 +57,8 @@ void MatMul::Emit(KernelBuilder& k) const {
   b_shape.erase(b_shape.begin(), b_shape.end() - static_cast<ptrdiff_t>(view.size()));
   const RightOperand b(k, k.input(1).With(*k.input(1).layout.Reshaped(b_shape)));
   Epilogue tail(epilogue, k.use(), CubeAbilities(k.profile()));
-  tail.Bind(k, view);
+  tail.Bind(k, 2, view);
+  const GlobalTensor out = k.output().With(*k.output().layout.Reshaped(view));
 
   const ProductSize size{.count = Product(view) / rows / cols,
                          .rows = rows,
@@ -70,7 +71,7 @@ void MatMul::Emit(KernelBuilder& k) const {
                const Scalars batch = Leading(index, 2);
                const Range row_range = PartOf(rows, tile.rows, index[index.size() - 2]);
                const Range col_range = PartOf(cols, tile.cols, index.back());
-               const Tile dst = tail.ResultAt(batch).Part(row_range, col_range);
+               const Tile dst = out.Matrix(batch).Part(row_range, col_range);
                Multiply(k, dst, a.Matrix(batch).Rows(row_range), b.At(batch).Cols(col_range),
                         tail.FinishingAt(batch, row_range, col_range));
                if (tail.has_rest()) AwaitProduct(k);

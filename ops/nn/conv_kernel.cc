@@ -26,18 +26,11 @@ Epilogue EpilogueOf(const Conv& conv, const Signature& use) {
                                  : Epilogue::Abilities{in_place, in_place}};
 }
 
-bool IsPointwise(const WindowView& all) {
-  const auto is_identity = [](const WindowAxis& axis) {
-    return axis.kernel == 1 && axis.pad.Is(0) && axis.in_size.Is(axis.out_size) && axis.stride == 1;
-  };
-  return is_identity(all.y) && is_identity(all.x);
-}
-
 void EmitDepthwise(KernelBuilder& k, const WindowView& all, const Epilogue& tail) {
   const Tile weights = k.input(1).With(Layout::Dense({all.taps(), k.output().shape().back()})).Matrix();
   ForChannelTiles(k, all, [&](const Scalar& image, const WindowView& windows, const Range& channels) {
     const Range pixels = windows.Pixels();
-    const Tile dst = tail.ResultAt({image}).Part(pixels, channels);
+    const Tile dst = AsImages(k.output()).Matrix({image}).Part(pixels, channels);
     WeighWindows(k, dst, AsImages(k.input(0)).Matrix({image}).Cols(channels), windows, weights.Cols(channels),
                  tail.FinishingAt({image}, pixels, channels));
     if (tail.has_rest()) AwaitWindows(k);
@@ -51,7 +44,7 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
   const int64_t depth = all.taps() * channels;
   const int64_t cols = result[2] / groups;
   const RightOperand weights(k, k.input(1).With(Layout::Dense({depth, groups, cols}).Permuted({1, 0, 2})));
-  const bool pointwise = IsPointwise(all);
+  const bool pointwise = all.IsPointwise();
   const ProductSize size{.count = result[0] * groups,
                          .rows = result[1],
                          .depth = depth,
@@ -71,7 +64,7 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
     const Range in_group = PartOf(cols, tile.cols, index[3]);
     const Range outputs = {(group * cols) + in_group.first, in_group.count};
     const Tile x = AsImages(k.input(0)).Matrix(image).Cols({group * channels, channels});
-    const Tile dst = tail.ResultAt(image).Part(pixels, outputs);
+    const Tile dst = AsImages(k.output()).Matrix(image).Part(pixels, outputs);
     Multiply(k, dst, windows ? x : x.Rows(pixels), weights.At({group}).Cols(in_group),
              tail.FinishingAt(image, pixels, outputs), windows);
     if (tail.has_rest()) AwaitProduct(k);
@@ -101,7 +94,7 @@ bool Conv::MayOverwrite(const Signature& use, size_t input) const {
 void Conv::Emit(KernelBuilder& k) const {
   const WindowView all = AllWindows(window, KernelShape(k.use()), k.input(0).shape(), k.output().shape());
   Epilogue tail = EpilogueOf(*this, k.use());
-  tail.Bind(k, ImageShape(k.output().shape()));
+  tail.Bind(k, 2, ImageShape(k.output().shape()));
   if (winograd != 0) return EmitWinograd(k, all, winograd, tail);
   if (IsDepthwise(*this, k.use())) return EmitDepthwise(k, all, tail);
   EmitProducts(k, all, groups, tail);

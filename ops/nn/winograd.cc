@@ -171,7 +171,7 @@ void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const E
     const Range pixels = {rows.first * out[2], rows.count * out[2]};
     const Range cols = PartOf(out[3], plan.cols, index[2]);
     const Tile x = AsImages(k.input(0)).Matrix(image);
-    const Tile dst = tail.ResultAt(image).Part(pixels, cols);
+    const Tile dst = AsImages(k.output()).Matrix(image).Part(pixels, cols);
     const Finishing finishing = tail.FinishingAt(image, pixels, cols);
     k.ForParts((rows.count + (size - 1)) / size * tiles_wide, plan.tiles, [&](const Range& tiles) {
       const Tile spread = Scratch(k, tiles.count * points, x.cols);

@@ -1,0 +1,248 @@
+#include <algorithm>
+
+#include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/window_stage.h"
+#include "omlite/ops/math/epilogue_kernel.h"
+#include "omlite/ops/nn/sliding.h"
+#include "omlite/ops/nn/stripes.h"
+
+namespace omlite::ops {
+namespace {
+
+using Layer = Stripes::Layer;
+
+// A CPU core's L2 cache, the share of it for the rows between the layers, and the cycles that a byte costs to
+// send beyond it and fetch back.
+constexpr int64_t kCacheBytes = 512 << 10;
+constexpr int64_t kRowsBytes = 160 << 10;
+constexpr double kCyclesPerSpilledByte = 0.1;
+
+Signature UseOf(const Layer& layer, const Signature& whole) {
+  Signature use{
+      whole.profile, layer.inputs, {layer.output}, std::vector<std::optional<Tensor>>(layer.inputs.size())};
+  for (size_t own = 1; own < layer.inputs.size() && !whole.constants.empty(); ++own)
+    use.constants[own] = whole.constants[layer.first_input + own - 1];
+  return use;
+}
+
+WindowView WindowsOf(const Layer& layer) {
+  if (const auto* pool = layer.op.As<Pool>())
+    return AllWindows(pool->window, pool->kernel, layer.inputs[0].shape, layer.output.shape);
+  const Shape& weights = layer.inputs[1].shape;
+  return AllWindows(layer.op.As<Conv>()->window, {weights.begin(), weights.end() - 2}, layer.inputs[0].shape,
+                    layer.output.shape);
+}
+
+/// How the middle layer's output rows are cut: into bands, one for each block, and those into steps.
+struct StripePlan {
+  StripePlan(const Stripes& op, const Signature& use)
+      : layers(*op.Layers(use.inputs)), middle(layers[op.before ? 1 : 0]), windows(WindowsOf(middle)) {
+    const WindowAxis& y = windows.y;
+    const int64_t images = middle.output.shape[0];
+    const int64_t in_row = op.before ? middle.inputs[0].bytes() / images / y.in_size.high() : 0;
+    const int64_t out_row = op.after ? middle.output.bytes() / images / y.out_size : 0;
+    shared_rows = op.before ? std::max<int64_t>(y.Reach(1) - y.stride, 0) : 0;
+    kept_bytes = (in_row * y.in_size.high()) + (out_row * y.out_size);
+
+    // Rows that two bands share are computed twice, which may take up to a third of the gain.
+    const double row_cycles =
+        static_cast<double>(layers[0].op.Macs(layers[0].inputs) / images / y.in_size.high()) / 16;
+    const auto affordable = [&](int64_t count) {
+      return static_cast<double>((count - 1) * shared_rows) * row_cycles <=
+             static_cast<double>(kept_bytes) * kCyclesPerSpilledByte / 3;
+    };
+    int64_t bands = CeilDiv(use.profile.cores, images);
+    const auto even = [&](int64_t count) { return RoundUp(y.out_size, count) * 16 <= y.out_size * 17; };
+    while (bands > 2 && !(affordable(bands) && even(bands))) bands /= 2;
+    band_rows = CeilDiv(y.out_size, bands);
+    repeated_cycles = static_cast<double>((bands - 1) * shared_rows) * row_cycles;
+    step_rows = EvenPart(band_rows, (kRowsBytes - (shared_rows * in_row)) /
+                                        std::max<int64_t>((y.stride * in_row) + out_row, 1));
+    local_bytes = (y.Reach(step_rows) * in_row) + (step_rows * out_row);
+  }
+
+  std::vector<Layer> layers;
+  const Layer& middle;
+  WindowView windows;
+  int64_t shared_rows = 0;  ///< Input rows that the windows of neighbouring steps both read.
+  int64_t kept_bytes = 0;   ///< Of one image, that never reach global memory.
+  int64_t band_rows = 1;
+  int64_t step_rows = 1;
+  int64_t local_bytes = 0;
+  double repeated_cycles = 0;
+};
+
+/// A convolution with one group, ready to compute any of its output rows.
+class DenseLayer {
+ public:
+  DenseLayer(KernelBuilder& k, const Layer& layer)
+      : k_(k),
+        all_(WindowsOf(layer)),
+        weights_(k, Matrix(k.input(layer.first_input))),
+        tail_(layer.op.As<Conv>()->epilogue, UseOf(layer, k.use()), {true, true}) {
+    tail_.Bind(k, layer.first_input + 1, ImageShape(layer.output.shape));
+  }
+
+  /// `source` is the whole image, or for a pointwise layer just the same rows.
+  void Emit(const Tile& dst, const Tile& source, const Scalar& image, const Range& rows) const {
+    WindowView windows = all_;
+    windows.rows = rows;
+    const Range cols = {0, dst.cols};
+    Multiply(k_, dst, source, weights_.At({}), tail_.FinishingAt({image}, windows.Pixels(), cols),
+             pointwise() ? std::nullopt : std::optional(windows));
+    tail_.EmitRest(k_, dst, {image}, windows.Pixels(), cols);
+  }
+
+  bool pointwise() const { return all_.IsPointwise(); }
+
+ private:
+  static GlobalTensor Matrix(const GlobalTensor& w) {
+    return w.With(Layout::Dense({Product(w.shape()) / w.shape().back(), w.shape().back()}));
+  }
+
+  KernelBuilder& k_;
+  WindowView all_;
+  RightOperand weights_;
+  Epilogue tail_;
+};
+
+class StripesKernel {
+ public:
+  StripesKernel(KernelBuilder& k, const Stripes& op)
+      : k_(k), op_(op), plan_(op, k.use()), in_width_(plan_.windows.x.in_size.high()) {
+    if (op.before) before_.emplace(k, plan_.layers.front());
+    if (op.after) after_.emplace(k, plan_.layers.back());
+    if (op.depthwise) {
+      tail_.emplace(op.depthwise->epilogue, UseOf(plan_.middle, k.use()),
+                    Epilogue::Abilities{.any_bounds = true});
+      tail_->Bind(k, plan_.middle.first_input + 1, ImageShape(plan_.middle.output.shape));
+    }
+  }
+
+  void Emit() {
+    const WindowAxis& y = plan_.windows.y;
+    const Ints grid = {plan_.middle.output.shape[0], CeilDiv(y.out_size, plan_.band_rows)};
+    k_.Parallel(grid, (op_.Macs(k_.use().inputs) / 16) + plan_.middle.output.count(),
+                [&](const Scalars& index) {
+                  const Range band = PartOf(y.out_size, plan_.band_rows, index[1]);
+                  const Tile x = AsImages(k_.input(0)).Matrix({index[0]});
+                  const Tile held = before_ ? Local(y.Reach(plan_.step_rows) * in_width_) : Tile();
+                  k_.ForParts(band.count, plan_.step_rows, [&](const Range& step) {
+                    WindowView windows = plan_.windows;
+                    windows.rows = {band.first + step.first, step.count};
+                    EmitWindows(before_ ? Refill(held, x, index[0], windows, Less(0, step.first)) : x,
+                                index[0], windows);
+                  });
+                });
+  }
+
+ private:
+  Tile Local(const Scalar& pixels) {
+    return k_.Temporary(isa::Space::kUb, DataType::kF32, pixels, plan_.middle.output.shape.back());
+  }
+
+  Range InPixels(const Scalar& first_row, const Scalar& rows) const {
+    return {first_row * in_width_, rows * in_width_};
+  }
+
+  /// Makes `held` hold the rows that `windows` touch, keeping those that the step before has left there.
+  /// Returns them as an image, to which `windows` then refers.
+  Tile Refill(const Tile& held, const Tile& x, const Scalar& image, WindowView& windows,
+              const Scalar& follows) {
+    const Range needed = windows.y.Touched(windows.rows);
+    Scalar kept = 0;
+    if (plan_.shared_rows > 0) {
+      const Range earlier = windows.y.Touched({windows.rows.first - plan_.step_rows, plan_.step_rows});
+      kept = (Max(earlier.first + earlier.count - needed.first, 0) * follows).Within(0, plan_.shared_rows);
+      k_.Issue(isa::Opcode::kTMov,
+               {held.Rows(InPixels(0, kept)), held.Rows(InPixels(needed.first - earlier.first, kept))});
+    }
+    const Range fresh = {needed.first + kept, (needed.count - kept).Within(0, needed.count.high())};
+    before_->Emit(held.Rows(InPixels(kept, fresh.count)),
+                  before_->pointwise() ? x.Rows(InPixels(fresh.first, fresh.count)) : x, image, fresh);
+    windows.y.pad = windows.y.pad + needed.first;
+    return held.Rows(InPixels(0, needed.count));
+  }
+
+  void EmitWindows(const Tile& source, const Scalar& image, const WindowView& windows) {
+    const Range pixels = windows.Pixels();
+    const Tile out = AsImages(k_.output()).Matrix({image}).Rows(pixels);
+    const Tile dst = after_ ? Local(pixels.count) : out;
+    if (op_.pool) {
+      PoolWindows(k_,
+                  op_.pool->kind == Pool::Kind::kMax ? isa::Opcode::kTWindowMax : isa::Opcode::kTWindowSum,
+                  dst, source, windows);
+    } else {
+      const Range cols = {0, dst.cols};
+      const Tile weights =
+          k_.input(plan_.middle.first_input).With(Layout::Dense({windows.taps(), dst.cols.high()})).Matrix();
+      WeighWindows(k_, dst, source, windows, weights, tail_->FinishingAt({image}, pixels, cols));
+      tail_->EmitRest(k_, dst, {image}, pixels, cols);
+    }
+    if (after_) after_->Emit(out, dst, image, windows.rows);
+  }
+
+  KernelBuilder& k_;
+  const Stripes& op_;
+  StripePlan plan_;
+  int64_t in_width_;
+  std::optional<DenseLayer> before_;
+  std::optional<DenseLayer> after_;
+  std::optional<Epilogue> tail_;
+};
+
+}  // namespace
+
+Status Stripes::RunsOnCore(const Signature& use) const {
+  if (!use.profile.in_place || !use.profile.has(isa::Opcode::kTWindowMul) ||
+      !use.profile.has(isa::Opcode::kTWindowMax) || !use.profile.has(isa::Opcode::kTWindowSum)) {
+    return FallsBack("the profile cannot keep rows between layers in local memory");
+  }
+  OMLITE_ASSIGN(const auto layers, Layers(use.inputs));
+  for (const Layer& layer : layers) {
+    const Signature own = UseOf(layer, use);
+    OMLITE_TRY(layer.op.RunsOnCore(own));
+    const Conv* conv = layer.op.As<Conv>();
+    if (conv == nullptr) continue;
+    const int64_t channels = layer.output.shape.back();
+    const bool is_middle = &layer == &layers[before ? 1 : 0];
+    const bool fits = is_middle ? conv->groups == channels && layer.inputs[0].shape.back() == channels
+                                : conv->groups == 1 && own.constants[1];
+    if (!fits || conv->winograd != 0) return FallsBack("a layer has the wrong groups, or unknown weights");
+  }
+  if (after && !WindowsOf(layers.back()).IsPointwise()) return FallsBack("the last layer is not pointwise");
+  // The rest of the room is for the epilogues, and for the windows of a first layer with few channels.
+  const StripePlan plan(*this, use);
+  const int64_t window_bytes = before ? layers[0].inputs[1].count() / layers[0].output.shape.back() * 4 : 0;
+  const bool unfolds = before && layers[0].inputs[0].shape.back() < 8;
+  const int64_t unfolded =
+      unfolds ? plan.windows.y.Reach(plan.step_rows) * plan.windows.x.in_size.high() * window_bytes : 0;
+  if (plan.local_bytes > use.profile.buffer(isa::Space::kUb).bytes / 2 ||
+      unfolded > use.profile.buffer(isa::Space::kL1).bytes / 2) {
+    return FallsBack("its rows do not fit the local buffers");
+  }
+  return Ok();
+}
+
+bool Stripes::Pays(const Signature& use) const {
+  const StripePlan plan(*this, use);
+  int64_t weight_bytes = 0;
+  for (const Layer& layer : plan.layers)
+    weight_bytes += layer.inputs.size() > 1 ? layer.inputs[1].bytes() : 0;
+  return plan.kept_bytes > kCacheBytes && plan.local_bytes + weight_bytes < kCacheBytes &&
+         plan.windows.y.out_size >= 8 &&
+         plan.repeated_cycles < static_cast<double>(plan.kept_bytes) * kCyclesPerSpilledByte;
+}
+
+bool Stripes::Accepts(const Signature& use, size_t operand, const Layout& layout) const {
+  const std::vector<Layer> layers = *Layers(use.inputs);
+  if (operand == 0) return layers[0].op.Accepts(UseOf(layers[0], use), 0, layout);
+  // The output is the last layer's operand after its inputs, just as it is this operator's.
+  const auto owner = std::find_if(layers.rbegin(), layers.rend(),
+                                  [&](const Layer& layer) { return layer.first_input <= operand; });
+  return owner->op.Accepts(UseOf(*owner, use), operand - owner->first_input + 1, layout);
+}
+
+void Stripes::Emit(KernelBuilder& k) const { StripesKernel(k, *this).Emit(); }
+
+}  // namespace omlite::ops
