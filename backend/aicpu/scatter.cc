@@ -68,7 +68,8 @@ Status CheckScatterElements(const Call& call) {
 Status RunScatterElements(const Call& call) {
   const TensorView& updates = call.inputs[2];
   const TensorView& y = call.outputs[0];
-  MoveElements(y, 0, call.inputs[0], 0, y.count());
+  // The compiler may give the result the very bytes of the data.
+  if (y.data != call.inputs[0].data) MoveElements(y, 0, call.inputs[0], 0, y.count());
   return ForEachItem(call, updates.shape, [&](int64_t place, int64_t item, int64_t length) {
     if (call.ints.size() == 1) return MoveElements(y, place, updates, item, length);
     ForEachRun(length, [&](int64_t first, int64_t count) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/graph/products.h"
 #include "omlite/ops/tensor/concat.h"
 
 namespace omlite::schedule {
@@ -103,7 +104,7 @@ Status Body::LowerOperator(NodeId id) {
     status = AddOperatorTask({id, use, true}, Ok());
     if (status.code() != Code::kUnsupported) return status;
   }
-  return AddOperatorTask({id, use, false}, status);
+  return IsFused(graph_.node(id).op) ? LowerUnfused(id, use) : AddOperatorTask({id, use, false}, status);
 }
 
 Status Body::AddOperatorTask(const Site& site, const Status& fallback_reason) {

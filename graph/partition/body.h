@@ -71,7 +71,9 @@ class Body {
   Status AddCopy(Value value, const Place& from, const Place& to, NodeId reader);
   void ReleaseConstants(NodeId id);
 
-  // control.cc: branches and loops.
+  // control.cc: nodes that stand for graphs.
+  Status LowerUnfused(NodeId id, const ops::Signature& use);
+  std::vector<Place> SettleResultsOfBody(NodeId id);
   Status LowerIf(NodeId id, const ops::If& op);
   Status LowerWhile(NodeId id, const ops::While& op);
   void AddControlTask(NodeId id, Task task);

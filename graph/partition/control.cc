@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <iterator>
 
 #include "omlite/graph/partition/body.h"
+#include "omlite/graph/products.h"
 
 namespace omlite::schedule {
 
@@ -10,17 +12,28 @@ void Body::AddControlTask(NodeId id, Task task) {
   tasks_.push_back(std::move(task));
 }
 
-Status Body::LowerIf(NodeId id, const ops::If& op) {
-  const std::vector<Place> inputs = InputPlaces(id);
+std::vector<Place> Body::SettleResultsOfBody(NodeId id) {
   std::vector<Place> results;
   for (const Value value : graph_.node(id).outputs) {
-    // Each branch takes care of a destination that one of its inputs still occupies.
+    // The body itself takes care of a destination that one of its inputs still occupies.
     const std::optional<Place>& destination = residence(value).destination;
     const bool direct = destination && destination->layout.dense();
-    Settle(value,
-           results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
+    Settle(value, results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
   }
+  return results;
+}
 
+/// A fused operator has no AI CPU kernel, so where its program does not fit, its parts run one by one.
+Status Body::LowerUnfused(NodeId id, const ops::Signature& use) {
+  OMLITE_ASSIGN(const Graph parts, Unfuse(graph_.node(id).op, use, graph_.origin_names(id)));
+  OMLITE_ASSIGN(std::vector<Task> tasks, Body(parts, maker_).Lower(InputPlaces(id), SettleResultsOfBody(id)));
+  std::ranges::move(tasks, std::back_inserter(tasks_));
+  return Ok();
+}
+
+Status Body::LowerIf(NodeId id, const ops::If& op) {
+  const std::vector<Place> inputs = InputPlaces(id);
+  const std::vector<Place> results = SettleResultsOfBody(id);
   Task task = maker_.Control(Task::Kind::kBranch, inputs[0]);
   const auto arguments = std::span(inputs).subspan(1);
   OMLITE_ASSIGN(task.body, Body(*op.then_body, maker_).Lower(arguments, results));

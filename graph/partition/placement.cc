@@ -3,6 +3,7 @@
 #include "omlite/graph/partition/body.h"
 #include "omlite/graph/permutation.h"
 #include "omlite/ops/tensor/concat.h"
+#include "omlite/ops/tensor/scatter.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::schedule {
@@ -125,7 +126,7 @@ Place Body::ChooseResultPlace(const Site& site, size_t result, std::span<const P
   }
   if (auto layout = LayoutThatSavesCopy(site, result)) return NewPlace(value, *std::move(layout));
 
-  for (size_t i = 0; site.on_core && i < inputs.size(); ++i) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
     if (IsReusable(inputs[i], node.inputs[i], site.id) && MayOverwrite(site, result, inputs, inputs[i])) {
       return inputs[i];
     }
@@ -135,11 +136,13 @@ Place Body::ChooseResultPlace(const Site& site, size_t result, std::span<const P
 
 bool Body::MayOverwrite(const Site& site, size_t result, std::span<const Place> inputs,
                         const Place& place) const {
-  if (!site.on_core || result != 0) return false;
+  if (result != 0) return false;
   if (std::ranges::count(inputs, place.storage, &Place::storage) != 1) return false;
   const size_t input = std::ranges::find(inputs, place.storage, &Place::storage) - inputs.begin();
-  return inputs[input].SameAs(place) && site.use.inputs[input] == site.use.outputs[0] &&
-         graph_.node(site.id).op.MayOverwrite(site.use, input);
+  if (!inputs[input].SameAs(place) || site.use.inputs[input] != site.use.outputs[0]) return false;
+  const ops::Op& op = graph_.node(site.id).op;
+  // Of the AI CPU kernels, only this one works in place: it is how a loop adds a row to a long result.
+  return site.on_core ? op.MayOverwrite(site.use, input) : input == 0 && op.As<ops::ScatterElements>() != nullptr;
 }
 
 /// Whether `value` fills a storage of this body that nothing needs after `now`.

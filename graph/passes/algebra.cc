@@ -111,12 +111,15 @@ MaybePatch ExpandPower(const Site& site) {
 
 /// Whether a division's result could be rounded to a whole number, where one bit of error shows.
 bool FeedsRounding(const Dataflow& graph, Value value) {
-  return std::ranges::any_of(graph.uses(value), [&](Dataflow::Use use) {
-    const Call call = graph.As<ops::Elementwise>(use.node);
+  const auto rounds = [&](NodeId id) {
+    const Call call = graph.As<ops::Elementwise>(id);
     if (!call) return false;
     const Function function = call.op->function;
     return function == Function::kRound || function == Function::kFloor || function == Function::kCeil ||
-           !IsFloat(graph.type(call.output).dtype);
+           !IsWideFloat(graph.type(call.output).dtype);
+  };
+  return IsReadSoonBy(graph, value, rounds, [&](NodeId id) {
+    return graph.As<ops::Elementwise>(id) || graph.As<ops::Reshape>(id) || graph.As<ops::Transpose>(id);
   });
 }
 

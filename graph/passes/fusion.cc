@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "omlite/graph/passes/matching.h"
-#include "omlite/ops/math/matmul.h"
-#include "omlite/ops/nn/conv.h"
 
 namespace omlite::passes {
 namespace {
@@ -78,13 +76,6 @@ MaybePatch BecomeIfOnCore(const Site& site, const ops::Op& op, const Values& inp
   Patch patch(site.graph);
   if (!patch.RunsOnCore(op, inputs, site.profile)) return std::nullopt;
   return site.Finish(std::move(patch), op, inputs);
-}
-
-ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue) {
-  if (product.As<ops::MatMul>() != nullptr) return ops::MatMul{epilogue};
-  ops::Conv conv = *product.As<ops::Conv>();
-  conv.epilogue = epilogue;
-  return conv;
 }
 
 /// The site is the product's only reader, so its other operands cannot depend on the product.

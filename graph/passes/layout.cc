@@ -16,9 +16,6 @@ namespace {
 
 using Transposition = Match<ops::Transpose>;
 
-/// How many readers to look at in search of a transpose that would cancel.
-constexpr size_t kMaxLookahead = 16;
-
 /// The transpose that makes input 0 of the site, if its operator is a T.
 template <typename T>
 Transposition TransposeBefore(const Site& site) {
@@ -38,18 +35,11 @@ Patch Sink(const Site& site, const Transposition& moved, ops::Op op) {
 
 /// Whether `value`, or something elementwise of it, is about to be transposed by `perm`.
 bool IsTransposedSoon(const Dataflow& graph, Value value, const Ints& perm, bool through_elementwise) {
-  Values frontier = {value};
-  size_t looked_at = 0;
-  for (size_t next = 0; next < frontier.size(); ++next) {
-    for (const Dataflow::Use use : graph.uses(frontier[next])) {
-      if (++looked_at > kMaxLookahead) return false;
-      const auto transpose = graph.As<ops::Transpose>(use.node);
-      if (transpose && transpose.op->perm == perm) return true;
-      const Call call = graph.As<ops::Elementwise>(use.node);
-      if (call && through_elementwise) frontier.push_back(call.output);
-    }
-  }
-  return false;
+  const auto matches = [&](NodeId id) {
+    const Transposition transpose = graph.As<ops::Transpose>(id);
+    return transpose && transpose.op->perm == perm;
+  };
+  return IsReadSoonBy(graph, value, matches, [&](NodeId id) { return through_elementwise && graph.As<ops::Elementwise>(id); });
 }
 
 /// Takes operands back through a transpose that is about to move past their reader.

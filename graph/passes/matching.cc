@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "omlite/graph/elements.h"
-#include "omlite/ops/math/matmul.h"
-#include "omlite/ops/nn/conv.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::passes {
@@ -67,12 +65,6 @@ bool IsLater(const Dataflow& graph, Value a, Value b) {
   const std::optional<NodeId> second = graph.info(b).producer;
   if (!first || !second) return first.has_value();
   return std::pair(graph.node(*first).position, *first) > std::pair(graph.node(*second).position, *second);
-}
-
-const ops::Expression* EpilogueOf(const ops::Op& op) {
-  if (const auto* conv = op.As<ops::Conv>()) return &conv->epilogue;
-  if (const auto* matmul = op.As<ops::MatMul>()) return &matmul->epilogue;
-  return nullptr;
 }
 
 const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "omlite/graph/passes/pass.h"
+#include "omlite/graph/products.h"
 #include "omlite/ops/math/elementwise.h"
 
 namespace omlite::passes {
@@ -36,11 +37,26 @@ bool IsFinite(const Tensor& tensor);
 /// f32 and f64, in which rules may regroup arithmetic. Narrower floats would lose too much, or overflow.
 inline bool IsWideFloat(DataType dtype) { return dtype == DataType::kF32 || dtype == DataType::kF64; }
 
+/// Whether `wanted` holds for one of the first few nodes that read `value`, directly or through nodes for which
+/// `passes` holds. Both take a NodeId.
+template <typename Wanted, typename Passes>
+bool IsReadSoonBy(const Dataflow& graph, Value value, Wanted wanted, Passes passes) {
+  constexpr size_t kMaxLookahead = 16;
+  Values frontier = {value};
+  size_t looked_at = 0;
+  for (size_t next = 0; next < frontier.size(); ++next) {
+    for (const Dataflow::Use use : graph.uses(frontier[next])) {
+      if (++looked_at > kMaxLookahead) return false;
+      if (wanted(use.node)) return true;
+      if (passes(use.node)) frontier.push_back(graph.node(use.node).outputs[0]);
+    }
+  }
+  return false;
+}
+
 /// Whether `a` is made after `b`. Inputs and constants come first.
 bool IsLater(const Dataflow& graph, Value a, Value b);
 
-/// The epilogue of a Conv or MatMul, and null for other operators.
-const ops::Expression* EpilogueOf(const ops::Op& op);
 /// The Conv or MatMul that makes `value`.
 const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value);
 

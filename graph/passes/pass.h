@@ -64,6 +64,7 @@ extern const Pass kCommonSubexpressions;
 extern const Pass kBodyInputs;
 extern const Pass kActivations;
 extern const Pass kNormalizations;
+extern const Pass kLookups;
 extern const Pass kLayout;
 extern const Pass kReshapes;
 extern const Pass kFoldPadding;

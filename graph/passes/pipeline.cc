@@ -17,7 +17,7 @@ std::vector<Stage> Stages() {
       {&kCommonSubexpressions, &kBodyInputs},
       {&kActivations, &kNormalizations, &kViews},
       {&kViews, &kLayout, &kFoldPadding},
-      {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kFoldScales},
+      {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
       {&kAttention},

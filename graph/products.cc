@@ -1,0 +1,52 @@
+#include "omlite/graph/products.h"
+
+#include "omlite/ops/math/elementwise.h"
+#include "omlite/ops/math/matmul.h"
+#include "omlite/ops/nn/conv.h"
+
+namespace omlite {
+
+const ops::Expression* EpilogueOf(const ops::Op& op) {
+  if (const auto* conv = op.As<ops::Conv>()) return &conv->epilogue;
+  if (const auto* matmul = op.As<ops::MatMul>()) return &matmul->epilogue;
+  return nullptr;
+}
+
+ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue) {
+  const auto with = [&](auto op) -> ops::Op {
+    op.epilogue = epilogue;
+    return op;
+  };
+  const auto* conv = product.As<ops::Conv>();
+  return conv != nullptr ? with(*conv) : with(*product.As<ops::MatMul>());
+}
+
+bool IsFused(const ops::Op& op) {
+  const ops::Expression* epilogue = EpilogueOf(op);
+  return op.As<ops::Fused>() != nullptr || (epilogue != nullptr && !epilogue->steps.empty());
+}
+
+Result<Graph> Unfuse(const ops::Op& op, const ops::Signature& use, const std::vector<std::string>& origins) {
+  Graph graph;
+  Values values;
+  for (size_t i = 0; i < use.inputs.size(); ++i) {
+    OMLITE_ASSIGN(const Value input, graph.AddInput("", use.inputs[i]));
+    values.push_back(use.constants[i] ? graph.AddConstant(*use.constants[i]) : input);
+  }
+  const ops::Expression* epilogue = EpilogueOf(op);
+  if (epilogue != nullptr) {
+    OMLITE_ASSIGN(const Values product, graph.AddNode(WithEpilogue(op, {}), {values[0], values[1]}, origins));
+    values.erase(values.begin());
+    values[0] = product[0];
+  }
+  for (const auto& step : (epilogue != nullptr ? *epilogue : op.As<ops::Fused>()->expression).steps) {
+    Values operands;
+    for (const size_t operand : step.operands) operands.push_back(values[operand]);
+    OMLITE_ASSIGN(const Values result, graph.AddNode(ops::Elementwise{step.function, step.to}, operands, origins));
+    values.push_back(result[0]);
+  }
+  graph.AddOutput({"", values.back()});
+  return graph;
+}
+
+}  // namespace omlite

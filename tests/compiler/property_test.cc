@@ -1,0 +1,53 @@
+#include <cstdlib>
+
+#include "omlite/graph/evaluate.h"
+#include "omlite/graph/text.h"
+#include "omlite/tests/support/check.h"
+#include "omlite/tests/support/graphs.h"
+#include "omlite/tests/support/random_graph.h"
+
+namespace omlite::test {
+namespace {
+
+constexpr double kTolerance = 1e-3;
+
+/// OMLITE_TEST_SEED runs that one seed; OMLITE_TEST_FULL runs fifty times as many.
+std::vector<uint64_t> Seeds(uint64_t count) {
+  if (const char* one = std::getenv("OMLITE_TEST_SEED")) return {std::strtoull(one, nullptr, 10)};
+  std::vector<uint64_t> seeds(std::getenv("OMLITE_TEST_FULL") != nullptr ? 50 * count : count);
+  for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = i;
+  return seeds;
+}
+
+TEST_CASE("random graphs compile to what their reference computes") {
+  for (const uint64_t seed : Seeds(400)) {
+    const RandomCase random = MakeRandomCase(seed);
+    INFO("seed ", seed, ":\n", Print(random.graph, {.comments = true}));
+    CheckCompiled(random.graph, random.inputs, {}, kTolerance);
+  }
+}
+
+TEST_CASE("random graphs compile right with any one pass off, or all") {
+  std::vector<std::string> names = {"all", "all", "all"};
+  for (const PassDescription& pass : ListPasses()) names.emplace_back(pass.name);
+  for (const uint64_t seed : Seeds(200)) {
+    const RandomCase random = MakeRandomCase(~seed);
+    const std::string& off = names[seed % names.size()];
+    INFO("seed ", seed, " without ", off, ":\n", Print(random.graph, {.comments = true}));
+    CheckCompiled(random.graph, random.inputs, {.disabled_passes = {off}}, kTolerance);
+  }
+}
+
+TEST_CASE("random graphs survive the text form") {
+  constexpr PrintOptions kWhole{.max_elements = 1'000'000};
+  for (const uint64_t seed : Seeds(40)) {
+    const RandomCase random = MakeRandomCase(seed);
+    const std::string text = Print(random.graph, kWhole);
+    const Graph parsed = Must(Parse(text));
+    CHECK(Print(parsed, kWhole) == text);
+    CHECK(Must(Evaluate(parsed, random.inputs)) == Must(Evaluate(random.graph, random.inputs)));
+  }
+}
+
+}  // namespace
+}  // namespace omlite::test
