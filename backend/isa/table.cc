@@ -61,8 +61,8 @@ constexpr TileRole kDepthwiseTiles[] = {kResult, Rows("image"), Rows("weights"),
 constexpr TileRole kWinogradOutTiles[] = {kResult, Rows("products"), Rows("bias", kOptional),
                                           Rows("addend", kOptional)};
 
-constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat};
-constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat};
+constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat, 0xFF800000};
+constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat, 0x7F800000};
 constexpr ArgumentRole kTwo[] = {{"a"}, {"b"}};
 constexpr ArgumentRole kRange[] = {{"begin"}, {"end"}, {"step"}};
 constexpr ArgumentRole kCondition[] = {{"condition"}};
@@ -81,10 +81,10 @@ constexpr std::array<ArgumentRole, WindowArguments::kCount + sizeof...(More)> Sl
            {"out_width"},
            {"kernel_h"},
            {"kernel_w"},
-           {"stride_h"},
-           {"stride_w"},
-           {"dilation_h"},
-           {"dilation_w"},
+           {"stride_h", ArgumentKind::kInteger, 1},
+           {"stride_w", ArgumentKind::kInteger, 1},
+           {"dilation_h", ArgumentKind::kInteger, 1},
+           {"dilation_w", ArgumentKind::kInteger, 1},
            {"pad_top"},
            {"pad_left"},
            {"first_pixel"},

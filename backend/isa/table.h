@@ -65,6 +65,7 @@ enum class ArgumentKind : uint8_t {
 struct ArgumentRole {
   const char* name;
   ArgumentKind kind = ArgumentKind::kInteger;
+  int64_t usual = 0;  ///< The value that the text form leaves out.
 };
 
 /// How the sizes of the tiles must relate.
