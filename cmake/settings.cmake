@@ -51,6 +51,9 @@ omlite_glob(OMLITE_OFFLINE_SOURCES
   base/error.cc
   base/layout.cc
   base/tensor.cc
+  backend/aicore/cycle_model.cc
+  backend/aicore/instruction_cost.cc
+  backend/aicore/memory_model.cc
   backend/isa/assembler.cc
   backend/isa/encoder.cc
   backend/profiles/profile_file.cc

@@ -16,6 +16,9 @@ struct Profile {
     /// A tile takes up whole fractals, each of this many rows of this many bytes.
     int64_t fractal_rows = 1;
     int64_t fractal_bytes = 1;
+
+    /// The bytes that a tile takes up. A fractal of a tile in panels is turned: its bytes run down a column.
+    int64_t Occupied(int64_t rows, int64_t cols, DataType type, isa::TileLayout layout) const;
   };
 
   /// The constants of the cycle model. Times are in cycles and rates are for one core, unless they say so.
