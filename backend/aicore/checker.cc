@@ -42,7 +42,8 @@ bool SameView(const Issue& issue, size_t index) {
 /// Whether a source is the result's own tile, where the instruction reads each element before it writes it.
 bool WorksInPlace(const Issue& issue, size_t index) {
   const isa::InstructionInfo& info = InfoOf(issue.instruction->opcode);
-  const bool may = info.shapes == isa::ShapeRule::kSame || std::string_view(info.tiles[index].name) == "addend";
+  const bool may = (info.shapes == isa::ShapeRule::kSame && info.family != isa::Family::kIrregular) ||
+                   std::string_view(info.tiles[index].name) == "addend";
   return may && SameView(issue, index);
 }
 
@@ -128,14 +129,16 @@ class TaskChecker final : public Observer, private RunVisitor {
       if (stamp_ >= kMaxIssues) {
         return Errorf(Code::kLimitExceeded, "check mode follows at most %zu instructions a task", kMaxIssues);
       }
-      OMLITE_ASSIGN(auto longer, HeapArray<Finding::Event>::Create(std::max<size_t>(1024, 2 * events_.size())));
+      OMLITE_ASSIGN(auto longer,
+                    HeapArray<Finding::Event>::Create(std::max<size_t>(1024, 2 * events_.size())));
       std::copy(events_.begin(), events_.end(), longer.begin());
       events_ = std::move(longer);
     }
     const isa::Instruction& instruction = *issue.instruction;
     now_.index = static_cast<uint32_t>(issue.index);
     if (instruction.tiles.empty()) {
-      now_.pipe = static_cast<Pipe>(issue.operands.arguments[instruction.opcode == Opcode::kWaitFlag ? 1 : 0]);
+      now_.pipe =
+          static_cast<Pipe>(issue.operands.arguments[instruction.opcode == Opcode::kWaitFlag ? 1 : 0]);
     } else {
       now_.pipe = isa::PipeOf(instruction.opcode, instruction.tiles, launch_.profile);
       now_.offset = static_cast<int32_t>(issue.offsets[0]);
@@ -199,7 +202,8 @@ class TaskChecker final : public Observer, private RunVisitor {
     if (history.is_written) {
       Shadow& marked = visiting_.writes ? history.writer : history.readers[Index(now_.pipe)];
       OMLITE_TRY(marked.Cover(history.bytes, history.shift));
-      if (is_global && !visiting_.writes) OMLITE_TRY(history.first_reader.Cover(history.bytes, history.shift));
+      if (is_global && !visiting_.writes)
+        OMLITE_TRY(history.first_reader.Cover(history.bytes, history.shift));
     }
     VisitFootprint(issue, index, true, *this);
     return finding_ ? Describe(*finding_, launch_.program) : Ok();
@@ -252,7 +256,8 @@ class TaskChecker final : public Observer, private RunVisitor {
   void Read(int64_t begin, int64_t end) {
     History& history = *visiting_.history;
     if (visiting_.newest == 0) visiting_.newest = history.writer.StretchAt(begin, begin + 1).stamp;
-    if (auto found = history.writer.Find(begin, end, [&](Stamp s) { return FaultOfReading(s).has_value(); })) {
+    if (auto found =
+            history.writer.Find(begin, end, [&](Stamp s) { return FaultOfReading(s).has_value(); })) {
       const Kind kind = *FaultOfReading(found->stamp);
       if (kind == Kind::kUnwritten) found->stamp = 0;
       if (kind == Kind::kInvalid) found->stamp = visiting_.newest;

@@ -1,8 +1,8 @@
 #include "omlite/backend/aicore/footprint.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "omlite/backend/aicore/plain/elements.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/sizes.h"
 
@@ -112,18 +112,8 @@ class TileWalk {
 };
 
 void VisitIndexedRows(TileWalk& table, const simd::Tile& indices, bool reads_indices) {
-  for (int64_t item = 0; item < indices.rows * indices.cols; ++item) {
-    int64_t row = item % table.rows();
-    if (reads_indices) {
-      const int64_t at = (item / indices.cols * indices.row_stride) + (item % indices.cols);
-      if (indices.dtype == DataType::kI64) {
-        std::memcpy(&row, indices.data + (at * 8), 8);
-      } else {
-        int32_t narrow = 0;
-        std::memcpy(&narrow, indices.data + (at * 4), 4);
-        row = narrow;
-      }
-    }
+  for (int64_t item = 0; item < indices.rows; ++item) {
+    const int64_t row = reads_indices ? plain::LoadInteger(indices, item, 0) : item % table.rows();
     table.Row(row < 0 ? row + table.rows() : row);
   }
 }
@@ -140,7 +130,9 @@ void VisitFootprint(const Issue& issue, size_t tile, bool reads_indices, RunVisi
   const int64_t* a = issue.operands.arguments.data();
   const ShapeRule rule = InfoOf(issue.instruction->opcode).shapes;
   TileWalk walk(issue, tile, visitor);
-  if (tile == 1 && rule == ShapeRule::kGather) return VisitIndexedRows(walk, tiles[2], reads_indices);
+  if ((tile == 1 && rule == ShapeRule::kGather) || (tile == 0 && rule == ShapeRule::kScatter)) {
+    return VisitIndexedRows(walk, tiles[2], reads_indices);
+  }
   if (tile == 1 && rule == ShapeRule::kImg2Col) {
     const int64_t first = a[isa::WindowArguments::kCount];
     return walk.Windows(isa::WindowArguments::From(a), tiles[0].rows, first, first + tiles[0].cols);

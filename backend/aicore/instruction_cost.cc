@@ -1,6 +1,7 @@
 #include "omlite/backend/aicore/instruction_cost.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/sizes.h"
@@ -18,7 +19,10 @@ double Ratio(int64_t amount, int64_t rate) {
 int64_t PaddedBytes(const Issue& issue, size_t index, const Profile& profile) {
   const simd::Tile& tile = issue.operands.tiles[index];
   const Space space = issue.instruction->tiles[index].space;
-  return IsLocal(space) ? profile.buffer(space).Occupied(tile.rows, tile.cols, tile.dtype, tile.layout) : 0;
+  if (!IsLocal(space)) return 0;
+  // A column of values lies as a row does.
+  if (space == Space::kUb && tile.cols == 1) return tile.rows * SizeOf(tile.dtype);
+  return profile.buffer(space).Occupied(tile.rows, tile.cols, tile.dtype, tile.layout);
 }
 
 InstructionCost CubeCost(const Issue& issue, const Profile& profile) {
@@ -28,14 +32,16 @@ InstructionCost CubeCost(const Issue& issue, const Profile& profile) {
   const int64_t size = SizeOf(b.dtype);
   const int64_t rate = size == 4 ? costs.cube_macs_f32 : size == 2 ? costs.cube_macs_f16 : costs.cube_macs_i8;
   const int64_t depth = RoundUp(b.rows * size, left.fractal_bytes) / size;
-  const int64_t area = RoundUp(issue.operands.tiles[0].rows, left.fractal_rows) * RoundUp(b.cols, isa::kPanelWidth);
+  const int64_t area =
+      RoundUp(issue.operands.tiles[0].rows, left.fractal_rows) * RoundUp(b.cols, isa::kPanelWidth);
   return {Ratio(area, rate) * static_cast<double>(depth), static_cast<double>(costs.cube_startup)};
 }
 
 /// The passes that the Vector unit makes over each part of a tile.
 int64_t VectorPasses(const Issue& issue) {
   const auto tiles = issue.instruction->tiles;
-  const bool has_scalar = std::ranges::any_of(tiles, [](auto& tile) { return tile.space == Space::kImmediate; });
+  const bool has_scalar =
+      std::ranges::any_of(tiles, [](auto& tile) { return tile.space == Space::kImmediate; });
   switch (issue.instruction->opcode) {
     case Opcode::kTMov:
       return issue.operands.tiles[1].col_stride > 1 || issue.operands.tiles[0].col_stride > 1 ? 4 : 1;
@@ -50,7 +56,17 @@ int64_t VectorPasses(const Issue& issue) {
     case Opcode::kTMax:
       return has_scalar ? 1 : 2;
     case Opcode::kTDiv:
+    case Opcode::kTExpDif:
       return 4;
+    case Opcode::kTRem:
+    case Opcode::kTFmod:
+    case Opcode::kTPow:
+    case Opcode::kTGather:
+    case Opcode::kTScatter:
+      return 8;
+    case Opcode::kTSort:
+    case Opcode::kTArgSort:
+      return int64_t{8} * std::bit_width(static_cast<uint64_t>(issue.operands.tiles[0].cols));
     default:
       return InfoOf(issue.instruction->opcode).shapes == isa::ShapeRule::kRowReduce ? 7 : 2;
   }

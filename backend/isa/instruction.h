@@ -46,6 +46,8 @@ enum class Opcode : uint8_t {
   kTStore = 33,
   kTStoreRelu = 34,
   kMGather = 35,
+  kTStoreCvt = 36,
+  kMScatter = 37,
 
   kTMov = 48,
   kTExtract = 49,
@@ -71,6 +73,23 @@ enum class Opcode : uint8_t {
   kTCmp = 94,
   kTSel = 95,
   kTCvt = 96,
+  kTRem = 97,
+  kTFmod = 98,
+  kTPow = 99,
+  kTAnd = 100,
+  kTOr = 101,
+  kTXor = 102,
+  kTShl = 103,
+  kTShr = 104,
+  kTNot = 105,
+  kTRsqrt = 106,
+  kTAddC = 107,
+  kTSubC = 108,
+  kTAxpy = 109,
+  kTExpDif = 110,
+  kTCvtRound = 111,
+  kTQuant = 112,
+  kTDequant = 113,
 
   kTRowSum = 144,
   kTRowMax = 145,
@@ -78,6 +97,19 @@ enum class Opcode : uint8_t {
   kTColSum = 147,
   kTColMax = 148,
   kTColMin = 149,
+  kTRowProd = 150,
+  kTColProd = 151,
+  kTRowArgMax = 152,
+  kTRowArgMin = 153,
+  kTColArgMax = 154,
+  kTColArgMin = 155,
+
+  kTGather = 160,
+  kTScatter = 161,
+  kTIota = 162,
+  kTTri = 163,
+  kTSort = 164,
+  kTArgSort = 165,
 
   kTFma = 192,
   kTClamp = 193,
@@ -135,6 +167,10 @@ enum class TileLayout : uint8_t {
 
 /// The tests of tcmp.
 enum class Comparison : uint8_t { kEqual = 0, kLess = 1, kLessOrEqual = 2 };
+
+/// The modes of tcvt_round: to the nearest with ties to even or away from zero, down, up, towards zero, and
+/// to the odd neighbour.
+enum class Rounding : uint8_t { kRint = 0, kRound = 1, kFloor = 2, kCeil = 3, kTrunc = 4, kOdd = 5 };
 
 /// A register plus a constant. Register 0 is always zero.
 struct Operand {

@@ -17,6 +17,9 @@ bool LocationAllowed(const TileRole& role, Space space, const Profile& profile, 
   return profile.in_place && !is_transfer && space >= Space::kGlobal;
 }
 
+bool IsHalf(DataType type) { return type == DataType::kF16 || type == DataType::kBf16; }
+bool IsShortInteger(DataType type) { return IsInteger(type) && BitsOf(type) >= 8 && BitsOf(type) <= 32; }
+
 bool TypeAllowed(TypeRule rule, DataType type, DataType first, const Profile& profile) {
   switch (rule) {
     case TypeRule::kAny:
@@ -27,13 +30,21 @@ bool TypeAllowed(TypeRule rule, DataType type, DataType first, const Profile& pr
     case TypeRule::kVector:
       return type == DataType::kF32 && profile.vector_has(type);
     case TypeRule::kCube:
-      return type == DataType::kF32 && profile.cube_has(type);
+      return (type == DataType::kF32 || IsHalf(type) || type == DataType::kI8) && profile.cube_has(type);
     case TypeRule::kF32:
       return type == DataType::kF32;
     case TypeRule::kBool:
       return type == DataType::kBool;
     case TypeRule::kIndex:
       return type == DataType::kI32 || type == DataType::kI64;
+    case TypeRule::kI32:
+      return type == DataType::kI32;
+    case TypeRule::kAccumulator:
+      return type == DataType::kF32 || type == DataType::kI32;
+    case TypeRule::kInteger:
+      return IsShortInteger(type);
+    case TypeRule::kNumber:
+      return type == DataType::kF32 || IsHalf(type) || IsShortInteger(type);
   }
   return false;
 }
@@ -80,6 +91,18 @@ Status CheckPlainMatMul(const Instruction& instruction) {
   return Ok();
 }
 
+Status CheckCube(const Instruction& instruction, const Profile& profile) {
+  const DataType sum = instruction.tiles[0].dtype;
+  const DataType a = instruction.tiles[1].dtype;
+  const DataType b = instruction.tiles[2].dtype;
+  const bool is_plain = instruction.opcode == Opcode::kTMatMul;
+  if (a != b || (sum == DataType::kI32) != (a == DataType::kI8) || (!is_plain && a != DataType::kF32)) {
+    return Errorf(kIllegal, "LEGAL_DTYPE: the Cube cannot multiply %s by %s into %s", Name(a), Name(b),
+                  Name(sum));
+  }
+  return is_plain && (!profile.in_place || a != DataType::kF32) ? CheckPlainMatMul(instruction) : Ok();
+}
+
 Status CheckInstruction(const Instruction& instruction, const Profile& profile) {
   const Opcode opcode = instruction.opcode;
   const auto tiles = instruction.tiles;
@@ -93,7 +116,7 @@ Status CheckInstruction(const Instruction& instruction, const Profile& profile) 
     return Errorf(kIllegal, "LEGAL_DTYPE: there is no conversion from %s to %s", Name(tiles[1].dtype),
                   Name(tiles[0].dtype));
   }
-  if (opcode == Opcode::kTMatMul && !profile.in_place) return CheckPlainMatMul(instruction);
+  if (InfoOf(opcode).pipe == Pipe::kCube) return CheckCube(instruction, profile);
   if (opcode == Opcode::kSetFlag || opcode == Opcode::kWaitFlag) {
     const auto from = static_cast<Pipe>(instruction.arguments[0].constant);
     const auto to = static_cast<Pipe>(instruction.arguments[1].constant);

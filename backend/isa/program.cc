@@ -99,9 +99,9 @@ class Decoder {
     const int64_t first = kind == ArgumentKind::kPipe ? 1 : 0;
     int64_t last = UINT32_MAX;
     if (kind == ArgumentKind::kPipe) last = static_cast<int64_t>(Pipe::kAll);
-    if (kind == ArgumentKind::kComparison) last = static_cast<int64_t>(Comparison::kLessOrEqual);
+    if (!WordsOf(kind).empty()) last = std::ssize(WordsOf(kind)) - 1;
     if (argument.reg != 0 || argument.constant < first || argument.constant > last) {
-      Fail("STRUCT_ARGUMENT: a pipe, test or float is not a valid constant");
+      Fail("STRUCT_ARGUMENT: a pipe, test, mode or float is not a valid constant");
     }
     return argument;
   }

@@ -39,7 +39,7 @@ constexpr TileRole kExtractTiles[] = {{"dst", kL0A | kL0B | kBias, TypeRule::kAn
                                       {"src", kL1, TypeRule::kSame, Form::kAny}};
 constexpr TileRole kImg2ColTiles[] = {{"dst", kL0A, TypeRule::kAny, Form::kRows},
                                       {"image", kL1, TypeRule::kSame, Form::kRows}};
-constexpr TileRole kMatMulTiles[] = {{"dst", kL0C, TypeRule::kF32, Form::kRows},
+constexpr TileRole kMatMulTiles[] = {{"dst", kL0C, TypeRule::kAccumulator, Form::kRows},
                                      {"a", kL0A, TypeRule::kCube, Form::kRows},
                                      {"b", kL0B, TypeRule::kCube, Form::kPanels},
                                      {"bias", kOptional | kBias, TypeRule::kSame, Form::kRows},
@@ -61,6 +61,28 @@ constexpr TileRole kDepthwiseTiles[] = {kResult, Rows("image"), Rows("weights"),
 constexpr TileRole kWinogradOutTiles[] = {kResult, Rows("products"), Rows("bias", kOptional),
                                           Rows("addend", kOptional)};
 
+constexpr TileRole kFloatSource = {"a", kUbOrValue, TypeRule::kF32, Form::kBroadcast};
+constexpr TileRole kScale = {"scale", kUbOrValue, TypeRule::kF32, Form::kBroadcast};
+constexpr TileRole kZero = {"zero", kUbOrValue, TypeRule::kF32, Form::kBroadcast};
+constexpr TileRole kIntegerResult = {"dst", kUb, TypeRule::kInteger, Form::kRows};
+constexpr TileRole kIndexResult = {"dst", kUb, TypeRule::kI32, Form::kRows};
+constexpr TileRole kStoreCvtTiles[] = {{"dst", kGm, TypeRule::kNumber, Form::kRows},
+                                       {"src", kL0C, TypeRule::kAccumulator, Form::kRows},
+                                       {"scale", kOptional | kL1, TypeRule::kF32, Form::kBroadcast}};
+constexpr TileRole kScatterTiles[] = {{"table", kGm, TypeRule::kAny, Form::kRows},
+                                      Rows("src"),
+                                      {"indices", kGm | kUb, TypeRule::kIndex, Form::kRows}};
+constexpr TileRole kBitsUnary[] = {kIntegerResult, Source("a")};
+constexpr TileRole kBitsBinary[] = {kIntegerResult, Source("a"), Source("b")};
+constexpr TileRole kRoundTiles[] = {{"dst", kUb, TypeRule::kNumber, Form::kRows}, kFloatSource};
+constexpr TileRole kQuantTiles[] = {kIntegerResult, kFloatSource, kScale, kZero};
+constexpr TileRole kDequantTiles[] = {kResult, {"a", kUb, TypeRule::kInteger, Form::kRows}, kScale, kZero};
+constexpr TileRole kArgTiles[] = {kIndexResult, {"a", kUb, TypeRule::kF32, Form::kRows}};
+constexpr TileRole kPickTiles[] = {
+    {"dst", kUb, TypeRule::kAny, Form::kRows}, Rows("a"), {"indices", kUb, TypeRule::kIndex, Form::kRows}};
+constexpr TileRole kIotaTiles[] = {kIndexResult};
+constexpr TileRole kMaskTiles[] = {{"dst", kUb, TypeRule::kBool, Form::kRows}};
+
 constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat, 0xFF800000};
 constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat, 0x7F800000};
 constexpr ArgumentRole kTwo[] = {{"a"}, {"b"}};
@@ -70,6 +92,11 @@ constexpr ArgumentRole kFlag[] = {{"from", ArgumentKind::kPipe}, {"to", Argument
 constexpr ArgumentRole kOnePipe[] = {{"pipe", ArgumentKind::kPipe}};
 constexpr ArgumentRole kBounds[] = {kLow, kHigh};
 constexpr ArgumentRole kTest[] = {{"test", ArgumentKind::kComparison}};
+constexpr ArgumentRole kMode[] = {{"mode", ArgumentKind::kRounding}};
+constexpr ArgumentRole kRelu[] = {{"relu"}};
+constexpr ArgumentRole kSequence[] = {{"first"}, {"row_step"}, {"col_step", ArgumentKind::kInteger, 1}};
+constexpr ArgumentRole kTriangle[] = {{"diagonal"}, {"upper"}};
+constexpr ArgumentRole kDirection[] = {{"descending"}};
 constexpr ArgumentRole kEpsilon[] = {{"epsilon", ArgumentKind::kFloat}};
 constexpr ArgumentRole kWinogradInArguments[] = {{"size"},    {"in_width"}, {"tiles_wide"},
                                                  {"pad_top"}, {"pad_left"}, {"first_tile"}};
@@ -130,6 +157,11 @@ constexpr InstructionInfo Slide(Opcode opcode, const char* name, Tiles tiles, Ar
   return {opcode, name, Family::kWindow, Pipe::kVector, false, tiles, arguments, shapes, true, meaning};
 }
 
+constexpr InstructionInfo Irregular(Opcode opcode, const char* name, Tiles tiles, ShapeRule shapes,
+                                    const char* meaning, Arguments arguments = {}) {
+  return {opcode, name, Family::kIrregular, Pipe::kVector, false, tiles, arguments, shapes, false, meaning};
+}
+
 constexpr InstructionInfo Host(InstructionInfo info) {
   info.host_only = true;
   return info;
@@ -174,6 +206,12 @@ constexpr InstructionInfo kTable[] = {
     Copy(kMGather, "mgather", Family::kMemory, kGatherTiles,
          "Row r of dst is row indices[r] of table. A negative index counts from the end.",
          ShapeRule::kGather),
+    Copy(kTStoreCvt, "tstore_cvt", Family::kMemory, kStoreCvtTiles,
+         "Stores src * scale, at least 0 if relu is not 0, converted as by tcvt_round's rint.",
+         ShapeRule::kSame, kRelu),
+    Copy(kMScatter, "mscatter", Family::kMemory, kScatterTiles,
+         "Row indices[r] of table becomes row r of src; the last of equal indices wins.",
+         ShapeRule::kScatter),
 
     Copy(kTMov, "tmov", Family::kMove, kMoveTiles,
          "Copies; by its source's form also fills, expands and transposes."),
@@ -209,6 +247,26 @@ constexpr InstructionInfo kTable[] = {
         "Whether a is equal to, less than, or at most b; a byte for each element.", kTest),
     Map(kTSel, "tsel", kSelectTiles, "a where mask is set, else b."),
     Map(kTCvt, "tcvt", kConvertTiles, "a in the type of dst, rounded to nearest even."),
+    Map(kTRem, "trem", kBinary, "The remainder of a / b, with the sign of b."),
+    Map(kTFmod, "tfmod", kBinary, "The remainder of a / b, with the sign of a."),
+    Map(kTPow, "tpow", kBinary, "a to the power b."),
+    Map(kTAnd, "tand", kBitsBinary, "The bits set in both a and b."),
+    Map(kTOr, "tor", kBitsBinary, "The bits set in a or b."),
+    Map(kTXor, "txor", kBitsBinary, "The bits set in one of a and b."),
+    Map(kTShl, "tshl", kBitsBinary, "a shifted left by b bits; a negative b shifts all bits out."),
+    Map(kTShr, "tshr", kBitsBinary,
+        "a shifted right by b bits, keeping its sign; a negative b shifts all bits out."),
+    Map(kTNot, "tnot", kBitsUnary, "The bits not set in a."),
+    Map(kTRsqrt, "trsqrt", kUnary, "1 / sqrt(a)."),
+    Map(kTAddC, "taddc", kTernary, "a + b + c."),
+    Map(kTSubC, "tsubc", kTernary, "a - b + c."),
+    Map(kTAxpy, "taxpy", kTernary, "a * b + c; whether the product is rounded is implementation-defined."),
+    Map(kTExpDif, "texpdif", kBinary, "e to the power a - b."),
+    Map(kTCvtRound, "tcvt_round", kRoundTiles,
+        "a in the type of dst, or as a whole number if that is f32. Integers saturate, and NaN gives 0.",
+        kMode),
+    Map(kTQuant, "tquant", kQuantTiles, "a / scale rounded to nearest even, plus zero, saturated."),
+    Map(kTDequant, "tdequant", kDequantTiles, "(a - zero) * scale."),
 
     Fold(kTRowSum, "trowsum", ShapeRule::kRowReduce, "The sum of each row."),
     Fold(kTRowMax, "trowmax", ShapeRule::kRowReduce, "The maximum of each row; NaN if it holds one."),
@@ -216,6 +274,28 @@ constexpr InstructionInfo kTable[] = {
     Fold(kTColSum, "tcolsum", ShapeRule::kColReduce, "The sum of each column."),
     Fold(kTColMax, "tcolmax", ShapeRule::kColReduce, "The maximum of each column; NaN if it holds one."),
     Fold(kTColMin, "tcolmin", ShapeRule::kColReduce, "The minimum of each column; NaN if it holds one."),
+    Fold(kTRowProd, "trowprod", ShapeRule::kRowReduce, "The product of each row."),
+    Fold(kTColProd, "tcolprod", ShapeRule::kColReduce, "The product of each column."),
+    Fold(kTRowArgMax, "trowargmax", ShapeRule::kRowReduce,
+         "Where each row has its first NaN, or else its first maximum.", kArgTiles),
+    Fold(kTRowArgMin, "trowargmin", ShapeRule::kRowReduce,
+         "Where each row has its first NaN, or else its first minimum.", kArgTiles),
+    Fold(kTColArgMax, "tcolargmax", ShapeRule::kColReduce, "As trowargmax, for each column.", kArgTiles),
+    Fold(kTColArgMin, "tcolargmin", ShapeRule::kColReduce, "As trowargmin, for each column.", kArgTiles),
+
+    Irregular(kTGather, "tgather", kPickTiles, ShapeRule::kRowGather,
+              "dst[r, c] is a[r, indices[r, c]]. A negative index counts from the end."),
+    Irregular(
+        kTScatter, "tscatter", kPickTiles, ShapeRule::kRowScatter,
+        "dst[r, indices[r, c]] becomes a[r, c], and the rest of dst 0; the last of equal indices wins."),
+    Irregular(kTIota, "tci", kIotaTiles, ShapeRule::kSame,
+              "first + r * row_step + c * col_step, wrapped to 32 bits.", kSequence),
+    Irregular(kTTri, "ttri", kMaskTiles, ShapeRule::kSame,
+              "Whether c - r is at most diagonal, or at least diagonal if upper is not 0.", kTriangle),
+    Irregular(kTSort, "tsort", kWholeRows, ShapeRule::kSame, "Each row in order, with NaN as the largest.",
+              kDirection),
+    Irregular(kTArgSort, "targsort", kArgTiles, ShapeRule::kSame,
+              "The columns of each row in tsort's order; equal values keep their order.", kDirection),
 
     Host(Map(kTFma, "tfma", kTernary, "a * b + c.")),
     Host(Map(kTClamp, "tclamp", kUnary, "a, kept between low and high; NaN stays.", kBounds)),
@@ -289,5 +369,13 @@ const char* Name(Pipe pipe) {
 
 std::optional<Space> FindSpace(std::string_view name) { return FindNamed<Space>(name, kSpaceCount); }
 std::optional<Pipe> FindPipe(std::string_view name) { return FindNamed<Pipe>(name, kPipeCount); }
+
+std::span<const char* const> WordsOf(ArgumentKind kind) {
+  static constexpr const char* kComparisons[] = {"eq", "lt", "le"};
+  static constexpr const char* kRoundings[] = {"rint", "round", "floor", "ceil", "trunc", "odd"};
+  if (kind == ArgumentKind::kRounding) return kRoundings;
+  if (kind == ArgumentKind::kComparison) return kComparisons;
+  return {};
+}
 
 }  // namespace omlite::isa

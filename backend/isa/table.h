@@ -21,7 +21,8 @@ enum class Family : uint8_t {
   kMatrix,
   kElementwise,
   kReduce,
-  kWindow
+  kWindow,
+  kIrregular,
 };
 
 /// The element types that a tile may have.
@@ -33,6 +34,10 @@ enum class TypeRule : uint8_t {
   kF32,
   kBool,
   kIndex,  ///< i32 or i64.
+  kI32,
+  kAccumulator,  ///< f32 or i32.
+  kInteger,      ///< Of 8, 16 or 32 bits.
+  kNumber,       ///< f32, f16, bf16, or an integer of 8, 16 or 32 bits.
 };
 
 /// How a tile's elements may be arranged.
@@ -60,6 +65,7 @@ enum class ArgumentKind : uint8_t {
   kFloat,       ///< The bits of an f32; a constant.
   kPipe,        ///< A constant.
   kComparison,  ///< A constant.
+  kRounding,    ///< A constant.
 };
 
 struct ArgumentRole {
@@ -82,6 +88,9 @@ enum class ShapeRule : uint8_t {
   kWindow,
   kWinogradIn,
   kWinogradOut,
+  kScatter,
+  kRowGather,
+  kRowScatter,
 };
 
 struct InstructionInfo {
@@ -115,5 +124,8 @@ const char* Name(Space space);
 const char* Name(Pipe pipe);
 std::optional<Space> FindSpace(std::string_view name);
 std::optional<Pipe> FindPipe(std::string_view name);
+
+/// The words that stand for the values 0, 1... of an argument; none for a number or a pipe.
+std::span<const char* const> WordsOf(ArgumentKind kind);
 
 }  // namespace omlite::isa

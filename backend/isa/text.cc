@@ -77,12 +77,6 @@ void AddArgument(Text& text, ArgumentKind kind, const Operand& argument) {
 
 }  // namespace
 
-std::span<const char* const> WordsOf(ArgumentKind kind) {
-  static constexpr const char* kComparisons[] = {"eq", "lt", "le"};
-  if (kind == ArgumentKind::kComparison) return kComparisons;
-  return {};
-}
-
 void Text::Add(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);

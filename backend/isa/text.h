@@ -26,9 +26,6 @@ class Text {
   size_t size_ = 0;
 };
 
-/// The words that stand for the values 0, 1... of an argument; none for a number or a pipe.
-std::span<const char* const> WordsOf(ArgumentKind kind);
-
 /// Whether an operand is written `name=value`, and left out at its usual value, rather than by position.
 inline bool IsNamed(const TileRole& role) { return (role.spaces & Bit(Space::kNone)) != 0; }
 inline bool NamesArguments(const InstructionInfo& info) { return !info.tiles.empty(); }
