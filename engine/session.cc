@@ -6,6 +6,7 @@
 #include <new>
 
 #include "omlite/engine/bindings.h"
+#include "omlite/engine/check_monitor.h"
 #include "omlite/engine/executor.h"
 #include "omlite/engine/lookup.h"
 #include "omlite/engine/message.h"
@@ -21,6 +22,7 @@ struct engine::SessionData {
   Bindings bindings;
   Workers workers;
   Executor executor;
+  std::optional<CheckMonitor> checker;
   size_t gear = 0;
   /// For each output sized by data, its checked shape from the last run, if `has_shapes`.
   HeapArray<std::array<int64_t, kMaxRank>> shapes;
@@ -116,14 +118,16 @@ Result<Session> Session::Create(const Model& model, const SessionOptions& option
   if (options.threads < 1 || options.threads > kMaxThreads)
     return Errorf(Code::kInvalidArgument, "a session takes 1 to %d threads, not %d", kMaxThreads,
                   options.threads);
+  if (options.check && options.monitor != nullptr)
+    return Errorf(Code::kInvalidArgument, "a session in check mode cannot be monitored too");
   OMLITE_ASSIGN(const simd::Target target, simd::SelectTarget(options.simd_target));
   std::unique_ptr<engine::SessionData> data(new (std::nothrow) engine::SessionData);
   if (!data) return Errorf(Code::kOutOfMemory, "out of memory for a session");
   data->contents = &model.contents();
   data->gear = engine::LargestGear(model.contents());
   OMLITE_TRY(SetUpMemory(model, options, *data));
-  OMLITE_ASSIGN(data->executor,
-                engine::Executor::Create(model.contents(), target, data->workers, options.monitor));
+  engine::TaskMonitor* monitor = options.check ? &data->checker.emplace() : options.monitor;
+  OMLITE_ASSIGN(data->executor, engine::Executor::Create(model.contents(), target, data->workers, monitor));
   OMLITE_ASSIGN(data->shapes, decltype(data->shapes)::Create(model.outputs().size()));
   Session session(std::move(data));
   session.ResetState();
@@ -137,7 +141,9 @@ Session::~Session() = default;
 
 Status Session::Run() {
   data_->has_shapes = false;
+  if (data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->plan(), data_->bindings));
   OMLITE_TRY(data_->executor.Run(data_->plan(), data_->bindings));
+  if (data_->checker) OMLITE_TRY(data_->checker->EndRun());
   return CollectShapes(*data_);
 }
 

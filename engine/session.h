@@ -36,6 +36,10 @@ struct SessionOptions {
   /// "avx512", "avx2", "neon" or "scalar". By default, what the environment variable OMLITE_SIMD names, or
   /// else the best that the CPU has.
   const char* simd_target = nullptr;
+  /// Check mode: Run() also proves that no order of the pipes and blocks could change the result, and fails
+  /// with kIllegalProgram and an ORDER_ diagnostic if one could. It is then slower, uses one thread, and
+  /// allocates.
+  bool check = false;
   /// For omlite's own tools; not a stable interface. It must outlive the session.
   engine::TaskMonitor* monitor = nullptr;
 };

@@ -1,4 +1,6 @@
 #include "omlite/tools/inspect/inspect_command.h"
+#include "omlite/tools/profiler/reports.h"
+#include "omlite/tools/programs/commands.h"
 #include "omlite/tools/run/commands.h"
 
 int main(int argc, char** argv) {
@@ -12,5 +14,10 @@ int main(int argc, char** argv) {
   commands.push_back(MakeRunCommand());
   commands.push_back(MakeBenchCommand());
   commands.push_back(MakeInspectCommand());
+  commands.push_back(MakeProfileCommand());
+  commands.push_back(MakeDisasmCommand());
+  commands.push_back(MakeAsmCommand());
+  commands.push_back(MakeConformanceCommand());
+  commands.push_back(MakeDescribeCommand());
   return RunProgram(usage, commands, argc, argv);
 }

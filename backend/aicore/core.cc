@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cinttypes>
-#include <cstring>
 
+#include "omlite/backend/aicore/plain/elements.h"
+#include "omlite/backend/aicore/plain/plain.h"
 #include "omlite/backend/aicore/shapes.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/sizes.h"
@@ -18,12 +19,6 @@ using isa::Space;
 int64_t Wrap(uint64_t value) { return static_cast<int64_t>(value); }
 uint64_t Bits(int64_t value) { return static_cast<uint64_t>(value); }
 
-int64_t IndexAt(const simd::Tile& tile, int64_t row) {
-  const int64_t at = row * tile.row_stride;
-  return tile.dtype == DataType::kI32 ? reinterpret_cast<const int32_t*>(tile.data)[at]
-                                      : reinterpret_cast<const int64_t*>(tile.data)[at];
-}
-
 /// Elements from the tile's first to its last. Sizes and strides are below 2^31, so this cannot overflow.
 int64_t Extent(const simd::Tile& tile) {
   if (tile.layout == isa::TileLayout::kPanels) {
@@ -32,22 +27,11 @@ int64_t Extent(const simd::Tile& tile) {
   return ((tile.rows - 1) * tile.row_stride) + ((tile.cols - 1) * tile.col_stride) + 1;
 }
 
-/// Indices are data, so this copy alone can fail.
-Status GatherRows(const simd::Operands& operands) {
-  const simd::Tile& dst = operands.tiles[0];
-  const simd::Tile& table = operands.tiles[1];
-  const int64_t size = SizeOf(dst.dtype);
-  for (int64_t row = 0; row < dst.rows; ++row) {
-    const int64_t index = IndexAt(operands.tiles[2], row);
-    if (index < -table.rows || index >= table.rows) {
-      return Errorf(Code::kOutOfRange, "index %" PRId64 " is outside an axis of size %" PRId64, index,
-                    table.rows);
-    }
-    const int64_t from = index < 0 ? index + table.rows : index;
-    std::memmove(dst.data + (row * dst.row_stride * size), table.data + (from * table.row_stride * size),
-                 dst.cols * size);
-  }
-  return Ok();
+/// The Cube's buffers are written in whole fractals.
+bool FitsInFractals(const simd::Tile& tile, Space space, int64_t offset, const Profile& profile) {
+  if (space < Space::kL0A || space > Space::kL0C) return true;
+  const Profile::Buffer& buffer = profile.buffer(space);
+  return buffer.Occupied(tile.rows, tile.cols, tile.dtype, tile.layout) <= buffer.bytes - offset;
 }
 
 class ScalarUnit {
@@ -185,7 +169,8 @@ class ScalarUnit {
     if (offset < 0 || offset > buffer.bytes ||
         Extent(tile) > (buffer.bytes - offset) >> __builtin_ctzll(size))
       return false;
-    if (alignment > 1 && offset % alignment != 0) return false;
+    if (alignment > 1 && (offset & (alignment - 1)) != 0) return false;
+    if (index == 0 && !FitsInFractals(tile, operand.space, offset, launch_.profile)) return false;
     if (launch_.target != nullptr) tile.data += offset;
     return (reinterpret_cast<uintptr_t>(tile.data) & Bits(size - 1)) == 0;
   }
@@ -224,13 +209,16 @@ class ScalarUnit {
       OMLITE_TRY(observer_->OnIssue(issue_));
     }
     if (instruction.opcode == Opcode::kLoad) {
-      registers_[instruction.result] = launch_.target != nullptr ? IndexAt(operands.tiles[0], 0) : 0;
+      registers_[instruction.result] =
+          launch_.target != nullptr ? plain::LoadInteger(operands.tiles[0], 0, 0) : 0;
       return Ok();
     }
     if (launch_.target == nullptr || instruction.tiles.empty() || operands.tiles[0].rows == 0 ||
         operands.tiles[0].cols == 0)
       return Ok();
-    if (instruction.opcode == Opcode::kMGather) return GatherRows(operands);
+    if (plain::Executes(instruction.opcode, operands, *launch_.target)) [[unlikely]] {
+      return plain::Execute(instruction.opcode, operands, *launch_.target);
+    }
     launch_.target->functions[static_cast<size_t>(instruction.opcode)](operands);
     return Ok();
   }

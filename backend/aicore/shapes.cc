@@ -38,6 +38,19 @@ class Shapes {
                : "dst needs the table's columns and an index for each row";
   }
 
+  const char* Scatter() const {
+    return tiles_[1].cols == dst_.cols && Is(2, tiles_[1].rows, 1)
+               ? nullptr
+               : "src needs the table's columns and an index for each row";
+  }
+
+  /// `counted` is the tile that has an index for each of its elements.
+  const char* Picks(size_t counted) const {
+    return tiles_[1].rows == dst_.rows && Is(2, dst_.rows, tiles_[counted].cols)
+               ? nullptr
+               : "the rows differ, or an element lacks its index";
+  }
+
   const char* Img2Col() const {
     if (const char* fault = Window()) return fault;
     const int64_t first = arguments_[WindowArguments::kCount];
@@ -140,6 +153,12 @@ const char* FindShapeFault(const isa::InstructionInfo& info, const isa::Instruct
       return shapes.Same();
     case ShapeRule::kGather:
       return shapes.Gather();
+    case ShapeRule::kScatter:
+      return shapes.Scatter();
+    case ShapeRule::kRowGather:
+      return shapes.Picks(0);
+    case ShapeRule::kRowScatter:
+      return shapes.Picks(1);
     case ShapeRule::kImg2Col:
       return shapes.Img2Col();
     case ShapeRule::kMatMul:

@@ -70,7 +70,7 @@ class Bench final : aicore::Observer, aicore::RunVisitor {
       statement.tiles.push_back(tile.is_result ? statement.tiles[0] : Place(tile));
     }
     for (const int64_t argument : example.arguments) statement.arguments.push_back({argument});
-    bytecode_ = Encode(sizes_, {&statement, 1});
+    bytecode_ = isa::Encode(sizes_, {&statement, 1});
     program_ = *isa::Program::Decode(bytecode_);
     int64_t total = 0;
     for (size_t space = Index(Space::kL1); space < isa::kSpaceCount; ++space) {
@@ -142,7 +142,8 @@ class Bench final : aicore::Observer, aicore::RunVisitor {
   }
 
   Status Run(const aicore::Launch& launch, bool poisons) {
-    const engine::FloatMode mode;
+    engine::FloatMode mode;
+    mode.FlushDenormals(true);
     return aicore::RunBlock(launch, 0, memory_, poisons ? this : nullptr);
   }
 

@@ -17,6 +17,10 @@ class RunCommand : public Command {
                        .target = &format_,
                        .help = "The outputs' file format (default: npy)",
                        .choices = {"npy", "pb", "bin"}});
+    options.push_back({.name = "--mode",
+                       .target = &mode_,
+                       .help = "check also proves that the tile programs are free of races (default: fast)",
+                       .choices = {"fast", "check"}});
     return {"run",
             "Runs a model once and writes its outputs.",
             options,
@@ -29,7 +33,9 @@ class RunCommand : public Command {
 
   Status Run() override {
     OMLITE_ASSIGN(const Model model, Model::Open(flags_.model_path()));
-    OMLITE_ASSIGN(Session session, Session::Create(model, flags_.session_options()));
+    SessionOptions options = flags_.session_options();
+    options.check = mode_ == "check";
+    OMLITE_ASSIGN(Session session, Session::Create(model, options));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
     OMLITE_TRY(MakeFolder(folder_));
     OMLITE_TRY(session.Run());
@@ -56,6 +62,7 @@ class RunCommand : public Command {
   SessionFlags flags_;
   std::string folder_;
   std::string format_ = "npy";
+  std::string mode_ = "fast";
 };
 
 }  // namespace
