@@ -44,7 +44,8 @@ class Core final : public Observer, private RunVisitor {
 
   Status OnIssue(const Issue& issue) override {
     if (room_ < 2 * isa::kPipeCount) {
-      return Errorf(Code::kLimitExceeded, "the cycle model follows at most %zu instructions a task", kMaxSteps);
+      return Errorf(Code::kLimitExceeded, "the cycle model follows at most %zu instructions a task",
+                    kMaxSteps);
     }
     issue_delay_ += static_cast<float>(profile_.costs.issue_cycles);
     if (issue.instruction->tiles.empty()) {
@@ -70,7 +71,8 @@ class Core final : public Observer, private RunVisitor {
     for (bool moved = true; moved;) {
       moved = false;
       for (Queue& queue : queues_) {
-        for (; StartOf(queue) != kNotYet && !NeedsMemory(Head(queue)); moved = true) Play(queue, StartOf(queue));
+        for (; StartOf(queue) != kNotYet && !NeedsMemory(Head(queue)); moved = true)
+          Play(queue, StartOf(queue));
       }
     }
     next_ = nullptr;
@@ -89,6 +91,7 @@ class Core final : public Observer, private RunVisitor {
     for (const Runs& group : runs) estimate.global_bytes += group.count * group.bytes;
     estimate.dram_bytes += transfer.dram_bytes;
     step.busy = std::max(step.busy, static_cast<float>(transfer.end - start));
+    step.latency = static_cast<float>(transfer.latency);
     Play(*next_, start);
   }
 
@@ -134,7 +137,8 @@ class Core final : public Observer, private RunVisitor {
       Add({.opcode = opcode, .pipe = from});
       return;
     }
-    int32_t& set = last_set_[(((arguments[0] * isa::kPipeCount) + arguments[1]) * isa::kFlagIds) + arguments[2]];
+    int32_t& set =
+        last_set_[(((arguments[0] * isa::kPipeCount) + arguments[1]) * isa::kFlagIds) + arguments[2]];
     if (opcode == Opcode::kSetFlag) {
       set = Add({.opcode = opcode, .pipe = from});
     } else {
@@ -246,7 +250,8 @@ Result<TaskEstimate> CycleModel::Estimate(const isa::Program& program, int64_t b
     Core& core = cores[block % estimate.cores];
     OMLITE_TRY(RunBlock({program, profile_, buffers}, block, nullptr, &core));
     core.Drain();
-    if (room > kMaxSteps) return Errorf(Code::kLimitExceeded, "the task has too many blocks for the cycle model");
+    if (room > kMaxSteps)
+      return Errorf(Code::kLimitExceeded, "the task has too many blocks for the cycle model");
   }
   PlayTogether(cores, memory_, estimate);
   const double launch = static_cast<double>(profile_.costs.launch_ns * profile_.costs.clock_mhz) / 1000;

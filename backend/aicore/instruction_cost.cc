@@ -30,11 +30,12 @@ InstructionCost CubeCost(const Issue& issue, const Profile& profile) {
   const simd::Tile& b = issue.operands.tiles[2];
   const Profile::Buffer& left = profile.buffer(Space::kL0A);
   const int64_t size = SizeOf(b.dtype);
-  const int64_t rate = size == 4 ? costs.cube_macs_f32 : size == 2 ? costs.cube_macs_f16 : costs.cube_macs_i8;
+
   const int64_t depth = RoundUp(b.rows * size, left.fractal_bytes) / size;
   const int64_t area =
       RoundUp(issue.operands.tiles[0].rows, left.fractal_rows) * RoundUp(b.cols, isa::kPanelWidth);
-  return {Ratio(area, rate) * static_cast<double>(depth), static_cast<double>(costs.cube_startup)};
+  return {Ratio(area, CubeMacs(costs, b.dtype)) * static_cast<double>(depth),
+          static_cast<double>(costs.cube_startup)};
 }
 
 /// The passes that the Vector unit makes over each part of a tile.
@@ -96,6 +97,12 @@ InstructionCost CopyCost(const Issue& issue, const Profile& profile) {
 }
 
 }  // namespace
+
+int64_t CubeMacs(const Profile::Costs& costs, DataType type) {
+  return SizeOf(type) == 4   ? costs.cube_macs_f32
+         : SizeOf(type) == 2 ? costs.cube_macs_f16
+                             : costs.cube_macs_i8;
+}
 
 InstructionCost CostOf(const Issue& issue, isa::Pipe pipe, const Profile& profile) {
   if (pipe == isa::Pipe::kCube) return CubeCost(issue, profile);

@@ -37,11 +37,12 @@ MemoryModel::Transfer MemoryModel::Move(std::span<const Runs> runs, bool writes,
     }
   }
   l2_free_ = std::max(l2_free_, start) + (bytes / PerCycle(costs_.l2_gb_per_s));
-  transfer.end = std::max(start + (bytes / port_rate), l2_free_) + static_cast<double>(costs_.l2_latency);
+  transfer.end = std::max(start + static_cast<double>(costs_.copy_startup) + (bytes / port_rate), l2_free_);
+  transfer.latency = static_cast<double>(costs_.l2_latency);
   if (transfer.dram_bytes > 0) {
-    dram_free_ =
-        std::max(dram_free_, start) + (static_cast<double>(transfer.dram_bytes) / PerCycle(costs_.dram_gb_per_s));
-    if (!writes) transfer.end += static_cast<double>(costs_.dram_latency);
+    dram_free_ = std::max(dram_free_, start) +
+                 (static_cast<double>(transfer.dram_bytes) / PerCycle(costs_.dram_gb_per_s));
+    if (!writes) transfer.latency += static_cast<double>(costs_.dram_latency);
     transfer.end = std::max(transfer.end, dram_free_);
   }
   return transfer;

@@ -22,7 +22,8 @@ struct Runs {
 class MemoryModel {
  public:
   struct Transfer {
-    double end = 0;
+    double end = 0;      ///< When the port is free again.
+    double latency = 0;  ///< The data arrives this much later.
     int64_t dram_bytes = 0;
   };
 

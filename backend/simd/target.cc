@@ -100,6 +100,8 @@ Result<Target> SelectTarget(const char* name) {
       // Its operands are those of trelu; only its pipe differs.
       target.functions[static_cast<size_t>(isa::Opcode::kTStoreRelu)] =
           target.functions[static_cast<size_t>(isa::Opcode::kTRelu)];
+      target.functions[static_cast<size_t>(isa::Opcode::kTAxpy)] =
+          target.functions[static_cast<size_t>(isa::Opcode::kTFma)];
       return target;
     }
     length += std::snprintf(available + length, sizeof available - length, "%s%s", length == 0 ? "" : ", ",

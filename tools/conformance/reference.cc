@@ -169,7 +169,7 @@ class Meaning {
       case kTSilu: return {a / (1 + std::exp(-a)), (5 * kUlp * std::fabs(a / (1 + std::exp(-a)))) + 1e-35};
       case kTGelu: return {a / 2 * (1 + std::erf(a / std::numbers::sqrt2)), 4 * kUlp * std::fabs(a > 0 ? a : std::max(a, -6.0))};
       case kTAxpy:
-      case kTFma: return {(a * b) + c, std::fabs(a * b) * kUlp};
+      case kTFma: return {(a * b) + c, (std::fabs(a * b) + std::fabs(c)) * kUlp};
       // clang-format on
       case kTCvtRound: {
         const auto mode = static_cast<Rounding>(arguments_[0]);

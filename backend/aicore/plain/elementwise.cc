@@ -49,8 +49,7 @@ void ComputeElement(isa::Opcode opcode, const simd::Operands& operands, int64_t 
       return Store(dst, row, col, real(1) + real(2) + real(3));
     case kTSubC:
       return Store(dst, row, col, real(1) - real(2) + real(3));
-    case kTAxpy:
-      return Store(dst, row, col, (real(1) * real(2)) + real(3));
+
     case kTExpDif:
       return Store(dst, row, col, std::exp(real(1) - real(2)));
     case kTCvtRound:
