@@ -53,6 +53,9 @@ double FromBytes(DataType type, const std::byte* data) {
 
 bool Agrees(DataType type, double got, Expected expected) {
   if (std::isnan(expected.value) || std::isnan(got)) return std::isnan(expected.value) && std::isnan(got);
+  // A denormal f32 operand may count as zero, and only such a one rounds to a bf16 this small.
+  if (type == DataType::kBf16 && got == 0 && std::fabs(expected.value) <= std::numeric_limits<float>::min())
+    return true;
   if (type != DataType::kF32) return got == expected.value;
   const double rounded = static_cast<float>(expected.value);
   if (std::isinf(rounded) || std::isinf(got)) return got == rounded;
