@@ -13,16 +13,24 @@
 namespace omlite::om {
 namespace {
 
-/// A new file in `folder` that is deleted unless it is renamed. Failures leave their reason in errno.
+/// A new file in a folder, which is deleted unless it is renamed. Where the system allows, it has no name
+/// until it is whole, so that even a kill leaves nothing behind. Failures leave their reason in errno.
 class TemporaryFile {
  public:
-  explicit TemporaryFile(const std::string& folder) {
-    for (int attempt = 0; file_ == nullptr; ++attempt) {
-      std::string name = fmt::format("{}.omlite-{}-{}.tmp", folder, getpid(), attempt);
-      file_ = std::fopen(name.c_str(), "wbxe");
-      if (file_ != nullptr) name_ = std::move(name);
-      if (file_ == nullptr && errno != EEXIST) return;
+  explicit TemporaryFile(std::string folder) : folder_(std::move(folder)) {
+    constexpr mode_t kMode = 0666;
+    int descriptor = -1;
+    if (access("/proc/self/fd", X_OK) == 0)
+      descriptor = open((folder_ + '.').c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kMode);
+    if (descriptor < 0) {
+      TakeName([&](const char* name) {
+        descriptor = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kMode);
+        return descriptor >= 0;
+      });
     }
+    if (descriptor < 0) return;
+    file_ = fdopen(descriptor, "wb");
+    if (file_ == nullptr) close(descriptor);
   }
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
@@ -41,13 +49,29 @@ class TemporaryFile {
   bool SetMode(mode_t mode) { return fchmod(fileno(file_), mode) == 0; }
 
   bool RenameTo(const std::string& path) {
-    if (fsync(fileno(file_)) != 0 || std::fclose(std::exchange(file_, nullptr)) != 0) return false;
-    if (std::rename(name_.c_str(), path.c_str()) != 0) return false;
+    const std::string self = fmt::format("/proc/self/fd/{}", fileno(file_));
+    const auto link = [&](const char* name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (fsync(fileno(file_)) != 0 || (name_.empty() && !TakeName(link))) return false;
+    if (std::fclose(std::exchange(file_, nullptr)) != 0 || std::rename(name_.c_str(), path.c_str()) != 0)
+      return false;
     name_.clear();
     return true;
   }
 
  private:
+  /// Offers `create` one name after another, for as long as they exist already.
+  template <typename Create>
+  bool TakeName(Create create) {
+    for (int attempt = 0;; ++attempt) {
+      std::string name = fmt::format("{}.omlite-{}-{}.tmp", folder_, getpid(), attempt);
+      if (create(name.c_str())) name_ = std::move(name);
+      if (!name_.empty() || errno != EEXIST) return !name_.empty();
+    }
+  }
+
+  std::string folder_;  ///< Empty, or ends with a slash.
   std::string name_;
   std::FILE* file_ = nullptr;
 };

@@ -1,7 +1,10 @@
 #include "omlite/models/writer.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -74,6 +77,27 @@ TEST_CASE("a write that fails halfway leaves the earlier file, and nothing else"
   CheckFails(written, "m.om': File too large");
   CHECK(folder.Read("m.om") == "earlier");
   CHECK(folder.List() == std::vector<std::string>{"m.om"});
+}
+
+TEST_CASE("a process that is killed while writing leaves the earlier file") {
+  const Scratch folder;
+  const std::string path = folder.Write("m.om", "earlier");
+  const om::Image image = EverythingImage();
+  const pid_t child = fork();
+  if (child == 0) {
+    const rlimit small = {1000, 1000};
+    std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
+    _exit(setrlimit(RLIMIT_FSIZE, &small) == 0 && om::WriteFile(image, path) ? 0 : 1);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(WIFSIGNALED(status));
+  CHECK(folder.Read("m.om") == "earlier");
+
+  // A file system without unnamed files keeps the temporary one.
+  const int unnamed = open(folder.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
+  CHECK(folder.List().size() == (unnamed >= 0 ? 1 : 2));
+  close(unnamed);
 }
 
 TEST_CASE("only a regular file is replaced, and it keeps its mode") {
