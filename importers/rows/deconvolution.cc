@@ -18,6 +18,9 @@ struct SpreadAxis {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t crop = 0;
+
+  /// The first stride of the uncropped output that is computed.
+  int64_t first_place() const { return std::min(crop / stride, input - 1); }
 };
 
 std::vector<SpreadAxis> ReadSpreadAxes(Context& c, const Shape& spatial, const Shape& kernel) {
@@ -67,78 +70,102 @@ Value MergeAxes(Builder& b, Value x, int64_t axis) {
   return b.Reshape(x, shape);
 }
 
-/// Regroups kernel axis `index` of w[kernel..., C, groups, phases, O] by the output phase that each tap adds
-/// to. The axis keeps the taps of one phase, reversed as a convolution reads them.
-Value SortTapsByPhase(Builder& b, Value w, int64_t index, const SpreadAxis& axis) {
-  if (axis.stride > 1 && axis.dilation > 1) {
-    const int64_t reach = ((b.dim(w, index) - 1) * axis.dilation) + 1;
-    w = b.Slice(MergeAxes(b, b.Pad(b.Unsqueeze(w, index + 1), index + 1, 0, axis.dilation - 1), index), index,
-                0, reach);
+/// A transposed convolution as ordinary ones, which compute each phase of the stride in its own channels.
+/// Weights are [kernel..., C / groups, groups, phases, O / groups] throughout.
+class PhaseConvolutions {
+ public:
+  PhaseConvolutions(Builder& b, std::vector<SpreadAxis> axes, std::optional<Value> bias)
+      : b_(b), axes_(std::move(axes)), bias_(bias) {}
+
+  Value Run(Value x, Value w) {
+    Value y = Spread(x, w, {}, 0);
+    for (int64_t index = 0; index < std::ssize(axes_); ++index) {
+      const SpreadAxis& axis = axes_[index];
+      y = b_.Slice(y, index + 1, axis.crop - (axis.first_place() * axis.stride), axis.output);
+    }
+    return y;
   }
-  const int64_t taps = CeilDiv(b.dim(w, index), axis.stride);
-  w = b.Pad(w, index, 0, (taps * axis.stride) - b.dim(w, index));
-  w = b.Reverse(SplitAxis(b, w, index, {taps, axis.stride}), index);
-  return MergeAxes(b, b.MoveAxis(w, index + 1, -2), b.rank(w) - 3);
-}
 
-/// Gives the window the padding that makes its places cover the output, and cuts off input that adds nothing.
-/// Returns where the output starts among the places' phases.
-int64_t CoverOutput(Builder& b, Value& x, int64_t index, int64_t taps, const SpreadAxis& axis,
-                    ops::Window& window) {
-  const int64_t dilation = axis.stride == 1 ? axis.dilation : 1;
-  const int64_t overhang = (taps - 1) * dilation;
-  const int64_t first = std::min(axis.crop / axis.stride, axis.input - 1 + overhang);
-  const int64_t last = (axis.crop + axis.output - 1) / axis.stride;
-  const int64_t skipped = std::max<int64_t>(first - overhang, 0);
-  x = b.Slice(x, index + 1, skipped, std::min(last + 1, axis.input) - skipped);
-  window.dilations.push_back(dilation);
-  window.pads_before.push_back(std::max<int64_t>(overhang - first, 0));
-  window.pads_after.push_back(std::max<int64_t>(last + 1 - axis.input, 0));
-  return axis.crop - (first * axis.stride);
-}
-
-/// Interleaves the phases of y[N, places..., groups * phases * O], giving [N, spatial..., groups * O].
-Value InterleavePhases(Builder& b, Value y, int64_t groups, const std::vector<SpreadAxis>& axes) {
-  for (int64_t index = 0; index < std::ssize(axes); ++index) {
-    const int64_t stride = axes[index].stride;
-    if (stride == 1) continue;
-    const int64_t last = b.rank(y) - 1;
-    y = SplitAxis(b, y, last, {groups, stride, b.dim(y, last) / groups / stride});
-    y = MergeAxes(b, MergeAxes(b, b.MoveAxis(y, last + 1, index + 2), last + 1), index + 1);
+ private:
+  /// Interleaves the phases of the axes from `index` on. Those of earlier axes stay among the channels.
+  Value Spread(Value x, Value w, const ops::Window& window, int64_t index) {
+    if (index == std::ssize(axes_)) return Convolve(x, w, window);
+    const int64_t outer = b_.dim(w, -3) * b_.dim(w, -2);
+    Values parts;
+    for (const Value taps : TapsByPhase(w, index)) {
+      ops::Window widened = window;
+      const Value needed = CoverOutput(x, index, b_.dim(taps, index), widened);
+      const Value y =
+          Spread(needed, MergeAxes(b_, b_.MoveAxis(taps, index + 1, -2), b_.rank(w) - 2), widened, index + 1);
+      const int64_t last = b_.rank(y) - 1;
+      const Value split = SplitAxis(b_, y, last, {outer, b_.dim(taps, index + 1), b_.dim(w, -1)});
+      parts.push_back(MergeAxes(b_, b_.MoveAxis(split, last + 1, index + 2), last + 1));
+    }
+    return MergeAxes(b_, b_.Concat(parts, index + 2), index + 1);
   }
-  return y;
-}
 
-/// One ordinary convolution computes every phase of the stride, each in its own output channels.
+  /// Splits kernel axis `index` into [taps, phase], with the taps reversed as a convolution reads them. The
+  /// later phases may have one tap fewer: they get a zero, or are a second part where that saves real work.
+  Values TapsByPhase(Value w, int64_t index) {
+    constexpr int64_t kWorthSplitting = 1024;  // multiply-adds of one tap and group
+    const SpreadAxis& axis = axes_[index];
+    if (axis.stride > 1 && axis.dilation > 1) {
+      const int64_t reach = Times(b_.dim(w, index) - 1, axis.dilation) + 1;
+      const Value spaced = b_.Pad(b_.Unsqueeze(w, index + 1), index + 1, 0, axis.dilation - 1);
+      w = b_.Slice(MergeAxes(b_, spaced, index), index, 0, reach);
+    }
+    const int64_t taps = CeilDiv(b_.dim(w, index), axis.stride);
+    const int64_t missing = (taps * axis.stride) - b_.dim(w, index);
+    const Value sorted =
+        b_.Reverse(SplitAxis(b_, b_.Pad(w, index, 0, missing), index, {taps, axis.stride}), index);
+    if (missing == 0 || taps == 1 || b_.dim(w, -4) * b_.dim(w, -1) < kWorthSplitting) return {sorted};
+    const int64_t full = axis.stride - missing;
+    return {b_.Slice(sorted, index + 1, 0, full),
+            b_.Slice(b_.Slice(sorted, index + 1, full, missing), index, 1, taps - 1)};
+  }
+
+  /// Adds to `window` the axis whose places cover the output, and gives the part of `x`
+  /// that they read.
+  Value CoverOutput(Value x, int64_t index, int64_t taps, ops::Window& window) {
+    const SpreadAxis& axis = axes_[index];
+    const int64_t dilation = axis.stride == 1 ? axis.dilation : 1;
+    const int64_t start = axis.first_place() - ((taps - 1) * dilation);
+    const int64_t end = CeilDiv(axis.crop + axis.output, axis.stride);
+    window.dilations.push_back(dilation);
+    window.pads_before.push_back(std::max<int64_t>(-start, 0));
+    window.pads_after.push_back(std::max<int64_t>(end - axis.input, 0));
+    const int64_t skipped = std::max<int64_t>(start, 0);
+    return b_.Slice(x, index + 1, skipped, std::min(end, axis.input) - skipped);
+  }
+
+  Value Convolve(Value x, Value w, const ops::Window& window) {
+    const int64_t groups_axis = b_.rank(w) - 3;
+    const Shape channels{b_.dim(w, -3), b_.dim(w, -2), b_.dim(w, -1)};
+    const Value y = b_.Emit(ops::Conv{window, channels[0]},
+                            {x, MergeAxes(b_, MergeAxes(b_, w, groups_axis), groups_axis)});
+    if (!bias_) return y;
+    return b_.Add(y, b_.Flatten(b_.Broadcast(b_.Reshape(*bias_, {channels[0], 1, channels[2]}), channels)));
+  }
+
+  Builder& b_;
+  std::vector<SpreadAxis> axes_;
+  std::optional<Value> bias_;
+};
+
 Values ConvTranspose(Context& c) {
-  const Shape kernel = SpatialShape(c, c.input(1));
-  const std::vector<SpreadAxis> axes = ReadSpreadAxes(c, SpatialShape(c, c.input(0)), kernel);
-  const int64_t rank = std::ssize(axes);
-  const int64_t channels = c.dim(c.input(0), 1);
-  const int64_t outputs = c.dim(c.input(1), 1);
-  ops::Conv conv{.groups = c.Int("group", 1)};
-  Require(c.dim(c.input(1), 0) == channels && conv.groups > 0 && channels % conv.groups == 0,
-          "the weight {} does not suit {} input channels in {} groups", ToString(c.type(c.input(1))),
-          channels, conv.groups);
-
-  Value x = c.ChannelsLast(c.input(0));
-  Value w = c.MoveAxis(c.MoveAxis(c.input(1), 0, -1), 0, -1);
-  w = c.Unsqueeze(c.MoveAxis(SplitAxis(c, w, rank, {conv.groups, channels / conv.groups}), rank, rank + 1),
-                  rank + 2);
-  Ints starts;
-  for (int64_t index = 0; index < rank; ++index) {
-    w = SortTapsByPhase(c, w, index, axes[index]);
-    starts.push_back(CoverOutput(c, x, index, c.dim(w, index), axes[index], conv.window));
-  }
-  const int64_t phases = c.dim(w, -2);
-  Value y = c.Emit(conv, {x, MergeAxes(c, MergeAxes(c, w, rank + 1), rank + 1)});
-  if (c.has_input(2)) {
-    const Value bias = c.Reshape(c.input(2), {conv.groups, 1, outputs});
-    y = c.Add(y, c.Flatten(c.Broadcast(bias, {conv.groups, phases, outputs})));
-  }
-  y = InterleavePhases(c, y, conv.groups, axes);
-  for (int64_t index = 0; index < rank; ++index) y = c.Slice(y, index + 1, starts[index], axes[index].output);
-  return {c.ChannelsFirst(y)};
+  const Value x = c.input(0);
+  Value w = c.input(1);
+  PhaseConvolutions convolutions(c, ReadSpreadAxes(c, SpatialShape(c, x), SpatialShape(c, w)),
+                                 c.optional_input(2));
+  const int64_t channels = c.dim(x, 1);
+  const int64_t groups = c.Int("group", 1);
+  Require(c.dim(w, 0) == channels && groups > 0 && channels % groups == 0,
+          "the weight {} does not suit {} input channels in {} groups", ToString(c.type(w)), channels,
+          groups);
+  const int64_t axes = c.rank(x) - 2;
+  w = SplitAxis(c, c.MoveAxis(c.MoveAxis(w, 0, -1), 0, -1), axes, {groups, channels / groups});
+  w = c.Unsqueeze(c.MoveAxis(w, axes, axes + 1), axes + 2);
+  return {c.ChannelsFirst(convolutions.Run(c.ChannelsLast(x), w))};
 }
 
 Values Col2Im(Context& c) {

@@ -6,6 +6,7 @@
 #include "omlite/backend/aicpu/cubic.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/tables.h"
+#include "omlite/importers/scope.h"
 
 namespace omlite::importer {
 namespace {
@@ -261,6 +262,10 @@ Values Resize(Context& c) {
   std::vector<ResizedAxis> resized =
       by_sizes ? AxesBySizes(c.shape(x), axes, c.ToInts(c.input(3), "the sizes"), policy)
                : AxesByScales(c.shape(x), axes, c.ToDoubles(c.input(2), "the scales"));
+  // ONNX aligns corners with the size before it is rounded down, but PyTorch means the whole size.
+  if (rules.coordinates == "align_corners" && c.scope().state().model.producer.starts_with("pytorch")) {
+    for (ResizedAxis& axis : resized) axis.exact_to = static_cast<double>(axis.to);
+  }
   if (given(1) && rules.crops()) {
     const std::vector<double> roi = c.ToDoubles(c.input(1), "the roi");
     Require(roi.size() == 2 * axes.size(), "the roi has {} entries for {} axes", roi.size(), axes.size());

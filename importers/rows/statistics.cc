@@ -66,9 +66,14 @@ Values Lrn(Context& c) {
   const ops::Pool neighbours{
       ops::Pool::Kind::kSum, {size}, {.pads_before = {(size - 1) / 2}, .pads_after = {size / 2}}};
   const Value sums = c.Reshape(c.Emit(neighbours, {squares}), shape);
-  const Value base =
-      c.Add(c.Mul(sums, c.Float("alpha", 1e-4F) / static_cast<double>(size)), c.Float("bias", 1));
-  return {c.Cast(c.Mul(x, c.Apply(Function::kPow, {base, -c.Float("beta", 0.75F)})), c.dtype(c.input(0)))};
+  const double alpha = c.Float("alpha", 1e-4F);
+  const double bias = c.Float("bias", 1);
+  const double exponent = -c.Float("beta", 0.75F);
+  const Value base = c.Add(c.Mul(sums, alpha / static_cast<double>(size)), bias);
+  // A general Pow does not run on the AI Core, but that of a positive base can be spelled out.
+  const Value factor = bias > 0 && alpha >= 0 ? c.Exp(c.Mul(c.Log(base), exponent))
+                                              : c.Apply(Function::kPow, {base, exponent});
+  return {c.Cast(c.Mul(x, factor), c.dtype(c.input(0)))};
 }
 
 /// The loss of log-probabilities [N, classes, more...] against the node's labels and weights.
