@@ -15,7 +15,6 @@ inline constexpr int64_t kMaxGraphNodes = 4'000'000;
 inline constexpr int kMaxNesting = 24;
 /// One constant that the importer has to compute.
 inline constexpr int64_t kMaxComputedBytes = int64_t{1} << 30;
-/// Parts that one node splits a tensor into or joins.
-inline constexpr int64_t kMaxParts = 65'536;
+inline constexpr int64_t kMaxSequenceLength = 4096;
 
 }  // namespace omlite::importer

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "omlite/importers/extents.h"
 #include "omlite/importers/model_inputs.h"
 #include "omlite/importers/scope.h"
 
@@ -51,8 +52,11 @@ GraphOutput MakeOutput(Workspace& workspace, const std::string& name, Value valu
     Unsupported(
         "a model's outputs must be tensors, not sequences or optionals; choose others with --out_nodes");
   }
-  workspace.type(value);
-  return {name, value};
+  Builder builder(workspace, name);
+  const Sized tensor = Open(builder, value);
+  if (!HasExtents(tensor.extents)) return {name, value};
+  const Value dense = Compact(builder, tensor);
+  return {name, dense, RealShape(builder, tensor)};
 }
 
 /// One error that holds all the problems, a line for each.

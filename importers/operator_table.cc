@@ -1,19 +1,16 @@
 #include "omlite/importers/operator_table.h"
 
-#include <map>
-
 namespace omlite::importer {
 namespace {
-
-using RowIndex = std::map<std::string_view, const Row*>;
 
 RowIndex IndexRows() {
   const Rows families[] = {
       AttentionRows(),  //
-      CastRows(),         ConstantRows(),  ConvolutionRows(), DeconvolutionRows(), EinsumRows(),
-      ElementwiseRows(),  IndexingRows(),  MatrixRows(),      NormalizationRows(), PadRows(),
-      QuantizationRows(), RecurrentRows(), ReductionRows(),   RefusedRows(),       ResizeRows(),
-      SamplingRows(),     ShapeRows(),     SignalRows(),      StatisticsRows(),
+      CastRows(),        ConstantRows(),     ControlFlowRows(), ConvolutionRows(), DeconvolutionRows(),
+      EinsumRows(),      ElementwiseRows(),  IndexingRows(),    MatrixRows(),      NormalizationRows(),
+      PadRows(),         QuantizationRows(), RecurrentRows(),   ReductionRows(),   RefusedRows(),
+      ResizeRows(),      SamplingRows(),     SequenceRows(),    ShapeRows(),       SignalRows(),
+      SizedByDataRows(), StatisticsRows(),
   };
   RowIndex index;
   for (const Rows family : families) {
@@ -22,12 +19,12 @@ RowIndex IndexRows() {
   return index;
 }
 
+}  // namespace
+
 const RowIndex& AllRows() {
   static const RowIndex kIndex = IndexRows();
   return kIndex;
 }
-
-}  // namespace
 
 const Row* FindRow(std::string_view type) {
   const auto found = AllRows().find(type);

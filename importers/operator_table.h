@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "omlite/importers/context.h"
@@ -26,6 +26,7 @@ using Rows = std::span<const Row>;
 Rows AttentionRows();
 Rows CastRows();
 Rows ConstantRows();
+Rows ControlFlowRows();
 Rows ConvolutionRows();
 Rows DeconvolutionRows();
 Rows EinsumRows();
@@ -40,10 +41,15 @@ Rows ReductionRows();
 Rows RefusedRows();
 Rows ResizeRows();
 Rows SamplingRows();
+Rows SequenceRows();
 Rows ShapeRows();
 Rows SignalRows();
+Rows SizedByDataRows();
 Rows StatisticsRows();
 
+using RowIndex = std::map<std::string_view, const Row*>;
+
+const RowIndex& AllRows();
 /// Null if there is none.
 const Row* FindRow(std::string_view type);
 

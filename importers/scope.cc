@@ -4,6 +4,7 @@
 
 #include "omlite/importers/import_limits.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/sized/sized_table.h"
 
 namespace omlite::importer {
 namespace {
@@ -194,8 +195,9 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
   } else if (const SourceFunction* function = state_.model.FindFunction(node)) {
     results = CallFunction(*function, use);
   } else {
+    const Handler handler = ChooseHandler(*FindRow(node.type), use, workspace_);
     Context context(workspace_, *this, std::move(use));
-    results = FindRow(node.type)->handler(context);
+    results = handler(context);
     context.CheckAllRead();
   }
 

@@ -4,7 +4,6 @@
 
 #include <climits>
 #include <cstring>
-#include <unordered_set>
 
 #include "omlite/importers/import_limits.h"
 #include "omlite/importers/refusal.h"
@@ -246,9 +245,11 @@ class SourceReader {
 [[noreturn]] void RefuseUnparsed(std::span<const std::byte> bytes, const onnx::ModelProto& partial) {
   OrRefuse(CheckNotPlaceholder(bytes));
   OrRefuse(CheckNotOtherFormat(bytes));
-  // Every writer starts with the IR version, which is field 1 and a small number.
+  // Every writer starts with the IR version, a small number, and goes on with one of the model's next fields.
+  constexpr std::string_view kNextTags = "\x12\x1a\x22\x28\x32\x3a\x42";
   const bool starts_well =
-      bytes[0] == std::byte{0x08} && partial.ir_version() > 0 && partial.ir_version() < 64;
+      bytes[0] == std::byte{0x08} && partial.ir_version() > 0 && partial.ir_version() < 64 &&
+      (bytes.size() < 3 || kNextTags.find(static_cast<char>(bytes[2])) != std::string_view::npos);
   Require(starts_well,
           "it is not an ONNX model; a Caffe, TensorFlow, MindSpore or PyTorch model must be exported to ONNX "
           "first");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "omlite/graph/control_flow.h"
 #include "omlite/importers/import_limits.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/ops/math/elementwise.h"
@@ -29,7 +30,8 @@ Values Workspace::AddNode(const ops::Op& op, const Values& inputs, const std::st
   if (std::ssize(graph_.nodes()) >= kMaxGraphNodes) {
     Refuse(Code::kLimitExceeded, "the model expands past the limit of {} operators", kMaxGraphNodes);
   }
-  bool constant = true;
+  // A loop may never end, so the importer does not run one.
+  bool constant = op.As<ops::While>() == nullptr;
   for (const Value input : inputs) {
     type(input);
     constant = constant && IsConstant(input);

@@ -1,6 +1,7 @@
 #include "omlite/ops/registry.h"
 
 #include "omlite/ops/cv/sample.h"
+#include "omlite/ops/cv/suppress.h"
 #include "omlite/ops/math/accumulate.h"
 #include "omlite/ops/math/determinant.h"
 #include "omlite/ops/math/elementwise.h"
@@ -18,6 +19,7 @@
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
 #include "omlite/ops/tensor/scatter.h"
+#include "omlite/ops/tensor/selection.h"
 #include "omlite/ops/tensor/views.h"
 #include "omlite/ops/transformer/attention.h"
 
@@ -39,7 +41,8 @@ std::optional<Op> FindOp(std::string_view name) {
                    Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                //
                    Conv, LayerNorm, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
-                   Transpose>(name);
+                   Transpose,  //
+                   CheckSize, SuppressBoxes, TruePositions, UniqueRows>(name);
 }
 
 }  // namespace omlite::ops

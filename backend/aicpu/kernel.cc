@@ -1,6 +1,7 @@
 #include "omlite/backend/aicpu/kernel.h"
 
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/selection.h"
 
 namespace omlite::aicpu {
 namespace {
@@ -10,7 +11,8 @@ constexpr const Kernel* kKernels[] = {
     &kPoolKernel,           &kReduceKernel,         &kSoftmaxKernel,         &kLayerNormKernel,
     &kConcatKernel,         &kGatherKernel,         &kAccumulateKernel,      &kTopKKernel,
     &kMaxPoolIndicesKernel, &kGatherElementsKernel, &kScatterElementsKernel, &kSampleKernel,
-    &kRoiPoolKernel,        &kDeterminantKernel,
+    &kRoiPoolKernel,        &kDeterminantKernel,    &kTruePositionsKernel,   &kUniqueRowsKernel,
+    &kSuppressBoxesKernel,  &kCheckSizeKernel,
 };
 
 }  // namespace

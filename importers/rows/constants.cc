@@ -33,13 +33,8 @@ Values ConstantOfShape(Context& c) {
 
 Values ShapeOf(Context& c) {
   const Shape shape = c.shape(c.input(0));
-  const int64_t rank = std::ssize(shape);
-  const auto place = [&](int64_t axis) {
-    return std::clamp(axis < 0 ? axis + rank : axis, int64_t{0}, rank);
-  };
-  const int64_t start = place(c.Int("start", 0));
-  const int64_t end = std::max(start, place(c.Int("end", rank)));
-  return {c.IndexList({shape.begin() + start, shape.begin() + end})};
+  const auto [start, count] = ShapeSpan(c, std::ssize(shape));
+  return {c.IndexList({shape.begin() + start, shape.begin() + start + count})};
 }
 
 Values SizeOfInput(Context& c) { return {c.Index(c.count(c.input(0)))}; }
@@ -89,13 +84,6 @@ constexpr Row kConstantRows[] = {
 };
 
 }  // namespace
-
-Value Progression(Builder& b, Value start, Value delta, int64_t length) {
-  const DataType type = b.dtype(start);
-  const DataType wide = !IsFloat(type) ? DataType::kI64 : type == DataType::kF64 ? type : DataType::kF32;
-  const Value offsets = b.Mul(b.Cast(b.Iota(length), wide), b.Cast(b.Reshape(delta, {}), wide));
-  return b.Cast(b.Add(offsets, b.Cast(b.Reshape(start, {}), wide)), type);
-}
 
 Rows ConstantRows() { return kConstantRows; }
 

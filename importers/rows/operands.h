@@ -14,6 +14,23 @@ Ints ReducedAxes(Context& c, int64_t rank);
 
 Value LogSoftmaxAlong(Context& c, Value x, int64_t axis);
 
+/// The axes and steps of a Slice node with this many starts and ends.
+std::pair<Ints, Ints> SliceAxesAndSteps(Context& c, int64_t starts, int64_t ends, int64_t rank);
+
+/// The axes that a Pad node with this many pads applies to.
+Ints PaddedAxes(Context& c, int64_t pads, int64_t rank);
+/// What a Pad node fills with in constant mode.
+Operand PadFill(Context& c);
+
+/// The axes that an Unsqueeze node adds to a tensor of this rank, ascending.
+Ints UnsqueezedAxes(Context& c, int64_t rank);
+/// The permutation of a Transpose node.
+Ints Permutation(Context& c, int64_t rank);
+/// The axis at which a Flatten node divides the shape.
+int64_t FlattenAxis(Context& c, int64_t rank);
+/// The first axis that a Shape node gives, and how many.
+std::pair<int64_t, int64_t> ShapeSpan(Context& c, int64_t rank);
+
 /// `x` cut along `axis` into parts of these sizes, which must add up.
 Values SplitInto(Builder& b, Value x, int64_t axis, const Ints& sizes);
 

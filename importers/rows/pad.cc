@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
 
 namespace omlite::importer {
 namespace {
@@ -55,11 +56,8 @@ Values Pad(Context& c) {
   Value x = c.input(0);
   const std::string_view mode = c.Choice("mode", {"constant", "reflect", "edge", "wrap"});
   const Ints pads = c.MovedInts(c.opset() < 2 ? "paddings" : "pads", 11, 1).value_or(Ints{});
-  Operand fill = c.opset() < 11 ? c.Float("value", 0) : 0;
-  if (c.has_input(2) && c.count(c.input(2)) > 0) fill = c.input(2);
-  const Ints axes =
-      c.has_input(3) ? Axes(c.ToInts(c.input(3), "the axes"), c.rank(x)) : AxisRange(0, c.rank(x));
-  Require(pads.size() == 2 * axes.size(), "there are {} pads for {} axes", pads.size(), axes.size());
+  const Operand fill = PadFill(c);
+  const Ints axes = PaddedAxes(c, std::ssize(pads), c.rank(x));
   for (size_t i = 0; i < axes.size(); ++i)
     x = PadAxis(c, x, axes[i], pads[i], pads[axes.size() + i], mode, fill);
   return {x};

@@ -85,12 +85,6 @@ Value LogSoftmaxAlong(Context& c, Value x, int64_t axis) {
   return c.Cast(c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis}))), c.dtype(x));
 }
 
-Ints ReducedAxes(Context& c, int64_t rank) {
-  const Ints axes = c.MovedInts("axes", c.op_type() == "ReduceSum" ? 13 : 18, 1).value_or(Ints{});
-  const bool none_means_none = c.Flag("noop_with_empty_axes");
-  return axes.empty() && !none_means_none ? AxisRange(0, rank) : Axes(axes, rank);
-}
-
 Rows ReductionRows() { return kReductionRows; }
 
 }  // namespace omlite::importer

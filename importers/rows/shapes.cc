@@ -4,6 +4,7 @@
 
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/operands.h"
+#include "omlite/importers/sized/arrange.h"
 
 namespace omlite::importer {
 namespace {
@@ -31,8 +32,7 @@ Values Reshape(Context& c) {
 
 Values Flatten(Context& c) {
   const Shape shape = c.shape(c.input(0));
-  const int64_t given = c.Int("axis", 1);
-  const int64_t axis = given == std::ssize(shape) ? given : Axis(given, std::ssize(shape));
+  const int64_t axis = FlattenAxis(c, std::ssize(shape));
   return {c.Reshape(c.input(0),
                     {Product(std::span(shape).first(axis)), Product(std::span(shape).subspan(axis))})};
 }
@@ -51,21 +51,12 @@ Values Squeeze(Context& c) {
 }
 
 Values Unsqueeze(Context& c) {
-  const std::optional<Ints> given = c.MovedInts("axes", 13, 1);
-  Require(given.has_value() && given->size() <= kMaxRank, "the axes are missing, or too many");
   Shape target = c.shape(c.input(0));
-  Ints axes = Axes(*given, std::ssize(target) + std::ssize(*given));
-  std::ranges::sort(axes);
-  for (const int64_t axis : axes) target.insert(target.begin() + axis, 1);
+  for (const int64_t axis : UnsqueezedAxes(c, std::ssize(target))) target.insert(target.begin() + axis, 1);
   return {c.Reshape(c.input(0), target)};
 }
 
-Values Transpose(Context& c) {
-  const Value x = c.input(0);
-  const Ints axes = AxisRange(0, c.rank(x));
-  return {
-      c.Transpose(x, c.Has("perm") ? Axes(c.IntList("perm"), c.rank(x)) : Ints(axes.rbegin(), axes.rend()))};
-}
+Values Transpose(Context& c) { return {c.Transpose(c.input(0), Permutation(c, c.rank(c.input(0))))}; }
 
 Value SliceAxis(Context& c, Value x, int64_t axis, int64_t start, int64_t end, int64_t step) {
   Require(step != 0, "a step is 0");
@@ -84,12 +75,8 @@ Values Slice(Context& c) {
   const std::optional<Ints> starts = c.MovedInts("starts", 10, 1);
   const std::optional<Ints> ends = c.MovedInts("ends", 10, 2);
   Require(starts && ends, "the starts or the ends are missing");
-  const size_t count = starts->size();
-  const Ints axes = Axes(c.MovedInts("axes", 10, 3).value_or(AxisRange(0, std::ssize(*starts))), c.rank(x));
-  const Ints steps = c.MovedInts("steps", 10, 4).value_or(Ints(count, 1));
-  Require(ends->size() == count && axes.size() == count && steps.size() == count,
-          "starts, ends, axes and steps differ in length");
-  for (size_t i = 0; i < count; ++i) x = SliceAxis(c, x, axes[i], (*starts)[i], (*ends)[i], steps[i]);
+  const auto [axes, steps] = SliceAxesAndSteps(c, std::ssize(*starts), std::ssize(*ends), c.rank(x));
+  for (size_t i = 0; i < axes.size(); ++i) x = SliceAxis(c, x, axes[i], (*starts)[i], (*ends)[i], steps[i]);
   return {x};
 }
 
@@ -114,11 +101,7 @@ Values Split(Context& c) {
 }
 
 Values Concat(Context& c) {
-  const Values parts = c.inputs();
-  // Exporters start a list from an empty tensor of any shape, which runtimes pass over.
-  Values filled = parts;
-  std::erase_if(filled, [&](Value part) { return c.count(part) == 0; });
-  return {c.Concat(filled.empty() ? parts : filled, c.opset() < 4 ? c.Int("axis", 1) : c.Int("axis"))};
+  return {ConcatSized(c, c.inputs(), c.opset() < 4 ? c.Int("axis", 1) : c.Int("axis"))};
 }
 
 Values Gather(Context& c) {
@@ -205,19 +188,6 @@ constexpr Row kShapeRows[] = {
 };
 
 }  // namespace
-
-Values SplitInto(Builder& b, Value x, int64_t axis, const Ints& sizes) {
-  Values parts;
-  int64_t start = 0;
-  for (const int64_t size : sizes) {
-    Require(size >= 0 && size <= b.dim(x, axis) - start, "the parts do not fit an axis of size {}",
-            b.dim(x, axis));
-    parts.push_back(b.Slice(x, axis, start, size));
-    start += size;
-  }
-  Require(start == b.dim(x, axis), "the parts add up to {}, but the axis has size {}", start, b.dim(x, axis));
-  return parts;
-}
 
 Rows ShapeRows() { return kShapeRows; }
 

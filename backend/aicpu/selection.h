@@ -1,0 +1,28 @@
+#pragma once
+
+// The kernels whose results are sized by data. Counts and positions are i64; the operators of the same names
+// say what they mean.
+
+#include "omlite/backend/aicpu/kernel.h"
+
+namespace omlite::aicpu {
+
+inline constexpr KernelId kTruePositionsId{40};
+inline constexpr KernelId kUniqueRowsId{41};
+inline constexpr KernelId kSuppressBoxesId{42};
+inline constexpr KernelId kCheckSizeId{43};
+
+/// Stored in offline models.
+enum class SizeRule : uint8_t { kEqual, kAtMost, kWithinBound, kNoIndexOutside };
+
+/// mask[n] -> positions[n], count.
+extern const Kernel kTruePositionsKernel;
+/// x[n, m], rows -> first[n], places[n], occurrences[n], count, scratch[n].
+extern const Kernel kUniqueRowsKernel;
+/// boxes[B, N, 4], scores[B, C, N], most, overlap, optional least score -> kept[B * C * K, 3], count,
+/// scratch[N]. `ints`: K.
+extern const Kernel kSuppressBoxesKernel;
+/// x, size, limit -> x. `ints`: the SizeRule.
+extern const Kernel kCheckSizeKernel;
+
+}  // namespace omlite::aicpu

@@ -1,0 +1,220 @@
+// If, Loop and Scan.
+
+#include "omlite/graph/control_flow.h"
+
+#include <algorithm>
+
+#include "omlite/importers/control/boundary.h"
+#include "omlite/importers/control/loop.h"
+#include "omlite/importers/import_limits.h"
+#include "omlite/importers/operator_table.h"
+#include "omlite/importers/scope.h"
+
+namespace omlite::importer {
+namespace {
+
+/// One branch of an If that is decided at run time. Both capture the same values, so their inputs agree.
+struct Branch {
+  Branch(Context& c, const SourceGraph& source, const Values& captures, size_t first)
+      : b(workspace, c.origin()) {
+    Closure closure(c.workspace(), workspace);
+    const Values inside = closure.Capture(captures);
+    operands = closure.operands();
+    const auto own = std::span(inside).subspan(first, source.captures.size());
+    const Values outputs = c.scope().Call(source, workspace, {}, {own.begin(), own.end()});
+    structure = Structure(workspace, outputs);
+    leaves = Leaves(workspace, outputs);
+  }
+
+  std::shared_ptr<const Graph> Finish(const std::vector<Form>& forms) {
+    Values packed;
+    for (size_t i = 0; i < forms.size(); ++i) Pack(b, leaves[i], forms[i], packed);
+    return FinishBody(workspace, packed);
+  }
+
+  Workspace workspace;
+  Builder b;
+  Values operands;
+  Ints structure;
+  Values leaves;
+};
+
+/// The error for an If that converts only if its condition is pinned.
+void RefuseOpenCondition(Context& c, std::string_view obstacle) {
+  c.Evaluate(c.input(0), fmt::format("{}, so the condition", obstacle));
+}
+
+Values BranchAtRunTime(Context& c, const SourceGraph& then_source, const SourceGraph& else_source) {
+  Values captures = c.scope().Captures(then_source);
+  for (const Value value : c.scope().Captures(else_source)) captures.push_back(value);
+  std::optional<Branch> branches[2];
+  for (const size_t side : {0, 1}) {
+    try {
+      branches[side].emplace(c, side == 0 ? then_source : else_source, captures,
+                             side * then_source.captures.size());
+    } catch (const FailedInside&) {
+      continue;  // the other branch's failures belong in the list too
+    }
+  }
+  auto& [yes, no] = branches;
+  if (!yes && !no) throw FailedInside{};
+  if (!yes || !no) RefuseOpenCondition(c, "only one branch can be converted");
+  if (yes->structure != no->structure)
+    RefuseOpenCondition(c, "the branches give sequences of different lengths");
+
+  std::vector<Form> forms;
+  for (size_t i = 0; i < yes->leaves.size(); ++i) {
+    const std::optional<Form> form = Form::Of(yes->b, yes->leaves[i]).Join(Form::Of(no->b, no->leaves[i]));
+    if (!form) RefuseOpenCondition(c, "the branches' results differ in type or rank");
+    forms.push_back(*form);
+  }
+  Values inputs = yes->operands;
+  inputs.insert(inputs.begin(), c.input(0));
+  const Values outputs = c.EmitAll(ops::If{yes->Finish(forms), no->Finish(forms)}, inputs);
+  std::span<const Value> packed = outputs;
+  Values leaves;
+  for (const Form& form : forms) leaves.push_back(Unpack(c, form, packed));
+  return Assemble(c.workspace(), yes->structure, leaves);
+}
+
+Values If(Context& c) {
+  const SourceGraph& then_source = c.Body("then_branch");
+  const SourceGraph& else_source = c.Body("else_branch");
+  if (!c.IsConstant(c.input(0))) return BranchAtRunTime(c, then_source, else_source);
+  const SourceGraph& taken = c.ToInt(c.input(0), "the condition") != 0 ? then_source : else_source;
+  return c.scope().Call(taken, c.workspace(), {}, c.scope().Captures(taken));
+}
+
+/// A Loop's body. Its invariants are its captures.
+class OnnxLoopBody final : public LoopBody {
+ public:
+  OnnxLoopBody(Scope& scope, const SourceGraph& source, bool conditional)
+      : scope_(scope), source_(source), conditional_(conditional) {}
+
+  Trip Add(Builder& b, Value index, const Values& carried, const Values& invariants) const override {
+    Require(source_.inputs.size() >= 2 && source_.outputs.size() > carried.size(),
+            "the body has too few inputs or outputs");
+    // Some exporters declare these two as lists of one element, and use them so.
+    const auto as_declared = [&](Value x, const Port& port) {
+      return port.shape && port.shape->size() == 1 ? b.Flatten(x) : x;
+    };
+    Values arguments{as_declared(index, source_.inputs[0]),
+                     as_declared(b.Scalar(DataType::kBool, 1), source_.inputs[1])};
+    arguments.insert(arguments.end(), carried.begin(), carried.end());
+    const Values outputs = scope_.Call(source_, b.workspace(), arguments, invariants);
+    const auto rows = outputs.begin() + 1 + std::ssize(carried);
+    return {conditional_ ? std::optional(outputs[0]) : std::nullopt,
+            {outputs.begin() + 1, rows},
+            {rows, outputs.end()}};
+  }
+
+ private:
+  Scope& scope_;
+  const SourceGraph& source_;
+  bool conditional_;
+};
+
+Values Loop(Context& c) {
+  const SourceGraph& source = c.Body("body");
+  // ONNX says that a loop with a trip count and no condition ignores the body's.
+  const OnnxLoopBody body(c.scope(), source, c.has_input(1) || !c.has_input(0));
+  return AddLoop(c, {.body = body,
+                     .body_nodes = std::ssize(source.nodes),
+                     .trips = c.has_input(0) ? std::optional(Element(c, c.input(0), 0)) : std::nullopt,
+                     .enter = c.optional_input(1),
+                     .initial = c.inputs(2),
+                     .invariants = c.scope().Captures(source)});
+}
+
+/// A Scan's body. Its invariants are the tensors that it walks along their first axes, then its captures.
+class ScanBody final : public LoopBody {
+ public:
+  ScanBody(Scope& scope, const SourceGraph& source) : scope_(scope), source_(source) {}
+
+  Trip Add(Builder& b, Value index, const Values& carried, const Values& invariants) const override {
+    Require(source_.outputs.size() >= carried.size(), "the body has too few outputs");
+    const auto captures = invariants.end() - std::ssize(source_.captures);
+    Values arguments = carried;
+    for (auto walked = invariants.begin(); walked != captures; ++walked) {
+      arguments.push_back(b.IsConstant(index) ? b.Pick(*walked, 0, b.ToInt(index, "the index"))
+                                              : b.Gather(*walked, index, 0));
+    }
+    const Values outputs = scope_.Call(source_, b.workspace(), arguments, {captures, invariants.end()});
+    const auto rows = outputs.begin() + std::ssize(carried);
+    return {std::nullopt, {outputs.begin(), rows}, {rows, outputs.end()}};
+  }
+
+ private:
+  Scope& scope_;
+  const SourceGraph& source_;
+};
+
+/// Entry `index` of a list attribute that defaults to zeros.
+int64_t ScanSetting(Context& c, std::string_view name, size_t index) {
+  const Ints settings = c.IntList(name);
+  Require(settings.empty() || index < settings.size(), "{} has too few entries", name);
+  return settings.empty() ? 0 : settings[index];
+}
+
+/// `inputs` are the initial states, then the tensors to walk.
+Values ScanOnce(Context& c, const Values& inputs) {
+  const SourceGraph& source = c.Body("body");
+  const int64_t walked = c.Int("num_scan_inputs");
+  Require(walked > 0 && walked <= std::ssize(inputs), "num_scan_inputs is {}, with {} inputs", walked,
+          inputs.size());
+  const size_t states = inputs.size() - walked;
+  const ScanBody body(c.scope(), source);
+  LoopPlan plan{.body = body,
+                .body_nodes = std::ssize(source.nodes),
+                .initial = {inputs.begin(), inputs.end() - walked}};
+  for (size_t i = 0; states + i < inputs.size(); ++i) {
+    const Value x = c.MoveAxis(inputs[states + i], ScanSetting(c, "scan_input_axes", i), 0);
+    const bool reversed = ScanSetting(c, c.opset() < 9 ? "directions" : "scan_input_directions", i) != 0;
+    plan.invariants.push_back(reversed ? c.Reverse(x, 0) : x);
+    Require(c.dim(x, 0) == c.dim(plan.invariants[0], 0), "the scanned inputs differ in length");
+  }
+  plan.trips = c.Index(c.dim(plan.invariants[0], 0));
+  for (const Value value : c.scope().Captures(source)) plan.invariants.push_back(value);
+
+  Values outputs = AddLoop(c, plan);
+  c.Ignore("scan_output_axes");  // read below, if there is anything to apply them to
+  c.Ignore("scan_output_directions");
+  for (size_t i = 0; states + i < outputs.size(); ++i) {
+    Value& y = outputs[states + i];
+    if (ScanSetting(c, "scan_output_directions", i) != 0) y = c.Reverse(y, 0);
+    if (const int64_t axis = ScanSetting(c, "scan_output_axes", i); axis != 0) y = c.MoveAxis(y, 0, axis);
+  }
+  return outputs;
+}
+
+Values Scan(Context& c) {
+  if (c.opset() >= 9) return ScanOnce(c, c.inputs());
+  // In opset 8 every operand has a batch axis first.
+  if (c.has_input(0)) Unsupported("sequence_lens is not supported; export with opset 9 or later");
+  const int64_t batch = c.dim(c.input(1), 0);
+  if (batch == 0 || batch > kMaxSequenceLength)
+    Unsupported("a batch of {} is not supported in opset 8", batch);
+  std::vector<Values> columns;
+  for (int64_t sample = 0; sample < batch; ++sample) {
+    Values inputs = c.inputs(1);
+    for (Value& input : inputs) input = c.Pick(input, 0, sample);
+    const Values outputs = ScanOnce(c, inputs);
+    columns.resize(outputs.size());
+    for (size_t k = 0; k < outputs.size(); ++k) columns[k].push_back(outputs[k]);
+  }
+  Values outputs;
+  for (const Values& column : columns) outputs.push_back(c.Stack(column, 0));
+  return outputs;
+}
+
+constexpr Row kControlFlowRows[] = {
+    {"If", 1, If, "If the run decides, both branches must give the same ranks."},
+    {"Loop", 1, Loop, "Stacked or growing results with no bound in the graph take `--default_bound`."},
+    {"Scan", 8, Scan, "Not opset 8's `sequence_lens`."},
+};
+
+}  // namespace
+
+Rows ControlFlowRows() { return kControlFlowRows; }
+
+}  // namespace omlite::importer

@@ -1,0 +1,49 @@
+#pragma once
+
+// Operators whose results are sized by data. Each result has the size of its bound, with a count beside it;
+// the elements past the count are zero.
+
+#include <array>
+
+#include "omlite/ops/op.h"
+
+namespace omlite::ops {
+
+/// mask bool[n] gives the positions i64[n] of its true elements, and their count i64[].
+struct TruePositions {
+  static constexpr std::string_view kName = "TruePositions";
+
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+/// x[n, m] and the number i64[] of its rows that count give, for the distinct rows in ascending order: each
+/// one's first position i64[n], each row's place among them i64[n], how often each occurs i64[n], their count
+/// i64[], and scratch memory.
+struct UniqueRows {
+  static constexpr std::string_view kName = "UniqueRows";
+
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+/// x, size i64[] and limit i64[] give x, and fail the run unless the size is as `kind` says.
+struct CheckSize {
+  static constexpr std::string_view kName = "CheckSize";
+  enum class Kind : uint8_t {
+    kEqual,
+    kAtMost,          ///< From 0 to the limit.
+    kWithinBound,     ///< The same, for a limit that the user can raise.
+    kNoIndexOutside,  ///< The same, for how far indices lie outside their axis.
+  };
+  static constexpr std::array<std::string_view, 4> kKinds = {"equal", "at_most", "within_bound",
+                                                             "no_index_outside"};
+
+  Kind kind = Kind::kEqual;
+
+  void Fields(FieldVisitor& visit) { visit("kind", kind, kKinds); }
+  Result<Types> Infer(const Types& inputs) const;
+  CpuCall OnCpu(const Types& inputs) const;
+};
+
+}  // namespace omlite::ops
