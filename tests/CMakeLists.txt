@@ -32,3 +32,7 @@ else()
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endif()
+
+# These tests write their models in ONNX's text form, whose parser is in libonnx.
+target_sources(importers_test PRIVATE importers/model_run.cc importers/onnx_text.cc)
+target_link_libraries(importers_test PRIVATE onnx)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace omlite::test {
+
+/// The file of a model written in ONNX's text form. Ends the test if the text does not parse.
+std::vector<std::byte> OnnxFile(const std::string& text);
+
+/// The same for a graph alone, at this opset. The domain "local" is there for functions after the graph.
+std::vector<std::byte> OnnxFile(int opset, const std::string& graph);
+
+/// A model that adds f32 x[2] to two floats that lie at `offset` of the external file `location`.
+std::vector<std::byte> OnnxFileWithExternalWeight(const std::string& location, int offset);
+
+}  // namespace omlite::test

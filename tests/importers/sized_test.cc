@@ -1,0 +1,125 @@
+// Results sized by data, and control flow that the run decides.
+
+#include <fstream>
+#include <random>
+
+#include "omlite/graph/evaluate.h"
+#include "omlite/tests/importers/model_run.h"
+#include "omlite/tests/importers/onnx_text.h"
+#include "omlite/tests/support/check.h"
+#include "omlite/tests/support/literals.h"
+#include "omlite/tests/support/paths.h"
+
+namespace omlite::test {
+namespace {
+
+std::vector<std::string> Paragraphs(const std::string& path) {
+  std::vector<std::string> paragraphs(1);
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.empty() && !paragraphs.back().empty()) paragraphs.emplace_back();
+    if (!line.empty() && line[0] != '#') paragraphs.back() += line + "\n";
+  }
+  return paragraphs;
+}
+
+Tensor RandomInput(const TensorType& type, std::mt19937& random) {
+  Numbers numbers(type.count());
+  for (double& number : numbers) {
+    number = IsFloat(type.dtype) ? (static_cast<double>(random() % 2001) / 1000) - 1
+                                 : static_cast<double>(random() % 5);
+  }
+  return Literal(type.dtype, type.shape, numbers);
+}
+
+TEST_CASE("a model gives the same whether its sizes are found by the run or at conversion") {
+  const std::vector<std::string> models = Paragraphs(SourcePath("tests/importers/models/sized.onnxtxt"));
+  CHECK(models.size() >= 15);
+  for (const std::string& text : models) {
+    INFO(text.substr(0, text.find('(')));
+    const std::vector<std::byte> file = OnnxFile(text);
+    const CompiledModel compiled = Must(Compile(file));
+    for (unsigned seed = 0; seed < 40; ++seed) {
+      CAPTURE(seed);
+      std::mt19937 random(seed);
+      ops::Tensors inputs;
+      ImportOptions pinned;
+      for (const CompileSummary::Port& port : compiled.summary().inputs) {
+        inputs.push_back(RandomInput(port.type, random));
+        pinned.input_values.push_back({port.name, inputs.back()});
+      }
+      const ops::Tensors got = Must(RunCompiled(compiled, inputs));
+      const ops::Tensors wanted = Must(Evaluate(Must(ImportOnnxBytes(file, pinned)), {}));
+      for (size_t output = 0; output < wanted.size(); ++output) {
+        CAPTURE(output);
+        CheckTensor(got[output], wanted[output], 1e-5);
+      }
+    }
+  }
+}
+
+TEST_CASE("passing the default bound is an error, and raising it mends that") {
+  const auto file = OnnxFile(16, R"(g (int64 n) => (int64[] y) <int64 zero = {0}, int64 one = {1}> {
+    y = Range(zero, n, one) })");
+  CheckTensor(Must(RunOnnx(file, {I64({}, {3})}, {.default_bound = 3}))[0], I64({3}, {0, 1, 2}));
+  CheckFails(RunOnnx(file, {I64({}, {4})}, {.default_bound = 3}),
+             "bound of 3; convert the model with a larger");
+  CheckTensor(Must(RunOnnx(file, {I64({}, {4})}, {.default_bound = 4}))[0], I64({4}, {0, 1, 2, 3}));
+}
+
+TEST_CASE("a loop that stacks more rows than its bound fails") {
+  const auto file = OnnxFile(16, R"(g (int64 n, bool go) => (int64[] y) {
+    y = Loop<body = trip (int64 i, bool on) => (bool more, int64 row) { more = Identity(on)  row = Mul(i, i) }>(n, go) })");
+  const Tensor go = Tensor::Scalar(true);
+  CheckTensor(Must(RunOnnx(file, {I64({}, {3}), go}, {.default_bound = 3}))[0], I64({3}, {0, 1, 4}));
+  CheckTensor(Must(RunOnnx(file, {I64({}, {3}), Tensor::Scalar(false)}))[0], I64({0}, {}));
+  CheckFails(RunOnnx(file, {I64({}, {4}), go}, {.default_bound = 3}), "--default_bound");
+}
+
+TEST_CASE("a long scan is a loop in the plan, and still has a static shape") {
+  const auto file = OnnxFile(16, R"(g (float start, float[3000] x) => (float last, float[3000] sums) {
+    last, sums = Scan<num_scan_inputs = 1, scan_output_directions = [1],
+                      body = trip (float sum, float item) => (float next, float row) {
+                        next = Add(sum, item)  row = Identity(next) }>(start, x) })");
+  const Graph graph = Must(ImportOnnxBytes(file));
+  CHECK(graph.nodes().size() < 20);
+  CHECK(!graph.outputs()[1].shape);
+  const ops::Tensors outputs = Must(RunOnnx(file, {F32({}, {5}), F32({3000}, Numbers(3000, 1))}));
+  CheckTensor(outputs[0], F32({}, {3005}));
+  CHECK(NumbersOf(outputs[1]).front() == 3005);
+  CHECK(NumbersOf(outputs[1]).back() == 6);
+}
+
+TEST_CASE("sizes that do not fit at run time are errors, not wrong results") {
+  const auto file = OnnxFile(16, R"(g (float[4] x, bool[4] a, bool[4] b, int64 at) => (float[] y) {
+    p = Compress(x, a)  q = Compress(x, b)  sum = Add(p, q)  y = Gather(sum, at) })");
+  const auto run = [&](const Numbers& a, const Numbers& b, double at) {
+    return RunOnnx(file, {F32({4}, {1, 2, 3, 4}), Literal(DataType::kBool, {4}, a),
+                          Literal(DataType::kBool, {4}, b), I64({}, {at})});
+  };
+  CheckTensor(Must(run({1, 1, 0, 0}, {0, 0, 1, 1}, -1))[0], F32({}, {6}));
+  CheckTensor(Must(run({0, 0, 0, 1}, {1, 1, 1, 0}, 2))[0], F32({}, {7}));
+  CheckFails(run({1, 1, 0, 0}, {0, 1, 1, 1}, 0), "is 3, but must be 2");
+  CheckFails(run({1, 1, 0, 0}, {0, 0, 1, 1}, 2), "out of range");
+}
+
+TEST_CASE("an operator that cannot take a size from data says so") {
+  CheckFails(ImportOnnxBytes(OnnxFile(16, R"(g (float[1,1,9] x, bool[9] keep, float[1,1,3] w) => (float[] y) {
+               some = Compress<axis = 2>(x, keep)  y = Conv(some, w) })")),
+             "(Conv, opset 16): the size of axis 2 of an input depends on data");
+  CheckFails(ImportOnnxBytes(OnnxFile(16, R"(g (float[3,3] x, bool[3] keep) => (float[] y) {
+               some = Compress<axis = 0>(x, keep)  y = Trilu(some) })")),
+             "(Trilu, opset 16): the shape of an input depends on data");
+}
+
+TEST_CASE("branches of different ranks ask for the condition's value") {
+  const auto file = OnnxFile(16, R"(g (float[2,2] x, bool flag) => (float[] y) {
+    y = If<then_branch = yes () => (float[] a) { a = Identity(x) },
+           else_branch = no () => (float[] b) { b = ReduceSum<keepdims = 0>(x) }>(flag) })");
+  CheckFails(ImportOnnxBytes(file), "--input_value=flag=");
+  CheckTensor(Must(RunOnnx(file, {Counting({2, 2})}, {.input_values = {{"flag", "false"}}}))[0],
+              F32({}, {6}));
+}
+
+}  // namespace
+}  // namespace omlite::test
