@@ -27,6 +27,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_source_files_properties(models/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Only so does GCC interleave the steps of independent vectors.
+  set_source_files_properties(backend/simd/elementwise.cc backend/simd/reduce.cc PROPERTIES
+    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+endif()
+
 add_library(omlite_runtime STATIC $<TARGET_OBJECTS:omlite_objects>)
 add_library(omlite_runtime_shared SHARED $<TARGET_OBJECTS:omlite_objects>)
 target_link_options(omlite_runtime_shared PRIVATE -Wl,--gc-sections -Wl,--as-needed

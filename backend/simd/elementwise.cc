@@ -53,40 +53,54 @@ struct Bounded {
   }
 };
 
-/// One row of a source. A broadcast value is spread over a vector, at which every column's mask then points.
+constexpr int kInterleaved = 4;
+
+/// One row of a source. A broadcast value is spread over a few vectors, at which every column's mask then
+/// points.
 struct Stream {
   const float* data;
   int64_t mask;
 };
 
 template <size_t kSources, class D, class F>
-HWY_INLINE hn::Vec<D> Apply(D d, const F& function, const std::array<Stream, kSources>& streams,
-                            int64_t col) {
+HWY_INLINE hn::Vec<D> Apply(D d, const F& function, const std::array<Stream, kSources>& streams, int64_t col,
+                            int64_t further = 0) {
+  const Stream& a = streams[0];
   const Stream& b = streams[std::min<size_t>(1, kSources - 1)];
   const Stream& c = streams[kSources - 1];
-  return function(d, hn::LoadU(d, streams[0].data + (col & streams[0].mask)),
-                  hn::LoadU(d, b.data + (col & b.mask)), hn::LoadU(d, c.data + (col & c.mask)));
+  return function(d, hn::LoadU(d, a.data + (col & a.mask) + further),
+                  hn::LoadU(d, b.data + (col & b.mask) + further),
+                  hn::LoadU(d, c.data + (col & c.mask) + further));
 }
 
 template <size_t kSources, class D, class F>
 HWY_INLINE void MapRows(D d, const Operands& operands, const F function, int64_t rows, int64_t cols) {
   constexpr int64_t kStep = kLanesOf<D>;
-  float spread[kSources][kStep];
+  float spread[kSources][kInterleaved * kStep];
   for (int64_t row = 0; row < rows; ++row) {
     std::array<Stream, kSources> streams;
     OMLITE_UNROLL for (size_t index = 0; index < kSources; ++index) {
       const Tile& source = operands.tiles[index + 1];
       streams[index] = {Row(source, row), -1};
       if (source.col_stride == 0) {
-        hn::StoreU(hn::Set(d, *streams[index].data), d, spread[index]);
+        const auto value = hn::Set(d, *streams[index].data);
+        OMLITE_UNROLL for (int v = 0; v < kInterleaved; ++v)
+            hn::StoreU(value, d, spread[index] + (v * kStep));
         streams[index] = {spread[index], 0};
       }
     }
     float* to = Row(operands.tiles[0], row);
     // The overlapping last vector is computed first, since dst may be a source.
     const auto last = Apply(d, function, streams, cols - kStep);
-    for (int64_t col = 0; col < cols - kStep; col += kStep)
-      hn::StoreU(Apply(d, function, streams, col), d, to + col);
+    int64_t col = 0;
+    // Several vectors at a time: a function's chain of dependent steps is longer than a CPU looks ahead.
+    for (; kStep > 1 && col + (kInterleaved * kStep) < cols; col += kInterleaved * kStep) {
+      hn::Vec<D> results[kInterleaved];
+      OMLITE_UNROLL for (int v = 0; v < kInterleaved; ++v) results[v] =
+          Apply(d, function, streams, col, v * kStep);
+      OMLITE_UNROLL for (int v = 0; v < kInterleaved; ++v) hn::StoreU(results[v], d, to + col + (v * kStep));
+    }
+    for (; col < cols - kStep; col += kStep) hn::StoreU(Apply(d, function, streams, col), d, to + col);
     hn::StoreU(last, d, to + cols - kStep);
   }
 }

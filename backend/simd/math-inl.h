@@ -26,18 +26,24 @@ HWY_INLINE V Polynomial(D d, V x, const std::array<float, kTerms>& terms) {
   return sum;
 }
 
-/// For x from -88 to 89. A result below 2^-126.5 comes out as 0, and one above 2^127.5 as infinity.
+/// exp(x) + addend, for x from -88 to 89. A power below 2^-126.5 comes out as 0, and one above 2^127.5 as
+/// infinity.
 template <class D, class V>
-HWY_INLINE V ExpInRange(D d, V x) {
+HWY_INLINE V ExpInRange(D d, V x, float addend = 0) {
   // Adding 1.5 * 2^23 rounds to an integer and leaves it, with the exponent's bias, in the low bits.
   const V rounder = hn::Set(d, 12582912.0F + 127);
   const V biased = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
   const V power = hn::Sub(biased, rounder);
+#if HWY_NATIVE_FMA
+  const V rest = hn::NegMulAdd(power, hn::Set(d, 0.693147181F), x);
+#else
   const V rest = hn::NegMulAdd(power, hn::Set(d, kLn2Low), hn::NegMulAdd(power, hn::Set(d, kLn2High), x));
+#endif
   constexpr std::array kTerms = {0.0082903076F, 0.0418979675F, 0.166676372F,
                                  0.499991506F,  0.999999702F,  1.0F};
   const V scale = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased)));
-  return hn::Mul(Polynomial(d, rest, kTerms), scale);
+  const V mantissa = Polynomial(d, rest, kTerms);
+  return addend == 0 ? hn::Mul(mantissa, scale) : hn::MulAdd(mantissa, scale, hn::Set(d, addend));
 }
 
 /// For x <= 0 or NaN.
@@ -83,7 +89,7 @@ HWY_INLINE V Log(D d, V x) {
 /// 1 + exp(-x), the divisor of sigmoid and SiLU.
 template <class D, class V>
 HWY_INLINE V Logistic(D d, V x) {
-  return hn::Add(ExpInRange(d, Clamp(d, hn::Neg(x), -88.0F, 89.0F)), hn::Set(d, 1.0F));
+  return ExpInRange(d, Clamp(d, hn::Neg(x), -88.0F, 89.0F), 1);
 }
 
 template <class D, class V, size_t kTerms>

@@ -21,7 +21,10 @@ constexpr int kRowVectors = std::max(8, kPanelVectors);
 /// The most rows of b in one pass, so that its panel stays in the L1 cache.
 constexpr int64_t kPassDepth = 384;
 constexpr int64_t kPassRuns = 32;
-constexpr int64_t kTablePointers = 3072;
+constexpr int64_t kTablePointers = 2048;
+/// Rows of a window up to this long are read as one run, and those that cross the image's edge are copied.
+constexpr int64_t kJoinedRun = 48;
+constexpr int64_t kEdgeFloats = 4096;
 
 constexpr std::array<float, kPassDepth> kZeros{};
 
@@ -138,14 +141,16 @@ void MultiplyColumns(const Pass& pass, const RowCut& cut) {
   MultiplyTilesOf<kVectors>(cut.short_rows, pass, cut.tall_end, pass.rows, ahead);
 }
 
-/// Fewer columns than a vector, through a tile on the stack.
+/// Columns that end inside the last of kVectors vectors, through a tile on the stack.
+template <int kVectors>
 void MultiplyNarrow(const Pass& whole, int64_t cols) {
   constexpr int64_t kRows = 96;
-  float bias[kLanes] = {};
-  float tile[kRows][kLanes];
+  constexpr int64_t kCols = kVectors * kLanes;
+  float bias[kCols] = {};
+  float tile[kRows][kCols];
   Pass pass = whole;
   pass.c = tile[0];
-  pass.c_stride = pass.addend_stride = kLanes;
+  pass.c_stride = pass.addend_stride = kCols;
   if (whole.bias != nullptr) CopyFloats(bias, whole.bias, cols);
   pass.bias = bias;
   pass.addend = whole.addend != nullptr ? tile[0] : nullptr;
@@ -153,107 +158,153 @@ void MultiplyNarrow(const Pass& whole, int64_t cols) {
     pass.starts = whole.starts + first;
     pass.rows = std::min(kRows, whole.rows - first);
     for (int64_t row = 0; whole.addend != nullptr && row < pass.rows; ++row) {
-      hn::StoreU(hn::Zero(Wide()), Wide(), tile[row]);
+      hn::StoreU(hn::Zero(Wide()), Wide(), tile[row] + kCols - kLanes);
       CopyFloats(tile[row], whole.addend + ((first + row) * whole.addend_stride), cols);
     }
-    MultiplyColumns<1>(pass, RowCut(pass.rows));
+    MultiplyColumns<kVectors>(pass, RowCut(pass.rows));
     for (int64_t row = 0; row < pass.rows; ++row)
       CopyFloats(whole.c + ((first + row) * whole.c_stride), tile[row], cols);
   }
 }
 
+/// Multiplies as many of `cols` columns as one register tile takes, and returns how many that is. Wider tiles
+/// come first, so each starts at a panel or lies within one.
+int64_t MultiplyStrip(const Pass& pass, const RowCut& cut, int64_t cols) {
+  if (pass.rows == 1 && cols >= kRowVectors * kLanes) {
+    MultiplyTiles<1, kRowVectors>(pass, 0, 1, pass.ahead);
+    return kRowVectors * kLanes;
+  }
+  if (cols >= kTileVectors * kLanes) {
+    MultiplyColumns<kTileVectors>(pass, cut);
+    return kTileVectors * kLanes;
+  }
+  if (cols > kLanes) {
+    cols >= 2 * kLanes ? MultiplyColumns<2>(pass, cut) : MultiplyNarrow<2>(pass, cols);
+    return std::min(cols, 2 * kLanes);
+  }
+  cols == kLanes ? MultiplyColumns<1>(pass, cut) : MultiplyNarrow<1>(pass, cols);
+  return cols;
+}
+
 /// `next_b` is where the following pass starts in b.
 void MultiplyPass(const Pass& first, int64_t cols, const float* next_b) {
   const RowCut cut(first.rows);
-  const auto panel_at = [&](int64_t col) {
-    return reinterpret_cast<uintptr_t>(first.b) +
-           (col / isa::kPanelWidth * first.panel_stride * sizeof(float));
-  };
   Pass pass = first;
   pass.ahead_step = std::min<int64_t>(64, CeilDiv(2 * isa::kPanelWidth * sizeof(float), cut.tiles));
   for (int64_t col = 0; col < cols;) {
-    int64_t vectors = (cols - col) / kLanes;
-    if (first.rows == 1 && vectors >= kRowVectors) {
-      vectors = kRowVectors;
-    } else if (vectors >= kTileVectors) {
-      vectors = kTileVectors;
-    } else {
-      vectors = std::min<int64_t>(vectors, kLanes == 16 && vectors >= 2 ? 2 : 1);
-    }
-    const int64_t end = vectors == 0 ? cols : col + (vectors * kLanes);
     pass.b = first.b + (col / isa::kPanelWidth * first.panel_stride) + (col % isa::kPanelWidth);
     pass.c = first.c + col;
     if (first.bias != nullptr) pass.bias = first.bias + col;
     if (first.addend != nullptr) pass.addend = first.addend + col;
-    pass.ahead = end < cols ? panel_at(end) : reinterpret_cast<uintptr_t>(next_b);
-
-    if (vectors == kTileVectors) {
-      MultiplyColumns<kTileVectors>(pass, cut);
-    } else if (vectors == kRowVectors) {
-      MultiplyTiles<1, kRowVectors>(pass, 0, 1, pass.ahead);
-    } else if (vectors == 2) {
-      MultiplyColumns<kLanes == 16 ? 2 : kTileVectors>(pass, cut);
-    } else if (vectors == 1) {
-      MultiplyColumns<1>(pass, cut);
-    } else {
-      MultiplyNarrow(pass, cols - col);
-    }
-    col = end;
+    constexpr int64_t kTilePanels = kTileVectors / kPanelVectors;
+    const bool more = col + (kTileVectors * kLanes) < cols;
+    pass.ahead = reinterpret_cast<uintptr_t>(more ? pass.b + (kTilePanels * first.panel_stride) : next_b);
+    col += MultiplyStrip(pass, cut, cols - col);
   }
 }
 
-/// A row-major left matrix: one tap, whose channels are the whole row.
+// The left matrices. Each has rows of taps() runs of length() floats. A pass asks where its runs start.
+
 struct PlainRows {
   const Tile& a;
 
   static int64_t taps() { return 1; }
-  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t /*tap*/,
-                  int64_t channel) const {
-    for (int64_t row = 0; row < rows; ++row) starts[row] = Row(a, first_row + row) + channel;
+  int64_t length() const { return a.cols; }
+  static int64_t MostRows(int64_t /*runs*/) { return kTablePointers; }
+  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t /*tap*/, int64_t skipped,
+                  bool /*first_run*/) const {
+    for (int64_t row = 0; row < rows; ++row) starts[row] = Row(a, first_row + row) + skipped;
   }
 };
 
-/// The windows of an image, read in place; a tap in the padding reads zeros.
-struct WindowRows {
-  const Tile& a;
-  isa::WindowArguments window;
+/// The windows of an image, read in place; a tap in the padding reads zeros. Where there are few channels and
+/// the taps of a window's row adjoin, they count as one.
+class WindowRows {
+ public:
+  WindowRows(const Tile& image, const isa::WindowArguments& window)
+      : image_(image),
+        window_(window),
+        joined_(window.dilation_w == 1 && image.row_stride == image.cols &&
+                        window.kernel_w * image.cols <= kJoinedRun
+                    ? window.kernel_w
+                    : 1) {}
 
-  int64_t taps() const { return window.kernel_h * window.kernel_w; }
-  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t tap, int64_t channel) const {
-    const int64_t height = a.rows / window.in_width;
-    const int64_t pixel = window.first_pixel + first_row;
-    const int64_t left = (tap % window.kernel_w * window.dilation_w) - window.pad_left;
-    int64_t y = (pixel / window.out_width * window.stride_h) + (tap / window.kernel_w * window.dilation_h) -
-                window.pad_top;
-    int64_t out_x = pixel % window.out_width;
-    for (int64_t row = 0; row < rows; ++row) {
-      const int64_t x = left + (out_x * window.stride_w);
-      const bool inside = y >= 0 && y < height && x >= 0 && x < window.in_width;
-      starts[row] = inside ? Row(a, (y * window.in_width) + x) + channel : kZeros.data();
-      if (++out_x == window.out_width) {
-        out_x = 0;
-        y += window.stride_h;
+  int64_t taps() const { return window_.kernel_h * window_.kernel_w / joined_; }
+  int64_t length() const { return joined_ * image_.cols; }
+
+  /// As many as have room for the copies of their edges.
+  int64_t MostRows(int64_t runs) const {
+    const int64_t edges_in_line = 2 * CeilDiv(joined_ - 1, window_.stride_w);
+    if (edges_in_line == 0 || length() == 0) return kTablePointers;
+    const int64_t room = kEdgeFloats / (runs * length());
+    return std::max(room, room / edges_in_line * window_.out_width);
+  }
+
+  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t tap, int64_t skipped,
+                  bool first_run) {
+    if (first_run) edges_used_ = 0;
+    const int64_t width = window_.in_width;
+    const int64_t height = image_.rows / width;
+    const int64_t taps_across = window_.kernel_w / joined_;
+    const int64_t left = (tap % taps_across * window_.dilation_w) - window_.pad_left;
+    const int64_t pixel = window_.first_pixel + first_row;
+    const int64_t stride = window_.stride_w;
+    // The outputs of a line whose runs lie wholly inside the image.
+    const int64_t inside_begin = left >= 0 ? 0 : CeilDiv(-left, stride);
+    const int64_t inside_end = FloorDiv(width - joined_ - left, stride) + 1;
+
+    int64_t y = (pixel / window_.out_width * window_.stride_h) + (tap / taps_across * window_.dilation_h) -
+                window_.pad_top;
+    for (int64_t out_x = pixel % window_.out_width; rows > 0; out_x = 0, y += window_.stride_h) {
+      const int64_t end = std::min(window_.out_width, out_x + rows);
+      rows -= end - out_x;
+      if (y < 0 || y >= height) {
+        starts = std::fill_n(starts, end - out_x, kZeros.data());
+        continue;
       }
+      const float* line = Row(image_, y * width) + skipped;
+      const int64_t step = image_.row_stride;
+      for (; out_x < std::min(inside_begin, end); ++out_x) *starts++ = AtEdge(line, left + (out_x * stride));
+      for (const int64_t stop = std::min(inside_end, end); out_x < stop; ++out_x)
+        *starts++ = line + ((left + (out_x * stride)) * step);
+      for (; out_x < end; ++out_x) *starts++ = AtEdge(line, left + (out_x * stride));
     }
   }
+
+ private:
+  /// The run that starts at pixel x of `line`, and is at least partly padding.
+  const float* AtEdge(const float* line, int64_t x) {
+    const int64_t first = std::max<int64_t>(x, 0);
+    const int64_t end = std::min(x + joined_, window_.in_width);
+    if (first >= end) return kZeros.data();
+    float* copy = edges_ + std::exchange(edges_used_, edges_used_ + length());
+    CopyFloats(copy, kZeros.data(), length());
+    CopyFloats(copy + ((first - x) * image_.cols), line + (first * image_.cols), (end - first) * image_.cols);
+    return copy;
+  }
+
+  const Tile& image_;
+  isa::WindowArguments window_;
+  int64_t joined_;
+  int64_t edges_used_ = 0;
+  float edges_[kEdgeFloats];
 };
 
-/// The order of each sum depends on the depth alone, so results do not change with the cut into tiles.
+/// The order of each sum does not depend on the rows or columns, so results do not change with the cut into
+/// tiles.
 template <class Left>
-void Multiply(const Operands& operands, const Left& left, size_t bounds) {
+void Multiply(const Operands& operands, Left& left, size_t bounds) {
   const Tile& dst = operands.tiles[0];
   const Tile& b = operands.tiles[2];
   const Tile& addend = operands.tiles[4];
-  const int64_t channels = left.a.cols;
-  const int64_t taps = channels == 0 ? 1 : left.taps();
-  const int64_t run_length =
-      channels <= kPassDepth ? channels : CeilDiv(channels, CeilDiv(channels, kPassDepth));
+  const int64_t length = left.length();
+  const int64_t taps = length == 0 ? 1 : left.taps();
+  const int64_t run_length = length <= kPassDepth ? length : CeilDiv(length, CeilDiv(length, kPassDepth));
   const int64_t most_runs =
-      run_length < channels ? 1 : std::min(kPassRuns, kPassDepth / std::max<int64_t>(channels, 1));
+      run_length < length ? 1 : std::min(kPassRuns, kPassDepth / std::max<int64_t>(length, 1));
   const int64_t runs = CeilDiv(taps, CeilDiv(taps, most_runs));
-  const int64_t table_rows =
-      std::min(dst.rows,
-               RoundUp(CeilDiv(dst.rows, CeilDiv(dst.rows, (kTablePointers / runs) - kTileRows)), kTileRows));
+  const int64_t most_rows = std::min(kTablePointers / runs, left.MostRows(runs)) / kTileRows * kTileRows;
+  const int64_t table_rows = RoundUp(CeilDiv(dst.rows, CeilDiv(dst.rows, most_rows)), kTileRows);
 
   const float* starts[kTablePointers];
   Pass pass{.starts = starts,
@@ -269,14 +320,14 @@ void Multiply(const Operands& operands, const Left& left, size_t bounds) {
     pass.bias = Row(operands.tiles[3], 0);
     pass.addend = addend.data != nullptr ? Row(addend, row) : nullptr;
     pass.addend_stride = addend.row_stride;
-    for (int64_t tap = 0, channel = 0; tap < taps;) {
-      pass.runs = channels == 0 ? 0 : std::min(runs, taps - tap);
-      pass.run_length = std::min(run_length, channels - channel);
+    for (int64_t tap = 0, skipped = 0; tap < taps;) {
+      pass.runs = length == 0 ? 0 : std::min(runs, taps - tap);
+      pass.run_length = std::min(run_length, length - skipped);
       for (int64_t run = 0; run < pass.runs; ++run)
-        left.FindStarts(starts + (run * table_rows), row, pass.rows, tap + run, channel);
-      channel += run_length;
-      if (channel >= channels) {
-        channel = 0;
+        left.FindStarts(starts + (run * table_rows), row, pass.rows, tap + run, skipped, run == 0);
+      skipped += run_length;
+      if (skipped >= length) {
+        skipped = 0;
         tap += runs;
       }
       const bool last = tap >= taps;
@@ -293,11 +344,14 @@ void Multiply(const Operands& operands, const Left& left, size_t bounds) {
   }
 }
 
-void MatMul(const Operands& operands) { Multiply(operands, PlainRows{operands.tiles[1]}, 0); }
+void MatMul(const Operands& operands) {
+  PlainRows left{operands.tiles[1]};
+  Multiply(operands, left, 0);
+}
 
 void MatMulWindow(const Operands& operands) {
-  Multiply(operands, WindowRows{operands.tiles[1], isa::WindowArguments::From(operands.arguments.data())},
-           isa::WindowArguments::kCount);
+  WindowRows left(operands.tiles[1], isa::WindowArguments::From(operands.arguments.data()));
+  Multiply(operands, left, isa::WindowArguments::kCount);
 }
 
 double SaturateFma(int64_t rounds) {

@@ -13,16 +13,14 @@ namespace omlite::simd::HWY_NAMESPACE {
 namespace {
 
 template <class How, class D>
-HWY_INLINE float CombineLanes(D d, hn::Vec<D> vector) {
-  float lanes[kLanesOf<D>];
-  hn::StoreU(vector, d, lanes);
-  OMLITE_UNROLL for (int64_t half = kLanesOf<D> / 2; half > 0; half /= 2) {
-    OMLITE_UNROLL for (int64_t lane = 0; lane < half; ++lane) {
-      lanes[lane] =
-          hn::GetLane(How::Combine(hn::Set(Single(), lanes[lane]), hn::Set(Single(), lanes[lane + half])));
-    }
+HWY_INLINE float CombineLanes(D /*d*/, hn::Vec<D> vector) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kLanesOf<D> > 1) {
+    const hn::Half<D> half;
+    return CombineLanes<How>(half, How::Combine(hn::LowerHalf(half, vector), hn::UpperHalf(half, vector)));
   }
-  return lanes[0];
+#endif
+  return hn::GetLane(vector);
 }
 
 struct Unchanged {
@@ -104,25 +102,56 @@ void ReduceColumns(const Operands& operands) {
   for (; col < cols; ++col) ReduceStrip<How, 1>(Single(), operands, col);
 }
 
-// In both of these, `to` may be `from`, so the overlapping last vector is computed first.
+// In softmax and layer norm dst may be the source, so the overlapping last vector of a row is computed first.
 
+/// Writes exp(x - largest) and returns the sum.
 template <class D>
-HWY_INLINE void SoftmaxRun(D d, float* to, const float* from, int64_t count) {
+HWY_INLINE float ExponentiateRun(D d, float* to, const float* from, int64_t count, float largest) {
   constexpr int64_t kStep = kLanesOf<D>;
   const int64_t tail = count - kStep;
-  const auto largest = hn::Set(d, ReduceRun<QuickMaximum>(from, count));
-  const auto last = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + tail), largest));
+  const auto shift = hn::Set(d, largest);
+  const auto last = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + tail), shift));
   auto sum = hn::Zero(d);
   int64_t at = 0;
+  for (; kStep > 1 && at + (3 * kStep) < tail; at += 4 * kStep) {
+    hn::Vec<D> values[4];
+    OMLITE_UNROLL for (int v = 0; v < 4; ++v) values[v] =
+        ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + at + (v * kStep)), shift));
+    OMLITE_UNROLL for (int v = 0; v < 4; ++v) hn::StoreU(values[v], d, to + at + (v * kStep));
+    sum = hn::Add(sum, hn::Add(hn::Add(values[0], values[1]), hn::Add(values[2], values[3])));
+  }
   for (; at < tail; at += kStep) {
-    const auto value = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + at), largest));
+    const auto value = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + at), shift));
     hn::StoreU(value, d, to + at);
     sum = hn::Add(sum, value);
   }
-  sum = hn::Add(sum, hn::IfThenZeroElse(hn::FirstN(d, at - tail), last));
-  const auto scale = hn::Div(hn::Set(d, 1.0F), hn::SumOfLanes(d, sum));
-  for (at = 0; at < tail; at += kStep) hn::StoreU(hn::Mul(hn::LoadU(d, to + at), scale), d, to + at);
-  hn::StoreU(hn::Mul(last, scale), d, to + tail);
+  hn::StoreU(last, d, to + tail);
+  return hn::GetLane(hn::SumOfLanes(d, hn::Add(sum, hn::IfThenZeroElse(hn::FirstN(d, at - tail), last))));
+}
+
+template <class D>
+HWY_INLINE void ScaleRun(D d, float* values, int64_t count, float factor) {
+  const int64_t tail = count - kLanesOf<D>;
+  const auto scale = hn::Set(d, factor);
+  const auto last = hn::Mul(hn::LoadU(d, values + tail), scale);
+  _Pragma("GCC unroll 4") for (int64_t at = 0; at < tail; at += kLanesOf<D>)
+      hn::StoreU(hn::Mul(hn::LoadU(d, values + at), scale), d, values + at);
+  hn::StoreU(last, d, values + tail);
+}
+
+/// Each phase takes several rows, so that one row's result is not awaited before the next row starts.
+template <class D>
+HWY_INLINE void SoftmaxRowsWith(D d, const Tile dst, const Tile source) {
+  constexpr int64_t kMostRows = 16;
+  const int64_t band = std::clamp<int64_t>(2048 / dst.cols, 1, kMostRows);
+  float found[kMostRows];
+  for (int64_t first = 0; first < dst.rows; first += band) {
+    const int64_t rows = std::min(band, dst.rows - first);
+    for (int64_t r = 0; r < rows; ++r) found[r] = ReduceRun<QuickMaximum>(Row(source, first + r), dst.cols);
+    for (int64_t r = 0; r < rows; ++r)
+      found[r] = 1 / ExponentiateRun(d, Row(dst, first + r), Row(source, first + r), dst.cols, found[r]);
+    for (int64_t r = 0; r < rows; ++r) ScaleRun(d, Row(dst, first + r), dst.cols, found[r]);
+  }
 }
 
 template <class D>
@@ -147,14 +176,8 @@ HWY_INLINE void NormalizeRun(D d, const Operands& operands, int64_t row) {
 }
 
 void SoftmaxRows(const Operands& operands) {
-  const Tile& dst = operands.tiles[0];
-  for (int64_t row = 0; row < dst.rows; ++row) {
-    if (dst.cols < kLanes) {
-      SoftmaxRun(Single(), Row(dst, row), Row(operands.tiles[1], row), dst.cols);
-    } else {
-      SoftmaxRun(Wide(), Row(dst, row), Row(operands.tiles[1], row), dst.cols);
-    }
-  }
+  if (operands.tiles[0].cols < kLanes) return SoftmaxRowsWith(Single(), operands.tiles[0], operands.tiles[1]);
+  SoftmaxRowsWith(Wide(), operands.tiles[0], operands.tiles[1]);
 }
 
 void NormalizeRows(const Operands& operands) {

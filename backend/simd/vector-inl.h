@@ -97,14 +97,16 @@ struct Minimum {
 };
 
 /// Copies floats between ranges that do not overlap; for runs too short to pay for a call.
+template <size_t kMostLanes = kLanes>
 HWY_INLINE void CopyFloats(float* to, const float* from, int64_t count) {
-  if (count < kLanes) {
-    for (int64_t at = 0; at < count; ++at) hn::StoreU(hn::LoadU(Single(), from + at), Single(), to + at);
+  const hn::CappedTag<float, kMostLanes> d;
+  constexpr auto kStep = static_cast<int64_t>(kMostLanes);
+  if (count < kStep) {
+    if constexpr (kMostLanes > 1) CopyFloats<kMostLanes / 2>(to, from, count);
     return;
   }
-  for (int64_t at = 0; at < count - kLanes; at += kLanes)
-    hn::StoreU(hn::LoadU(Wide(), from + at), Wide(), to + at);
-  hn::StoreU(hn::LoadU(Wide(), from + count - kLanes), Wide(), to + count - kLanes);
+  for (int64_t at = 0; at < count - kStep; at += kStep) hn::StoreU(hn::LoadU(d, from + at), d, to + at);
+  hn::StoreU(hn::LoadU(d, from + count - kStep), d, to + count - kStep);
 }
 
 }  // namespace omlite::simd::HWY_NAMESPACE

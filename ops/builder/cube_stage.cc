@@ -10,24 +10,12 @@ namespace {
 using isa::Opcode;
 using isa::Space;
 
-/// Runs of fewer channels than this are too short for the Cube to read in place at speed.
-constexpr int64_t kShortRun = 8;
-
-void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, Tile b, const Finishing& finishing,
-                     std::optional<WindowView> windows) {
-  b = Packed(k, b);
-  if (windows && windows->taps() > 1 && a.cols.high() < kShortRun) {
-    const Tile columns = k.Temporary(Space::kL1, a.dtype, dst.rows, b.rows);
-    Scalars arguments = windows->Arguments();
-    arguments.emplace_back(0);
-    k.Issue(Opcode::kTImg2Col, {columns, a}, arguments);
-    a = columns;
-    windows.reset();
-  }
+void MultiplyInPlace(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
+                     const Finishing& finishing, const std::optional<WindowView>& windows) {
   Scalars arguments = windows ? windows->Arguments() : Scalars();
   arguments.insert(arguments.end(), {FloatArgument(finishing.low), FloatArgument(finishing.high)});
-  k.Issue(windows ? Opcode::kTMatMulWindow : Opcode::kTMatMul, {dst, a, b, finishing.bias, finishing.addend},
-          arguments);
+  k.Issue(windows ? Opcode::kTMatMulWindow : Opcode::kTMatMul,
+          {dst, a, Packed(k, b), finishing.bias, finishing.addend}, arguments);
 }
 
 }  // namespace

@@ -211,14 +211,8 @@ Status Stripes::RunsOnCore(const Signature& use) const {
     if (!fits || conv->winograd != 0) return FallsBack("a layer has the wrong groups, or unknown weights");
   }
   if (after && !WindowsOf(layers.back()).IsPointwise()) return FallsBack("the last layer is not pointwise");
-  // The rest of the room is for the epilogues, and for the windows of a first layer with few channels.
-  const StripePlan plan(*this, use);
-  const int64_t window_bytes = before ? layers[0].inputs[1].count() / layers[0].output.shape.back() * 4 : 0;
-  const bool unfolds = before && layers[0].inputs[0].shape.back() < 8;
-  const int64_t unfolded =
-      unfolds ? plan.windows.y.Reach(plan.step_rows) * plan.windows.x.in_size.high() * window_bytes : 0;
-  if (plan.local_bytes > use.profile.buffer(isa::Space::kUb).bytes / 2 ||
-      unfolded > use.profile.buffer(isa::Space::kL1).bytes / 2) {
+  // The rest of the room is for the epilogues.
+  if (StripePlan(*this, use).local_bytes > use.profile.buffer(isa::Space::kUb).bytes / 2) {
     return FallsBack("its rows do not fit the local buffers");
   }
   return Ok();
