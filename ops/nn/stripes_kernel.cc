@@ -16,6 +16,8 @@ using Layer = Stripes::Layer;
 constexpr int64_t kCacheBytes = 512 << 10;
 constexpr int64_t kRowsBytes = 160 << 10;
 constexpr double kCyclesPerSpilledByte = 0.1;
+/// Fewer blocks would leave the threads of a common CPU idle.
+constexpr int64_t kLeastBands = 4;
 
 Signature UseOf(const Layer& layer, const Signature& whole) {
   Signature use{
@@ -53,7 +55,7 @@ struct StripePlan {
     };
     int64_t bands = CeilDiv(use.profile.cores, images);
     const auto even = [&](int64_t count) { return RoundUp(y.out_size, count) * 16 <= y.out_size * 17; };
-    while (bands > 2 && !(affordable(bands) && even(bands))) bands /= 2;
+    while (bands > kLeastBands && !(affordable(bands) && even(bands))) bands /= 2;
     band_rows = CeilDiv(y.out_size, bands);
     repeated_cycles = static_cast<double>((bands - 1) * shared_rows) * row_cycles;
     step_rows = EvenPart(band_rows, (kRowsBytes - (shared_rows * in_row)) /
@@ -224,7 +226,7 @@ bool Stripes::Pays(const Signature& use) const {
   for (const Layer& layer : plan.layers)
     weight_bytes += layer.inputs.size() > 1 ? layer.inputs[1].bytes() : 0;
   return plan.kept_bytes > kCacheBytes && plan.local_bytes + weight_bytes < kCacheBytes &&
-         plan.windows.y.out_size >= 8 &&
+         plan.windows.y.out_size >= 3 * kLeastBands &&
          plan.repeated_cycles < static_cast<double>(plan.kept_bytes) * kCyclesPerSpilledByte;
 }
 
