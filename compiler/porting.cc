@@ -7,31 +7,43 @@
 namespace omlite {
 namespace {
 
-/// An entry for each source node that has a task: one that falls back, if any does.
-std::unordered_map<std::string_view, const om::Task*> WorstTasks(const om::Plan& plan) {
-  std::unordered_map<std::string_view, const om::Task*> worst;
-  compiler::ForEachLeafTask(plan.tasks, [&](const om::Task& task) {
-    for (const std::string& name : task.nodes) {
-      const om::Task*& known = worst[name];
-      if (known == nullptr || compiler::IsOnCore(*known)) known = &task;
+using TaskOfNode = std::unordered_map<std::string_view, const om::Task*>;
+
+void KeepWorse(const om::Task*& known, const om::Task* other) {
+  if (other != nullptr && (known == nullptr || compiler::IsOnCore(*known))) known = other;
+}
+
+/// Gives each source node one of its tasks, one that falls back if any does, and returns such a task for all of
+/// `tasks`. A branch or loop has the tasks inside it.
+const om::Task* FindWorstTasks(const std::vector<om::Task>& tasks, TaskOfNode& worst) {
+  const om::Task* overall = nullptr;
+  for (const om::Task& task : tasks) {
+    const om::Task* leaf = &task;
+    if (const auto* loop = std::get_if<om::LoopTask>(&task.work)) leaf = FindWorstTasks(loop->body, worst);
+    if (const auto* branch = std::get_if<om::BranchTask>(&task.work)) {
+      leaf = FindWorstTasks(branch->then_tasks, worst);
+      KeepWorse(leaf, FindWorstTasks(branch->else_tasks, worst));
     }
-  });
-  return worst;
+    for (const std::string& name : task.nodes) KeepWorse(worst[name], leaf);
+    KeepWorse(overall, leaf);
+  }
+  return overall;
 }
 
 void AssignEngines(const om::Plan& plan, bool no_fallback, std::vector<PortingVerdict>& verdicts) {
-  const auto worst = WorstTasks(plan);
+  TaskOfNode worst;
+  FindWorstTasks(plan.tasks, worst);
   for (PortingVerdict& verdict : verdicts) {
-    const auto found = worst.find(verdict.node.name);
+    const om::Task* task = worst[verdict.node.name];
     verdict.legal = true;
-    if (found == worst.end()) {
+    if (task == nullptr) {
       verdict.engine = PortingVerdict::Engine::kNone;
-    } else if (compiler::IsOnCore(*found->second)) {
+    } else if (compiler::IsOnCore(*task)) {
       verdict.engine = PortingVerdict::Engine::kAiCore;
     } else {
       verdict.engine = PortingVerdict::Engine::kAiCpu;
       verdict.legal = !no_fallback;
-      verdict.reason = fmt::format("{}: {}", found->second->op, found->second->fallback_reason);
+      verdict.reason = fmt::format("{}: {}", task->op, task->fallback_reason);
     }
   }
 }

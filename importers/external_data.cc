@@ -53,7 +53,7 @@ FileBytes ExternalData::Read(const std::map<std::string, std::string>& entries, 
   Require(offset <= file.size && size <= file.size - offset,
           "external file {} is truncated: it has {} bytes, and the tensor takes {} from byte {}",
           Quote(location->second), file.size, size, offset);
-  return {{file.data, file.data.get() + offset}, size};
+  return file.Part(offset, size);
 }
 
 }  // namespace omlite::importer

@@ -85,6 +85,15 @@ Result<FileBytes> FileBytes::Map(const std::string& path) {
   return file;
 }
 
+FileBytes FileBytes::Part(size_t offset, size_t length) const {
+  const auto release = [whole = data, offset, length](std::byte* /*part*/) {
+    // The mapping is read-only, so a neighbour that shares a page just reads it again.
+    const size_t first = offset - (offset % static_cast<size_t>(sysconf(_SC_PAGESIZE)));
+    madvise(whole.get() + first, offset + length - first, MADV_DONTNEED);
+  };
+  return {{data.get() + offset, release}, length};
+}
+
 Status CheckNotPlaceholder(std::span<const std::byte> bytes) {
   if (bytes.empty()) return {Code::kInvalidModel, "it is empty"};
   std::string_view text = AsText(bytes).substr(0, 256);

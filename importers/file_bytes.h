@@ -17,6 +17,9 @@ struct FileBytes {
   /// The error says what is wrong, and leaves naming the file to the caller.
   static Result<FileBytes> Map(const std::string& path);
   std::span<const std::byte> bytes() const { return {data.get(), size}; }
+  /// A range of a whole file, whose pages leave memory with its last copy. So a weight that has been packed
+  /// takes no room, though others keep the file mapped.
+  FileBytes Part(size_t offset, size_t length) const;
 };
 
 /// Fails if `bytes` are something that people often have in place of a binary file: nothing at all, a Git LFS

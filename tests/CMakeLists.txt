@@ -34,5 +34,9 @@ else()
 endif()
 
 # These tests write their models in ONNX's text form, whose parser is in libonnx.
-target_sources(importers_test PRIVATE importers/model_run.cc importers/onnx_text.cc)
-target_link_libraries(importers_test PRIVATE onnx)
+add_library(omlite_test_onnx STATIC importers/onnx_text.cc)
+omlite_configure(omlite_test_onnx -O0)
+target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
+target_sources(importers_test PRIVATE importers/model_run.cc)
+target_link_libraries(importers_test PRIVATE omlite_test_onnx)
+target_link_libraries(compiler_test PRIVATE omlite_test_onnx)

@@ -74,8 +74,8 @@ Result<Place> Body::Readable(Value value, NodeId reader, Predicate suits) {
   const std::optional<Place>& destination = residence(value).destination;
   const Place place = destination && suits(destination->layout)
                           ? *destination
-                          : NewPlace(value, Layout::Dense(graph_.shape(value)));
-  OMLITE_TRY(AddCopy(value, home(value), place, reader));
+                          : NewPlace(value, BestLayout(value));
+ OMLITE_TRY(AddCopy(value, home(value), place, reader));
   Settle(value, place);
   return place;
 }

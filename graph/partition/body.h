@@ -49,7 +49,8 @@ class Body {
   std::optional<Place> JoinDestinations(NodeId id, size_t axis) const;
   std::vector<Place> PartsOf(NodeId id, size_t axis, const Place& whole) const;
   Place ChooseResultPlace(const Site& site, size_t result, std::span<const Place> inputs);
-  std::optional<Layout> LayoutThatSavesCopy(const Site& site, size_t result) const;
+  Layout BestLayout(Value value, const Site* writer = nullptr, size_t result = 0) const;
+  bool CanWrite(const Site& site, size_t result, const Layout& layout) const;
   bool ReachesReaders(std::span<const NodeId> chain, Layout layout) const;
   bool MayOverwrite(const Site& site, size_t result, std::span<const Place> inputs, const Place& place) const;
   bool IsReusable(const Place& place, Value value, NodeId now) const;

@@ -106,7 +106,7 @@ void Body::DirectParts(NodeId id, size_t axis) {
   if (graph_.type(result).count() == 0) return;
   if (const auto joined = JoinDestinations(id, axis)) SetDestination(result, *joined);
   if (!residence(result).destination)
-    SetDestination(result, NewPlace(result, Layout::Dense(graph_.shape(result))));
+    SetDestination(result, NewPlace(result, BestLayout(result)));
 
   const std::vector<Place> parts = PartsOf(id, axis, *residence(result).destination);
   for (size_t i = 0; i < parts.size(); ++i) SetDestination(node.inputs[i], parts[i]);
@@ -117,21 +117,18 @@ Place Body::ChooseResultPlace(const Site& site, size_t result, std::span<const P
   const Value value = node.outputs[result];
 
   if (const std::optional<Place>& destination = residence(value).destination) {
-    const Layout& layout = destination->layout;
     const auto occupied = input_until_.find(destination->storage);
     const bool vacant = occupied == input_until_.end() || occupied->second < site.id;
-    const bool writable =
-        site.on_core ? node.op.Accepts(site.use, inputs.size() + result, layout) : layout.dense();
-    if (writable && (vacant || MayOverwrite(site, result, inputs, *destination))) return *destination;
+    if (CanWrite(site, result, destination->layout) && (vacant || MayOverwrite(site, result, inputs, *destination))) return *destination;
   }
-  if (auto layout = LayoutThatSavesCopy(site, result)) return NewPlace(value, *std::move(layout));
 
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (IsReusable(inputs[i], node.inputs[i], site.id) && MayOverwrite(site, result, inputs, inputs[i])) {
+  Layout layout = BestLayout(value, &site, result);
+  for (size_t i = 0; layout.dense() && i < inputs.size(); ++i) {
+ if (IsReusable(inputs[i], node.inputs[i], site.id) && MayOverwrite(site, result, inputs, inputs[i])) {
       return inputs[i];
     }
   }
-  return NewPlace(value, Layout::Dense(graph_.shape(value)));
+  return NewPlace(value, std::move(layout));
 }
 
 bool Body::MayOverwrite(const Site& site, size_t result, std::span<const Place> inputs,
@@ -152,30 +149,29 @@ bool Body::IsReusable(const Place& place, Value value, NodeId now) const {
          graph_.type(value).bytes() == maker_.storage(place.storage).bytes;
 }
 
-/// A permuted layout for a result whose only readers are transposes and reshapes that would need a copy.
-std::optional<Layout> Body::LayoutThatSavesCopy(const Site& site, size_t result) const {
-  if (!site.on_core) return std::nullopt;
-  const Dataflow::Vertex& node = graph_.node(site.id);
+/// Dense, unless the value's only readers are transposes and reshapes that would then need a copy, and its
+/// writer can avoid that. Without a `writer`, the value is written by copies, which take any layout.
+Layout Body::BestLayout(Value value, const Site* writer, size_t result) const {
   std::vector<NodeId> chain;
-  for (Value value = node.outputs[result]; chain.size() < kMaxViewChain;) {
-    const std::optional<NodeId> reader = graph_.SoleReader(value);
+  for (Value link = value; chain.size() < kMaxViewChain && (writer == nullptr || writer->on_core);) {
+    const std::optional<NodeId> reader = graph_.SoleReader(link);
     if (!reader || !Rearranges(graph_.node(*reader).op)) break;
     chain.push_back(*reader);
-    value = graph_.node(*reader).outputs[0];
+    link = graph_.node(*reader).outputs[0];
   }
-  if (chain.empty() || ReachesReaders(chain, Layout::Dense(site.use.outputs[result].shape)))
-    return std::nullopt;
+  Layout dense = Layout::Dense(graph_.shape(value));
+  if (chain.empty() || ReachesReaders(chain, dense)) return dense;
 
   for (size_t dense_after = chain.size(); dense_after > 0; --dense_after) {
-    std::optional<Layout> layout =
-        Layout::Dense(graph_.shape(graph_.node(chain[dense_after - 1]).outputs[0]));
+    std::optional<Layout> layout = Layout::Dense(graph_.shape(graph_.node(chain[dense_after - 1]).outputs[0]));
     for (size_t i = dense_after; layout && i-- > 0;) layout = LayoutBefore(graph_, chain[i], *layout);
-    if (layout && node.op.Accepts(site.use, node.inputs.size() + result, *layout) &&
-        ReachesReaders(chain, *layout)) {
-      return layout;
-    }
+    if (layout && (writer == nullptr || CanWrite(*writer, result, *layout)) && ReachesReaders(chain, *layout)) return *layout;
   }
-  return std::nullopt;
+  return dense;
+}
+
+bool Body::CanWrite(const Site& site, size_t result, const Layout& layout) const {
+  return site.on_core ? graph_.node(site.id).op.Accepts(site.use, site.use.inputs.size() + result, layout) : layout.dense();
 }
 
 bool Body::ReachesReaders(std::span<const NodeId> chain, Layout layout) const {

@@ -7,10 +7,6 @@
 namespace omlite::passes {
 namespace {
 
-/// Results may be this many times their inputs, as when bytes become doubles, or else this small.
-constexpr int64_t kMaxFoldedGrowth = 8;
-constexpr int64_t kAlwaysFoldedBytes = int64_t{16} << 20;
-
 int64_t TotalBytes(const Dataflow& graph, const Values& values) {
   int64_t bytes = 0;
   for (const Value value : values) bytes = std::min(bytes + graph.type(value).bytes(), kMaxBytes);
@@ -21,7 +17,7 @@ int64_t TotalBytes(const Dataflow& graph, const Values& values) {
 const Tensor* StoredConstant(const Dataflow& graph, Value value) {
   const auto broadcast = graph.Producer<ops::Broadcast>(value);
   if (!broadcast) return graph.constant(value);
-  return graph.type(value).bytes() <= kAlwaysFoldedBytes ? graph.constant(broadcast.inputs[0]) : nullptr;
+  return IsWorthFolding(0, graph.type(value).bytes()) ? graph.constant(broadcast.inputs[0]) : nullptr;
 }
 
 /// A Broadcast stays one, and other rules move views and elementwise work inside it.
@@ -52,7 +48,7 @@ MaybePatch FoldConstants(const Site& site) {
   }
   // A loop might never end.
   if (node.inputs.empty() || !ops::BodiesOf(node.op).empty() || KeepsBroadcasts(site)) return std::nullopt;
-  if (TotalBytes(graph, node.outputs) > std::max(kAlwaysFoldedBytes, kMaxFoldedGrowth * stored_bytes))
+  if (!IsWorthFolding(stored_bytes, TotalBytes(graph, node.outputs)))
     return std::nullopt;
 
   ops::Tensors inputs;

@@ -23,8 +23,8 @@ Transposition TransposeBefore(const Site& site) {
 }
 
 /// Replaces the site's result by Transpose(op(inputs), perm).
-Patch Sink(const Site& site, Patch patch, const Transposition& moved, ops::Op op, Values inputs, Ints perm) {
-  const Value inner = patch.AddFor(site.id, std::move(op), std::move(inputs));
+Patch Sink(const Site& site, Patch patch, const Transposition& moved, ops::Op op, const Values& inputs, Ints perm) {
+ const Value inner = patch.AddFor(site.id, std::move(op), inputs);
   const Value result = patch.AddFor(moved.id, ops::Transpose{std::move(perm)}, {inner});
   return site.Finish(std::move(patch), result);
 }
@@ -136,7 +136,7 @@ MaybePatch SinkPastElementwise(const Site& site) {
       taken = patch.Reshape(taken, TrimRank(patch.type(taken).shape));
     inputs.push_back(taken);
   }
-  return Sink(site, std::move(patch), moved, *call.op, std::move(inputs), moved.op->perm);
+  return Sink(site, std::move(patch), moved, *call.op, inputs, moved.op->perm);
 }
 
 MaybePatch SinkPastConcat(const Site& site) {
@@ -158,7 +158,7 @@ MaybePatch SinkPastConcat(const Site& site) {
   Patch patch(graph);
   Values parts;
   for (const Value part : concat.inputs) parts.push_back(back.Take(patch, part));
-  return Sink(site, std::move(patch), moved, ops::Concat{moved.op->perm[concat.op->axis]}, std::move(parts),
+  return Sink(site, std::move(patch), moved, ops::Concat{moved.op->perm[concat.op->axis]}, parts,
               moved.op->perm);
 }
 

@@ -6,6 +6,12 @@
 
 namespace omlite::passes {
 
+bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes) {
+  constexpr int64_t kMaxGrowth = 8;  // As when bytes become doubles.
+  constexpr int64_t kSmallBytes = int64_t{16} << 20;
+  return result_bytes <= std::max(kSmallBytes, kMaxGrowth * input_bytes);
+}
+
 const ValueInfo& Patch::info(Value value) const {
   const size_t known = graph_->value_count();
   return IndexOf(value) < known ? graph_->info(value) : values_[IndexOf(value) - known];
@@ -39,23 +45,28 @@ Values Patch::AddNode(ops::Op op, Values inputs, std::optional<NodeId> source) {
   return outputs;
 }
 
-Value Patch::AddOne(ops::Op op, Values inputs, std::optional<NodeId> source) {
-  const Value on_failure = inputs[0];
+Value Patch::AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> source) {
+  const Values outputs = AddNode(std::move(op), inputs, source);
+  if (outputs.empty()) return inputs[0];
+  const NewNode& node = nodes_.back();
   ops::Tensors known;
+  int64_t bytes = 0;
   for (const Value input : inputs) {
-    if (const Tensor* tensor = constant(input)) known.push_back(*tensor);
+    if (constant(input) == nullptr) return outputs[0];
+    bytes += known.emplace_back(*constant(input)).type().bytes();
   }
-  if (ok_ && known.size() == inputs.size() && op.As<ops::Broadcast>() == nullptr) {
-    if (const Result<ops::Tensors> results = op.Evaluate(known)) return Constant(results->front());
+  if (node.op.As<ops::Broadcast>() != nullptr || !IsWorthFolding(bytes, type(outputs[0]).bytes())) return outputs[0];
+  if (const Result<ops::Tensors> results = node.op.Evaluate(known)) {
+    values_[IndexOf(outputs[0]) - graph_->value_count()].constant = results->front();
+    nodes_.pop_back();
   }
-  const Values outputs = AddNode(std::move(op), std::move(inputs), source);
-  return outputs.empty() ? on_failure : outputs[0];
+  return outputs[0];
 }
 
-Value Patch::Add(ops::Op op, Values inputs) { return AddOne(std::move(op), std::move(inputs), std::nullopt); }
+Value Patch::Add(ops::Op op, const Values& inputs) { return AddOne(std::move(op), inputs, std::nullopt); }
 
-Value Patch::AddFor(NodeId source, ops::Op op, Values inputs) {
-  return AddOne(std::move(op), std::move(inputs), source);
+Value Patch::AddFor(NodeId source, ops::Op op, const Values& inputs) {
+  return AddOne(std::move(op), inputs, source);
 }
 
 Value Patch::Reshape(Value value, Shape shape, std::optional<NodeId> source) {

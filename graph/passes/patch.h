@@ -9,6 +9,9 @@
 
 namespace omlite::passes {
 
+/// Whether to store a result that can be computed from constants, given the bytes of both.
+bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes);
+
 /// A change to a graph that has not been made yet: new constants and nodes, and the values that they replace.
 /// Nodes that lose their last reader are removed when it is applied. If an addition fails, say by passing a
 /// limit, later ones do nothing and the patch is dropped, so a rule need not test each step.
@@ -18,11 +21,11 @@ class Patch {
   explicit Patch(const Dataflow& graph) : graph_(&graph) {}
 
   Value Constant(Tensor tensor);
-  /// A node with one result, which is computed now if all inputs are constants. It inherits the origins of
+  /// A node with one result, which is computed now if all inputs are constants and that is worth it. It inherits the origins of
   /// the matched node and of all that the patch leaves dead.
-  Value Add(ops::Op op, Values inputs);
+  Value Add(ops::Op op, const Values& inputs);
   /// As Add, but it inherits only the origins of `source`.
-  Value AddFor(NodeId source, ops::Op op, Values inputs);
+  Value AddFor(NodeId source, ops::Op op, const Values& inputs);
   /// As Add, for any number of results and with no folding. Empty if it fails.
   Values AddNode(ops::Op op, Values inputs, std::optional<NodeId> source = {});
   /// `value` under `shape`, which adds nothing if it has that shape.
@@ -55,7 +58,7 @@ class Patch {
   const ValueInfo& info(Value value) const;
   ops::Types types(const Values& values) const;
   Value AddValue(ValueInfo info);
-  Value AddOne(ops::Op op, Values inputs, std::optional<NodeId> source);
+  Value AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> source);
 
   const Dataflow* graph_;
   std::deque<ValueInfo> values_;  ///< Numbered after the graph's.

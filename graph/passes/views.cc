@@ -108,24 +108,33 @@ MaybePatch DropEmptyParts(const Site& site) {
   return site.Become(*concat.op, parts);
 }
 
-MaybePatch SliceOnePart(const Site& site) {
+/// A slice reads the one part of a Concat that it lies in, or, if nothing else needs the Concat, joins its own.
+MaybePatch SliceParts(const Site& site) {
   constexpr size_t kMaxSearchedParts = 256;
+  const Dataflow& graph = site.graph;
   const auto slice = site.As<ops::Slice>();
-  const auto concat = slice ? site.graph.Producer<ops::Concat>(slice.inputs[0]) : Match<ops::Concat>{};
-  if (!concat || concat.inputs.size() > kMaxSearchedParts || site.graph.type(slice.output).count() == 0)
-    return std::nullopt;
-
+  const auto concat = slice ? graph.Producer<ops::Concat>(slice.inputs[0]) : Match<ops::Concat>{};
+  if (!concat || concat.inputs.size() > kMaxSearchedParts || graph.type(slice.output).count() == 0) return std::nullopt;
   const int64_t axis = concat.op->axis;
-  ops::Slice inside = *slice.op;
-  const int64_t reach = (inside.sizes[axis] - 1) * inside.steps[axis];
+  const int64_t step = slice.op->sizes[axis] > 1 ? slice.op->steps[axis] : 1;
+  if (step < 0) return std::nullopt;
+
+  Patch patch(graph);
+  Values pieces;
+  ops::Slice piece = *slice.op;
+  int64_t left = piece.sizes[axis];
+  piece.steps[axis] = step;
   for (const Value part : concat.inputs) {
-    const int64_t size = site.graph.shape(part)[axis];
-    const int64_t first = inside.starts[axis];
-    if (std::min(first, first + reach) >= 0 && std::max(first, first + reach) < size)
-      return site.Become(inside, {part});
-    inside.starts[axis] -= size;
+    const int64_t size = graph.shape(part)[axis];
+    piece.sizes[axis] = std::min(left, CeilDiv(std::max<int64_t>(size - piece.starts[axis], 0), step));
+    if (piece.sizes[axis] > 0) pieces.push_back(patch.AddFor(site.id, piece, {part}));
+    left -= piece.sizes[axis];
+    if (left == 0) break;
+    piece.starts[axis] += (piece.sizes[axis] * step) - size;
   }
-  return std::nullopt;
+  if (pieces.size() == 1) return site.Finish(std::move(patch), pieces[0]);
+  if (!graph.SoleReader(concat.output)) return std::nullopt;
+  return site.Finish(std::move(patch), *concat.op, pieces);
 }
 
 /// Evenly spaced, ascending indices are a slice, which needs no task.
@@ -160,7 +169,7 @@ constexpr Rule kViewRules[] = {
     {"identity", DropIdentityView},     {"reshapes", MergeReshapes},
     {"transposes", MergeTransposes},    {"slices", MergeSlices},
     {"broadcasts", SimplifyBroadcast},  {"broadcast operand", AbsorbBroadcasts},
-    {"empty part", DropEmptyParts},     {"slice of a part", SliceOnePart},
+    {"empty part", DropEmptyParts},     {"slice of a concat", SliceParts},
     {"gather as slice", GatherAsSlice},
 };
 

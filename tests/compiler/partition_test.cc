@@ -72,6 +72,12 @@ TEST_CASE("parts of a Concat are written in place") {
   CheckTasks(inputs + "return Concat(a, b), Concat(b, a), c", "Exp Neg Abs Copy Copy");
 }
 
+TEST_CASE("interleaving two tensors copies each once") {
+  CheckTasks(R"(x: f32[5,1,3] y: f32[5,1,3]
+                return Softmax(Reshape(Transpose(Concat(x, y, axis=1), perm=[0,2,1]), shape=[5,6])))",
+             "Copy Copy Softmax");
+}
+
 TEST_CASE("elementwise work is in place only when nothing else needs the bytes") {
   const std::string start = "x: f32[16,16] a = Exp(x) ";
   const std::string total = "return Reduce(b, axes=[0,1])";

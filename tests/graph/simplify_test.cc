@@ -78,10 +78,12 @@ TEST_CASE("views merge") {
   CheckUnchanged(passes, "x: f32[3]", "return Slice(x, starts=[2], sizes=[3], steps=[-1])");
 }
 
-TEST_CASE("a slice inside one part of a Concat reads that part") {
+TEST_CASE("a slice of a Concat reads the parts") {
   const std::string inputs = "x: f32[3] y: f32[4]";
   CheckRewrite({"views"}, inputs, "return Neg(Slice(Concat(x, y), starts=[3], sizes=[4], steps=[1]))", "return Neg(y)");
-  CheckUnchanged({"views"}, inputs, "return Slice(Concat(x, y), starts=[2], sizes=[4], steps=[1])");
+  CheckRewrite({"views"}, inputs, "return Slice(Concat(x, y), starts=[0], sizes=[4], steps=[2])",
+  "return Concat(Slice(x, starts=[0], sizes=[2], steps=[2]), Slice(y, starts=[1], sizes=[2], steps=[2]))");
+  CheckUnchanged({"views"}, inputs, "c = Concat(x, y) return Slice(c, starts=[2], sizes=[4], steps=[1]), c");
 }
 
 TEST_CASE("elementwise functions absorb broadcasts") {
