@@ -98,9 +98,22 @@ Wide WithDivisorSign(Wide remainder, Wide divisor) {
   return remainder != 0 && (remainder > 0) != (divisor > 0) ? remainder + divisor : remainder;
 }
 
-void ApplyToKind(Function function, DataType /*type*/, Operands<double>& operands) {
+void Quantize(DataType type, Operands<double>& operands) {
+  const auto levels = static_cast<double>(int64_t{1} << BitsOf(type));
+  const double lowest = IsSignedInteger(type) ? -levels / 2 : 0;
+  operands.Map([=](double x, double scale, double zero) {
+    const double level = std::rint(static_cast<float>(x) / static_cast<float>(scale)) + zero;
+    return level > lowest ? std::min(level, lowest + levels - 1) : lowest;
+  });
+}
+
+void ApplyToKind(Function function, DataType type, Operands<double>& operands) {
   using enum Function;
   switch (function) {
+    case kQuantize:
+      return Quantize(type, operands);
+    case kDequantize:
+      return operands.Map([](double q, double scale, double zero) { return (q - zero) * scale; });
     case kDiv:
       return operands.Map([](double a, double b) { return a / b; });
     case kPow:
@@ -273,7 +286,7 @@ void MapElements(const Call& call) {
       for (size_t i = 0; i < call.inputs.size(); ++i)
         Load(call.inputs[i], stretch(i), operands.runs[i].data());
       operands.count = count;
-      Apply(function, call.inputs[0].dtype, operands);
+      Apply(function, call.outputs[0].dtype, operands);
       Store(call.outputs[0], stretch(kMaxOperands), operands.runs[0].data(), rules);
     });
   }
@@ -298,10 +311,10 @@ Status CheckElementwise(const Call& call) {
 }
 
 Status RunElementwise(const Call& call) {
-  // Only Pow and Where mix types: a float anywhere makes the work float, and a condition never decides.
+  // Where types are mixed, a float among the first two makes the work float, and a condition never decides.
   const DataType first = call.inputs.front().dtype;
-  const DataType last = call.inputs.back().dtype;
-  WithWideType(IsFloat(last) || first == DataType::kBool ? last : first,
+  const DataType second = call.inputs[call.inputs.size() > 1 ? 1 : 0].dtype;
+  WithWideType(IsFloat(second) || first == DataType::kBool ? second : first,
                [&]<typename Wide>(Wide) { MapElements<Wide>(call); });
   return Ok();
 }

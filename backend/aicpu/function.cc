@@ -84,10 +84,24 @@ constexpr FunctionFacts kFunctions[] = {
     {"FMod", 2, kNumbers},
     {"ShiftLeft", 2, kIntegers},
     {"ShiftRight", 2, kIntegers},
+    {"Quantize", 3, kNumbers},
+    {"Dequantize", 3, kNumbers},
 };
-static_assert(std::size(kFunctions) == static_cast<size_t>(Function::kShiftRight) + 1);
+static_assert(std::size(kFunctions) == static_cast<size_t>(Function::kDequantize) + 1);
 
 const FunctionFacts& FactsOf(Function function) { return kFunctions[static_cast<size_t>(function)]; }
+
+Result<DataType> QuantizationType(Function function, std::span<const DataType> operands) {
+  const bool quantizes = function == Function::kQuantize;
+  const DataType levels = operands[2];
+  if (!IsInteger(levels) || BitsOf(levels) > 16 || operands[1] != DataType::kF32 ||
+      operands[0] != (quantizes ? DataType::kF32 : levels)) {
+    return Errorf(
+        Code::kInvalidModel, "%s takes (%s, f32, T) for an integer T of at most 16 bits, not (%s, %s, %s)",
+        Name(function), quantizes ? "f32" : "T", Name(operands[0]), Name(operands[1]), Name(levels));
+  }
+  return quantizes ? levels : DataType::kF32;
+}
 
 }  // namespace
 
@@ -112,6 +126,8 @@ Result<DataType> ResultType(Function function, std::span<const DataType> operand
     return Errorf(Code::kInvalidModel, "%s takes %d inputs, not %zu", facts.name, facts.arity,
                   operands.size());
   }
+  if (function == Function::kQuantize || function == Function::kDequantize)
+    return QuantizationType(function, operands);
   if (function == Function::kWhere) {
     if (operands[0] != DataType::kBool)
       return Errorf(Code::kInvalidModel, "Where's condition is %s, not bool", Name(operands[0]));

@@ -32,6 +32,18 @@ void AddF32Product(const float* vector, const float* matrix, VectorTimesMatrix p
   }
 }
 
+/// What is subtracted from the first factor: the call's one float, if it has any.
+template <typename Wide>
+Wide ZeroPoint(const Call& call) {
+  return call.floats.empty() ? 0 : static_cast<Wide>(static_cast<int64_t>(call.floats[0]));
+}
+
+bool HasFactors(const Call& call, size_t ints) {
+  if (call.floats.empty()) return HasCounts(call, 2, 1, ints);
+  return HasCounts(call, 2, 1, ints, 1) && call.floats[0] >= INT8_MIN && call.floats[0] <= UINT8_MAX &&
+         !IsFloat(call.inputs[0].dtype);
+}
+
 template <typename Wide>
 void AddProduct(const Call& call, const VectorTimesMatrix& product, Run<Wide>& sums) {
   const TensorView& a = call.inputs[0];
@@ -44,7 +56,7 @@ void AddProduct(const Call& call, const VectorTimesMatrix& product, Run<Wide>& s
   }
   Run<Wide> values;
   for (int64_t row = 0; row < product.rows; ++row) {
-    const auto factor = LoadOne<Wide>(a, product.vector_offset + row);
+    const auto factor = LoadOne<Wide>(a, product.vector_offset + row) - ZeroPoint<Wide>(call);
     Load(b, {product.matrix_offset + (row * product.row_stride), product.columns}, values.data());
     for (int64_t i = 0; i < product.columns; ++i) sums[i] += factor * values[i];
   }
@@ -58,7 +70,7 @@ bool AreOfOneKind(const Call& call) {
 Sizes BatchOf(const TensorView& matrices) { return matrices.shape.first(matrices.shape.size() - 2); }
 
 Status CheckMatMul(const Call& call) {
-  OMLITE_REQUIRE(HasCounts(call, 2, 1, 0) && AreOfOneKind(call),
+  OMLITE_REQUIRE(HasFactors(call, 0) && AreOfOneKind(call),
                  "MatMul takes 2 inputs and 1 output, all floats or all integers");
   const TensorView& a = call.inputs[0];
   const TensorView& b = call.inputs[1];
@@ -101,7 +113,7 @@ Status RunMatMul(const Call& call) {
 }
 
 Status CheckConv(const Call& call) {
-  OMLITE_REQUIRE(HasCounts(call, 2, 1, call.ints.size()) && !call.ints.empty() && AreOfOneKind(call),
+  OMLITE_REQUIRE(HasFactors(call, call.ints.size()) && !call.ints.empty() && AreOfOneKind(call),
                  "Conv takes 2 inputs and 1 output, all floats or all integers");
   const Sizes x = call.inputs[0].shape;
   const Sizes w = call.inputs[1].shape;
@@ -121,6 +133,7 @@ Status CheckConv(const Call& call) {
 template <typename Wide>
 void ConvolveDepthwise(const Call& call, const Walk& taps, int64_t pixel) {
   const int64_t channels = call.outputs[0].shape.back();
+  const auto zero = ZeroPoint<Wide>(call);
   ForEachRun(channels, [&](int64_t first, int64_t count) {
     Run<Wide> sums;
     Run<Wide> values;
@@ -129,7 +142,7 @@ void ConvolveDepthwise(const Call& call, const Walk& taps, int64_t pixel) {
     for (Walk tap = taps; !tap.done(); tap.Next()) {
       Load(call.inputs[0], {(tap.offset(SlidingWindow::kPixel) * channels) + first, count}, values.data());
       Load(call.inputs[1], {(tap.offset(SlidingWindow::kTap) * channels) + first, count}, weights.data());
-      for (int64_t i = 0; i < count; ++i) sums[i] += values[i] * weights[i];
+      for (int64_t i = 0; i < count; ++i) sums[i] += (values[i] - zero) * weights[i];
     }
     Store(call.outputs[0], {(pixel * channels) + first, count}, sums.data());
   });

@@ -29,7 +29,7 @@ MaybePatch FuseAttention(const Site& site) {
   const auto softmax = guarded ? graph.Producer<ops::Softmax>(*guarded)
                                : graph.PrivateProducer<ops::Softmax>(second.inputs[0]);
   const auto first = softmax ? graph.PrivateProducer<ops::MatMul>(softmax.inputs[0]) : Match<ops::MatMul>{};
-  if (!first) return std::nullopt;
+  if (!first || !IsFloat(graph.type(first.inputs[0]).dtype)) return std::nullopt;
 
   const ops::Attention attention{first.op->epilogue, guarded.has_value()};
   Values inputs(first.inputs.begin(), first.inputs.end());

@@ -13,13 +13,14 @@ struct ZeroPadding {
   int64_t after = 0;
 };
 
-/// A Concat of one value between zeros.
-std::optional<ZeroPadding> AsZeroPadding(const Dataflow& graph, const Match<ops::Concat>& concat) {
+/// A Concat of one value between repeats of `zero`.
+std::optional<ZeroPadding> AsZeroPadding(const Dataflow& graph, const Match<ops::Concat>& concat,
+                                         int64_t zero) {
   std::optional<Value> data;
   int64_t before = 0;
   int64_t after = 0;
   for (const Value part : concat.inputs) {
-    if (UniformNumber(graph, part) == 0) {
+    if (UniformNumber(graph, part) == static_cast<double>(zero)) {
       (data ? after : before) += graph.shape(part)[concat.op->axis];
     } else if (data) {
       return std::nullopt;
@@ -37,7 +38,7 @@ MaybePatch FoldZeroPadding(const Site& site) {
   if (!conv) return std::nullopt;
   const auto transpose = graph.Producer<ops::Transpose>(conv.inputs[0]);
   const auto concat = graph.Producer<ops::Concat>(transpose ? transpose.inputs[0] : conv.inputs[0]);
-  const auto padding = concat ? AsZeroPadding(graph, concat) : std::nullopt;
+  const auto padding = concat ? AsZeroPadding(graph, concat, conv.op->zero_point) : std::nullopt;
   if (!padding) return std::nullopt;
   const int64_t spatial_rank = graph.type(conv.output).rank() - 2;
   const int64_t axis =

@@ -7,7 +7,7 @@ namespace omlite::ops {
 namespace {
 
 Result<TensorType> MatrixProductType(const MatMul& op, const Types& inputs) {
-  OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue));
+  OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue, op.zero_point));
   OMLITE_TRY(RequireMinRank("the first factor", inputs[0], 2));
   OMLITE_TRY(RequireMinRank("the second factor", inputs[1], 2));
   const Shape& a = inputs[0].shape;
@@ -35,12 +35,12 @@ int64_t MatMul::Macs(const Types& inputs) const {
 
 std::optional<CpuCall> MatMul::OnCpu(const Types& /*inputs*/) const {
   if (!epilogue.steps.empty()) return std::nullopt;
-  return CpuCall{aicpu::KernelId::kMatMul};
+  return ProductCall(aicpu::KernelId::kMatMul, {}, zero_point);
 }
 
 Result<Tensors> MatMul::Evaluate(const Tensors& inputs) const {
   OMLITE_ASSIGN(const TensorType product, MatrixProductType(*this, TypesOf(inputs)));
-  return EvaluateProduct({aicpu::KernelId::kMatMul}, product, epilogue, inputs);
+  return EvaluateProduct(ProductCall(aicpu::KernelId::kMatMul, {}, zero_point), product, epilogue, inputs);
 }
 
 }  // namespace omlite::ops

@@ -12,8 +12,12 @@ struct MatMul {
   /// Applied to the product, its input 0. Its other inputs follow a and b, and broadcast to the product's
   /// shape. It has steps only where the operator runs on the AI Core.
   Expression epilogue;
+  int64_t zero_point = 0;  ///< Subtracted from a, which must then be an 8-bit integer that can hold it.
 
-  void Fields(FieldVisitor& visit) { visit("epilogue", epilogue); }
+  void Fields(FieldVisitor& visit) {
+    visit("epilogue", epilogue);
+    visit("zero_point", zero_point);
+  }
   Result<Types> Infer(const Types& inputs) const;
   int64_t Macs(const Types& inputs) const;
   std::optional<CpuCall> OnCpu(const Types& inputs) const;

@@ -4,17 +4,29 @@
 
 namespace omlite::ops {
 
-Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue) {
+Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue, int64_t zero_point) {
   if (epilogue.inputs == 0 || inputs.size() < 2)
     return Invalid("it takes two factors, and has {} inputs", inputs.size());
   OMLITE_TRY(RequireInputs(inputs, epilogue.inputs + 1));
   const DataType a = inputs[0].dtype;
   const DataType b = inputs[1].dtype;
   const auto is_byte = [](DataType type) { return type == DataType::kI8 || type == DataType::kU8; };
-  if (is_byte(a) && is_byte(b)) return DataType::kI32;
+  if (is_byte(a) && is_byte(b)) {
+    const int64_t lowest = a == DataType::kI8 ? INT8_MIN : 0;
+    if (zero_point < lowest || zero_point > lowest + UINT8_MAX)
+      return Invalid("the zero point {} is not a value of {}", zero_point, Name(a));
+    return DataType::kI32;
+  }
+  if (zero_point != 0) return Invalid("only 8-bit integer factors have a zero point");
   OMLITE_TRY(RequireNumbers("the first factor", inputs[0]));
   if (a != b) return Invalid("the factors must have one type, not {} and {}", Name(a), Name(b));
   return a;
+}
+
+CpuCall ProductCall(aicpu::KernelId kernel, Ints settings, int64_t zero_point) {
+  CpuCall call{kernel, std::move(settings)};
+  if (zero_point != 0) call.floats = {static_cast<double>(zero_point)};
+  return call;
 }
 
 Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs) {

@@ -8,7 +8,8 @@
 namespace omlite::ops {
 
 /// The element type of the product, after checking that `inputs` are two factors and what `epilogue` needs.
-Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue);
+Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue, int64_t zero_point);
+CpuCall ProductCall(aicpu::KernelId kernel, Ints settings, int64_t zero_point);
 /// The operator's output types.
 Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs);
 /// Runs `call` on the factors, then the epilogue.

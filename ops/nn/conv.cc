@@ -9,7 +9,7 @@ namespace {
 Shape KernelSizes(const TensorType& weights) { return {weights.shape.begin(), weights.shape.end() - 2}; }
 
 Result<TensorType> ConvolvedType(const Conv& op, const Types& inputs) {
-  OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue));
+  OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue, op.zero_point));
   const TensorType& x = inputs[0];
   const TensorType& w = inputs[1];
   OMLITE_TRY(RequireMinRank("the input", x, 3));
@@ -28,7 +28,8 @@ Result<TensorType> ConvolvedType(const Conv& op, const Types& inputs) {
 }
 
 CpuCall ConvolutionCall(const Conv& op, const TensorType& weights) {
-  return {aicpu::KernelId::kConv, op.window.CpuSettings(op.groups, KernelSizes(weights))};
+  return ProductCall(aicpu::KernelId::kConv, op.window.CpuSettings(op.groups, KernelSizes(weights)),
+                     op.zero_point);
 }
 
 }  // namespace

@@ -15,12 +15,14 @@ struct Conv {
   Expression epilogue;  ///< As MatMul's.
   /// 2 or 4 to compute with Winograd's F(size, 3), which changes only the rounding; 0 to compute directly.
   int64_t winograd = 0;
+  int64_t zero_point = 0;  ///< As MatMul's. Padding stands for it, and so adds nothing to a sum.
 
   void Fields(FieldVisitor& visit) {
     window.Fields(visit);
     visit("groups", groups);
     visit("epilogue", epilogue);
     visit("winograd", winograd);
+    visit("zero_point", zero_point);
   }
   Result<Types> Infer(const Types& inputs) const;
   int64_t Macs(const Types& inputs) const;

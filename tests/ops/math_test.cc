@@ -135,6 +135,26 @@ TEST_CASE("Accumulate keeps running totals") {
               I64({2, 2}, {2, 3, 8, 15}));
 }
 
+TEST_CASE("Quantize rounds ties to even and saturates, and Dequantize undoes it") {
+  const Tensor scale = F32({}, {0.5});
+  const Tensor x = F32({6}, {0.25, 0.75, -1.25, 1000, -INFINITY, NAN});
+  CheckTensor(Evaluated(Elementwise{kQuantize}, {x, scale, Literal(kU8, {}, {3})}),
+              Literal(kU8, {6}, {3, 5, 1, 255, 0, 0}));
+  CheckTensor(Evaluated(Elementwise{kQuantize}, {x, scale, Literal(kI8, {}, {-3})}),
+              Literal(kI8, {6}, {-3, -1, -5, 127, -128, -128}));
+  CheckTensor(
+      Evaluated(Elementwise{kDequantize}, {Literal(kU8, {2}, {0, 255}), scale, Literal(kU8, {2}, {3, 5})}),
+      F32({2}, {-1.5, 125}));
+  CheckFails(Elementwise{kQuantize}.Infer({x.type(), scale.type(), scale.type()}), "an integer T");
+}
+
+TEST_CASE("a product subtracts its zero point") {
+  const Tensor a = Literal(kU8, {1, 2}, {0, 255});
+  const Tensor b = Literal(kI8, {2, 1}, {2, -1});
+  CheckTensor(Evaluated(MatMul{.zero_point = 200}, {a, b}), Literal(kI32, {1, 1}, {-455}));
+  CheckFails(MatMul{.zero_point = -1}.Infer({a.type(), b.type()}), "not a value of u8");
+}
+
 TEST_CASE("TopK is stable and ranks NaN highest") {
   const Tensor x = F32({6}, {1, 3, NAN, 3, 0, 1});
   CheckTensor(Evaluated(TopK{0, 4, true}, {x}), I64({4}, {2, 1, 3, 0}));
