@@ -26,7 +26,7 @@ omlite_install(runtime TARGETS omlite_runtime omlite_runtime_shared UMBRELLA eng
 
 if(OMLITE_BUILD_COMPILER)
   omlite_install(compiler TARGETS omlite_compiler UMBRELLA compiler/compiler.h
-    HEADERS base/*.h backend/*.h ops/*.h graph/*.h compiler/compile.h
+    HEADERS base/*.h backend/*.h ops/*.h graph/*.h compiler/compile.h compiler/plugin.h
             importers/attribute.h importers/onnx.h importers/tensor_proto.h)
   install(TARGETS atc-lite omlite RUNTIME COMPONENT compiler)
 endif()

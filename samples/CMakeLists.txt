@@ -14,6 +14,10 @@ target_link_libraries(minimal PRIVATE omlite::runtime)
 if(TARGET omlite::compiler)
   add_executable(build_graph build_graph.cc)
   target_link_libraries(build_graph PRIVATE omlite::compiler)
+
+  add_library(op_plugin MODULE op_plugin.cc)
+  target_link_libraries(op_plugin PRIVATE omlite::compiler)
+  target_link_options(op_plugin PRIVATE -Wl,--as-needed)
 endif()
 
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)

@@ -35,6 +35,10 @@ void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, c
   });
 }
 
+bool SumsReachVector(const Profile& profile) {
+  return !profile.in_place && profile.path(Space::kL0C, Space::kUb) != isa::Pipe::kNone;
+}
+
 void AwaitProduct(KernelBuilder& k) {
   if (!k.profile().in_place)
     k.Order(k.profile().path(Space::kL0C, Space::kGlobal), k.profile().path(Space::kGlobal, Space::kUb));
@@ -79,7 +83,7 @@ Tile InPanels(Tile packed, int64_t cols) {
 }
 
 RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices) : matrices_(matrices) {
-  if (matrices.constant)
+  if (matrices.constant && matrices.dtype == DataType::kF32)
     panels_ = k.AddConstant(PackPanels(matrices.constant->values<float>(), matrices.layout));
 }
 

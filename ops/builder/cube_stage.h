@@ -20,6 +20,10 @@ struct Finishing {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
+  /// Only where SumsReachVector: the last step, which computes `out` from `sums`. Both are in UB, and stand
+  /// for those rows of the result.
+  std::function<void(const Tile& out, const Tile& sums, const Range& rows)> rest;
+
   bool clamps() const { return low != Finishing().low || high != Finishing().high; }
 };
 
@@ -33,7 +37,9 @@ void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, c
 /// products can then share it.
 Tile Packed(KernelBuilder& k, const Tile& b);
 
-/// Lets the Vector stage read what Multiply has stored.
+/// Whether a staged product's sums can go from L0C to UB without passing through global memory.
+bool SumsReachVector(const Profile& profile);
+/// Where they cannot: lets the Vector stage read what Multiply has stored.
 void AwaitProduct(KernelBuilder& k);
 
 /// `count` products of [rows, depth] by [depth, cols].

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "omlite/ops/builder/chip_tiling.h"
 #include "omlite/ops/builder/cube_stage.h"
 
 namespace omlite::ops {
@@ -78,22 +79,6 @@ double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile)
   return cost;
 }
 
-/// The bytes that the busiest core loads, which is what bounds a chip.
-double CostOnChip(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
-  constexpr int64_t kLeastDepth = 16;
-  const int64_t rows = RoundUp(tile.rows, kPanelWidth);
-  const int64_t cols = RoundUp(tile.cols, kPanelWidth);
-  if (rows * cols * kFloat > k.capacity(Space::kL0C) ||
-      2 * rows * kLeastDepth * kFloat > k.capacity(Space::kL0A) ||
-      2 * cols * kLeastDepth * kFloat > k.capacity(Space::kL0B) ||
-      2 * cols * kFloat > k.capacity(Space::kBias)) {
-    return std::numeric_limits<double>::infinity();
-  }
-  const int64_t items = size.count * TilesDown(size, tile.rows) * CeilDiv(size.cols, tile.cols);
-  return static_cast<double>(CeilDiv(items, k.profile().cores)) *
-         (static_cast<double>((rows / size.overlap) + cols) + (static_cast<double>(rows * cols) / 64));
-}
-
 }  // namespace
 
 int64_t ProductSize::cycles() const {
@@ -110,7 +95,9 @@ TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size) {
   double least = std::numeric_limits<double>::infinity();
   for (const int64_t rows : RowSizes(size, on_cpu ? kRegisterRows : kPanelWidth)) {
     for (const int64_t cols : PartSizes(size.cols, kPanelWidth)) {
-      const double cost = on_cpu ? CostOnCpu(k, size, {rows, cols}) : CostOnChip(k, size, {rows, cols});
+      const double cost = on_cpu ? CostOnCpu(k, size, {rows, cols})
+                                 : CostOnChip(k, size, {rows, cols},
+                                              size.count * TilesDown(size, rows) * CeilDiv(size.cols, cols));
       if (cost < least) {
         least = cost;
         best = {rows, cols};

@@ -71,9 +71,7 @@ void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
   blocks_ = std::clamp<int64_t>(wanted, 1, std::max<int64_t>(items, 1));
   if (profile().in_order && blocks_ < items && blocks_ > 1) blocks_ -= blocks_ % 2;
 
-  const Scalar block(listing_,
-                     {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result}, 0,
-                     blocks_ - 1);
+  const Scalar block = BlockIndex(blocks_);
   const int64_t fewest = items / blocks_;
   const bool even = items % blocks_ == 0;
   const Scalar first = even ? block * fewest : block * items / blocks_;
@@ -89,12 +87,24 @@ void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
   });
 }
 
+Scalar KernelBuilder::BlockIndex(int64_t blocks) {
+  if (blocks < 1) Refuse("a task needs at least one block");
+  blocks_ = blocks;
+  return {listing_,
+          {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result},
+          0,
+          blocks - 1};
+}
+
 void KernelBuilder::For(const Scalar& count, const std::function<void(const Scalar&)>& body) {
   if (count.high() <= 0) return;
   if (count.Is(1)) return Scope([&] { body(0); });
   const uint16_t counter = listing_.NewRegister();
   listing_.Append({Opcode::kLoop, counter, {}, {{0}, count.operand(), {1}}});
+  const int64_t outer_trips = most_trips_;
+  most_trips_ = std::min(CheckedMul(outer_trips, count.high()).value_or(kMaxBytes), kMaxBytes);
   Scope([&] { body(Scalar(listing_, {0, counter}, 0, count.high() - 1)); });
+  most_trips_ = outer_trips;
   listing_.Append({Opcode::kEndLoop});
 }
 
@@ -136,10 +146,17 @@ Tile KernelBuilder::Shaped(Space space, DataType dtype, const Scalar& rows, cons
     elements = CeilDiv(cols.high(), isa::kPanelWidth) * tile.col_stride;
   } else {
     // Rows start on a 32-byte block, as a chip's must.
-    tile.row_stride = RoundUp(cols.high() * size, std::min<int64_t>(alignment, 32)) / size;
+    tile.row_stride = RoundUp(cols.high() * size, std::max(std::min<int64_t>(alignment, 32),
+                                                           profile().buffer(space).fractal_bytes)) /
+                      size;
     elements = rows.high() * tile.row_stride;
   }
-  tile.region = {space, 0, RoundUp(elements * size, profile().in_place ? kAlignment : alignment)};
+  // One row in L1, such as a bias, is no matrix and takes no fractals.
+  const bool is_vector = space == Space::kL1 && rows.high() == 1;
+  const int64_t padded =
+      is_vector ? 0 : profile().buffer(space).Occupied(rows.high(), cols.high(), dtype, layout);
+  tile.region = {space, 0,
+                 RoundUp(std::max(elements * size, padded), profile().in_place ? kAlignment : alignment)};
   return tile;
 }
 
@@ -155,9 +172,17 @@ Tile KernelBuilder::Temporary(Space space, DataType dtype, const Scalar& rows, c
 }
 
 Queue& KernelBuilder::QueueBetween(Pipe producer, Pipe consumer, int64_t slots) {
-  const auto found =
-      std::ranges::find_if(queues_, [&](const Queue& queue) { return queue.Joins(producer, consumer); });
-  return found != queues_.end() ? *found : queues_.emplace_back(*this, producer, consumer, slots);
+  const auto found = std::ranges::find_if(
+      shared_queues_, [&](const Queue* queue) { return queue->Joins(producer, consumer); });
+  return found != shared_queues_.end() ? **found
+                                       : *shared_queues_.emplace_back(&AddQueue(producer, consumer, slots));
+}
+
+Queue& KernelBuilder::AddQueue(Pipe producer, Pipe consumer, int64_t slots) {
+  if (!profile().in_order && (producer == Pipe::kNone || consumer == Pipe::kNone)) {
+    Refuse("LEGAL_PATH: the profile lacks a data path that its tiles must take");
+  }
+  return queues_.emplace_back(*this, producer, consumer, slots);
 }
 
 void KernelBuilder::Issue(Opcode opcode, const Tiles& tiles, const Scalars& arguments) {
@@ -193,6 +218,10 @@ int64_t KernelBuilder::ReserveFlags(Pipe from, Pipe to, int64_t count) {
   if (used > isa::kFlagIds && !profile().in_order)
     Refuse(fmt::format("it needs more than {} flags from {} to {}", isa::kFlagIds, Name(from), Name(to)));
   return used - count;
+}
+
+void KernelBuilder::PipeBarrier(Pipe pipe) {
+  if (!profile().in_order) Issue(Opcode::kPipeBarrier, {}, {static_cast<int64_t>(pipe)});
 }
 
 void KernelBuilder::SetFlag(Pipe from, Pipe to, const Scalar& id) {
@@ -245,7 +274,7 @@ Result<Kernel> KernelBuilder::Finish() {
   if (listing_.register_count() > isa::kMaxRegisters) Refuse("its program needs too many registers");
   if (!refusal_.empty()) return Status(Code::kUnsupported, refusal_);
 
-  if (!profile().in_order) listing_.InsertBarriers();
+  if (!profile().in_order && !manual_barriers_) listing_.InsertBarriers();
   std::vector<isa::Statement> statements = listing_.Take();
   Kernel kernel{.blocks = blocks_, .slots = AssignSlots(statements)};
   kernel.bytecode = Encode(sizes_, statements);

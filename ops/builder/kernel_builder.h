@@ -44,12 +44,17 @@ class KernelBuilder {
   /// the whole on one CPU core: a small task stays in one block. A program calls this once, outside all
   /// loops.
   void Parallel(const Ints& grid, int64_t cycles, const std::function<void(const Scalars&)>& body);
+  /// In place of Parallel: makes the task this many blocks, and gives the index of the running one.
+  Scalar BlockIndex(int64_t blocks);
   /// For each index from 0 to `count` - 1.
   void For(const Scalar& count, const std::function<void(const Scalar&)>& body);
   /// For each part of `total` indices cut into parts of `size`.
   void ForParts(const Scalar& total, int64_t size, const std::function<void(const Range&)>& body);
   void If(const Scalar& condition, const std::function<void()>& then,
           const std::function<void()>& otherwise = {});
+
+  /// The most times that an instruction written now can run in one block.
+  int64_t most_trips() const { return most_trips_; }
 
   /// Local memory for one pipe's own use, until the enclosing body or Scope ends.
   Tile Temporary(isa::Space space, DataType dtype, const Scalar& rows, const Scalar& cols,
@@ -60,12 +65,17 @@ class KernelBuilder {
               isa::TileLayout layout) const;
   /// The program's queue between two pipes, which the first call makes.
   Queue& QueueBetween(isa::Pipe producer, isa::Pipe consumer, int64_t slots = 2);
+  /// A queue of the caller's own, which lives as long as the builder.
+  Queue& AddQueue(isa::Pipe producer, isa::Pipe consumer, int64_t slots);
 
   /// Appends exactly this instruction. A barrier goes before it if it depends on work of its own pipe.
   void Issue(isa::Opcode opcode, const Tiles& tiles, const Scalars& arguments = {});
   /// The first of `count` flag ids that nothing else uses between these pipes.
   int64_t ReserveFlags(isa::Pipe from, isa::Pipe to, int64_t count);
-  /// These three write nothing on a profile that runs in order.
+  /// Leaves all barriers to the caller.
+  void UseManualBarriers() { manual_barriers_ = true; }
+  /// These four write nothing on a profile that runs in order.
+  void PipeBarrier(isa::Pipe pipe);
   void SetFlag(isa::Pipe from, isa::Pipe to, const Scalar& id);
   void WaitFlag(isa::Pipe from, isa::Pipe to, const Scalar& id);
   /// Makes later work of `to` follow earlier work of `from`. Before it runs again, `from` must have waited
@@ -89,10 +99,13 @@ class KernelBuilder {
   std::vector<Binding> bindings_;
   std::vector<GlobalTensor> operands_;
   std::list<Queue> queues_;
+  std::vector<Queue*> shared_queues_;
   isa::LocalSizes temporaries_{};
   isa::LocalSizes sizes_{};
   std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> flags_used_{};
   int64_t blocks_ = 1;
+  int64_t most_trips_ = 1;
+  bool manual_barriers_ = false;
   bool overflowed_ = false;
   std::string refusal_;
 };

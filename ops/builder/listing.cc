@@ -32,6 +32,16 @@ void Listing::Prepend(const std::vector<isa::Statement>& statements) {
   lines_.insert(lines_.begin(), head.begin(), head.end());
 }
 
+void Listing::RemoveFlags(isa::Pipe from, isa::Pipe to, int64_t first, int64_t count) {
+  std::erase_if(lines_, [&](const Line& line) {
+    const auto& [opcode, result, tiles, arguments] = line.statement;
+    return (opcode == isa::Opcode::kSetFlag || opcode == isa::Opcode::kWaitFlag) &&
+           arguments[0].constant == static_cast<int64_t>(from) &&
+           arguments[1].constant == static_cast<int64_t>(to) && arguments[2].constant >= first &&
+           arguments[2].constant < first + count;
+  });
+}
+
 std::vector<isa::Statement> Listing::Take() {
   std::vector<int> readers(isa::kMaxRegisters + 1);
   for (const Line& line : lines_) ForEachRegisterRead(line.statement, [&](uint16_t reg) { ++readers[reg]; });

@@ -30,6 +30,9 @@ class Listing {
   /// Notes that flags have ordered all earlier work on `region` before whatever follows.
   void Renew(const Region& region) { Append({isa::Opcode::kAdd, 0, {}, {{}, {}}}).renewed = region; }
   void Prepend(const std::vector<isa::Statement>& statements);
+  /// Takes out each set_flag and wait_flag between these pipes whose id starts from one of `count` at
+  /// `first`.
+  void RemoveFlags(isa::Pipe from, isa::Pipe to, int64_t first, int64_t count);
 
   /// Puts a pipe_barrier wherever an instruction depends on an earlier one of its own pipe.
   void InsertBarriers();

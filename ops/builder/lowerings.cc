@@ -24,8 +24,7 @@ void LowerClamp(KernelBuilder& k, const Tile& dst, const Tile& x, float low, flo
 
 void Horner(KernelBuilder& k, const Tile& dst, const Tile& x, std::span<const float> terms) {
   for (size_t term = 1; term < terms.size(); ++term) {
-    Compute(k, kTMul, dst, {term == 1 ? Tile::Value(terms[0]) : dst, x});
-    Compute(k, kTAdd, dst, {dst, Tile::Value(terms[term])});
+    Compute(k, kTFma, dst, {term == 1 ? Tile::Value(terms[0]) : dst, x, Tile::Value(terms[term])});
   }
 }
 
@@ -55,8 +54,7 @@ void LowerGelu(KernelBuilder& k, const Tile& dst, const Tile& x) {
   const Tile share = TemporaryLike(k, dst);
   Compute(k, kTMul, share, {x, Tile::Value(1 / std::numbers::sqrt2_v<float>)});
   Compute(k, kTErf, share, {share});
-  Compute(k, kTMul, share, {share, Tile::Value(0.5F)});
-  Compute(k, kTAdd, share, {share, Tile::Value(0.5F)});
+  Compute(k, kTFma, share, {share, Tile::Value(0.5F), Tile::Value(0.5F)});
   Compute(k, kTMul, dst, {x, share});
 }
 
@@ -93,6 +91,7 @@ void Lower(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Tiles& s
   const Tile& x = sources[0];
   switch (opcode) {
     case kTFma: {
+      if (k.profile().has(kTAxpy)) return Compute(k, kTAxpy, dst, sources);
       const Tile product = TemporaryLike(k, dst);
       Compute(k, kTMul, product, {x, sources[1]});
       return Compute(k, kTAdd, dst, {product, sources[2]});

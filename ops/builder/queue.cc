@@ -23,6 +23,7 @@ Region Queue::Whole(isa::Space space) const {
 }
 
 void Queue::Acquire() {
+  most_steps_ = std::min(most_steps_ + builder_.most_trips(), kMaxBytes);
   if (slots_ == 2) builder_.listing().Append({Opcode::kSub, slot_register_, {}, {{1}, {0, slot_register_}}});
   builder_.WaitFlag(consumer_, producer_, slot_ + first_free_id_);
   for (Share& share : shares_) {
@@ -55,10 +56,9 @@ Tile Queue::Allocate(isa::Space space, DataType dtype, const Scalar& rows, const
   return tile;
 }
 
-void Queue::Publish() {
-  builder_.SetFlag(producer_, consumer_, slot_ + first_filled_id_);
-  builder_.WaitFlag(producer_, consumer_, slot_ + first_filled_id_);
-}
+void Queue::SetFilled() { builder_.SetFlag(producer_, consumer_, slot_ + first_filled_id_); }
+
+void Queue::WaitFilled() { builder_.WaitFlag(producer_, consumer_, slot_ + first_filled_id_); }
 
 void Queue::Release() { builder_.SetFlag(consumer_, producer_, slot_ + first_free_id_); }
 
@@ -67,9 +67,11 @@ void Queue::Finish(isa::LocalSizes& sizes, std::vector<isa::Statement>& prologue
     const Share& share = shares_[space];
     if (share.start == 0) continue;
     prologue.push_back({Opcode::kAdd, share.start, {}, {{sizes[space]}, {}}});
-    prologue.push_back({Opcode::kAdd, share.slot_size, {}, {{share.most}, {}}});
-    sizes[space] += slots_ * share.most;
+    prologue.push_back({Opcode::kAdd, share.slot_size, {}, {{most_steps_ > 1 ? share.most : 0}, {}}});
+    sizes[space] += std::min(slots_, most_steps_) * share.most;
   }
+  if (most_steps_ <= slots_)
+    return builder_.listing().RemoveFlags(consumer_, producer_, first_free_id_, slots_);
   for (int64_t id = first_free_id_; id < first_free_id_ + slots_ && !builder_.profile().in_order; ++id) {
     prologue.push_back({Opcode::kSetFlag,
                         0,

@@ -13,7 +13,8 @@ class KernelBuilder;
 
 /// Local memory that one pipe fills and another reads, in one slot or two that alternate. A slot holds all
 /// the tiles of one step, so one pair of flags guards them. Each step calls Acquire, Allocate, Publish and
-/// Release in that order; the flags are then right for any number of steps, none included.
+/// Release in that order; the flags are then right for any number of steps, none included. A queue that never
+/// uses a slot twice gets no flags for freeing one.
 class Queue {
  public:
   Queue(KernelBuilder& builder, isa::Pipe producer, isa::Pipe consumer, int64_t slots);
@@ -24,7 +25,13 @@ class Queue {
   Tile Allocate(isa::Space space, DataType dtype, const Scalar& rows, const Scalar& cols,
                 isa::TileLayout layout = isa::TileLayout::kStrided);
   /// Makes the consumer wait for the producer's work so far.
-  void Publish();
+  void Publish() {
+    SetFilled();
+    WaitFilled();
+  }
+  /// The two halves of Publish.
+  void SetFilled();
+  void WaitFilled();
   /// Frees the slot once the consumer's work so far has ended.
   void Release();
 
@@ -54,6 +61,7 @@ class Queue {
   int64_t first_free_id_;
   uint16_t slot_register_;
   Scalar slot_;
+  int64_t most_steps_ = 0;  ///< In one block.
   std::array<Share, isa::kSpaceCount> shares_;
 };
 

@@ -22,7 +22,11 @@ Status RequireVectorInput(const Signature& use) {
 Status RequireCubeInput(const Signature& use) {
   if (!use.profile.cube_has(use.inputs[0].dtype))
     return FallsBack("the Cube does not multiply {}", Name(use.inputs[0].dtype));
-  return RequireVectorInput(use);
+  if (use.inputs[0].dtype == DataType::kF32) return RequireVectorInput(use);
+  if (use.inputs[0].dtype != use.inputs[1].dtype || use.profile.in_place)
+    return FallsBack("it has no tile program for {} by {}", Name(use.inputs[0].dtype),
+                     Name(use.inputs[1].dtype));
+  return RequireTileable(use);
 }
 
 std::optional<Layout> AsRows(const Layout& layout, const Shape& shape) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/chip_tiling.h"
+
 namespace omlite::ops {
 namespace {
 
@@ -9,9 +11,6 @@ using isa::Opcode;
 using isa::Pipe;
 using isa::Space;
 using isa::TileLayout;
-
-/// The depth moves in multiples of this, which keeps every part of an L1 tile aligned.
-constexpr int64_t kDepthStep = 8;
 
 class StagedProduct {
  public:
@@ -24,6 +23,7 @@ class StagedProduct {
         finishing_(finishing),
         windows_(windows),
         size_(SizeOf(a.dtype)),
+        depth_step_(std::max<int64_t>(k.profile().buffer(Space::kL1).alignment, 32) / size_),
         l1_(k.QueueBetween(k.profile().path(Space::kGlobal, Space::kL1),
                            k.profile().path(Space::kL1, Space::kL0A))),
         l0_(k.QueueBetween(k.profile().path(Space::kL1, Space::kL0A), Pipe::kCube)) {
@@ -31,22 +31,68 @@ class StagedProduct {
   }
 
   void Emit() {
-    const bool two_fit =
-        2 * k_.Shaped(Space::kL0C, dst_.dtype, dst_.rows, dst_.cols, TileLayout::kStrided).region.end <=
-        k_.capacity(Space::kL0C);
-    Queue& sums =
-        k_.QueueBetween(Pipe::kCube, k_.profile().path(Space::kL0C, Space::kGlobal), two_fit ? 2 : 1);
+    const DataType type = IsFloat(a_.dtype) ? DataType::kF32 : DataType::kI32;
+    const int64_t bytes = k_.Shaped(Space::kL0C, type, dst_.rows, dst_.cols, TileLayout::kStrided).region.end;
+    const Pipe out = k_.profile().path(Space::kL0C, LeavesThroughUb() ? Space::kUb : Space::kGlobal);
+    Queue& sums = k_.QueueBetween(Pipe::kCube, out, 2 * bytes <= k_.capacity(Space::kL0C) ? 2 : 1);
     sums.Acquire();
-    sums_ = sums.Allocate(Space::kL0C, dst_.dtype, dst_.rows, dst_.cols);
+    sums_ = sums.Allocate(Space::kL0C, type, dst_.rows, dst_.cols);
     k_.For(windows_ ? windows_->taps() / (taps_down_ * taps_across_) : 1, [&](const Scalar& group) {
       k_.ForParts(a_.cols, channels_, [&](const Range& channels) { MultiplyStep(group, channels); });
     });
     sums.Publish();
-    k_.Issue(finishing_.clamps() ? Opcode::kTStoreRelu : Opcode::kTStore, {dst_, sums_});
+    if (LeavesThroughUb()) {
+      StoreThroughUb();
+    } else if (dst_.dtype != type) {
+      k_.Issue(Opcode::kTStoreCvt, {dst_, sums_, {}}, {finishing_.clamps() ? 1 : 0});
+    } else {
+      k_.Issue(finishing_.clamps() ? Opcode::kTStoreRelu : Opcode::kTStore, {dst_, sums_});
+    }
     sums.Release();
   }
 
  private:
+  bool CubeAddsBias() const { return k_.profile().path(Space::kL1, Space::kBias) != Pipe::kNone; }
+
+  bool LeavesThroughUb() const {
+    return finishing_.rest || k_.profile().path(Space::kL0C, Space::kGlobal) == Pipe::kNone ||
+           (finishing_.bias.present() && !CubeAddsBias());
+  }
+
+  void StoreThroughUb() {
+    const Pipe pipe = k_.profile().path(Space::kL0C, Space::kUb);
+    const int64_t row_elements = RoundUp(dst_.cols.high(), isa::kPanelWidth);
+    const int64_t rows = EvenPart(dst_.rows.high(), VectorTileElements(k_, 2, 4) / row_elements);
+    k_.ForParts(dst_.rows, rows, [&](const Range& part) {
+      Write(k_, dst_.Rows(part), [&](const Tile& out) {
+        if (pipe == Pipe::kVector) {
+          const bool is_result = out.dtype == sums_.dtype && !finishing_.rest;
+          const Tile sums = is_result ? out : TemporaryLike(k_, out, sums_.dtype);
+          k_.Issue(Opcode::kTMov, {sums, sums_.Rows(part)});
+          return FinishInUb(out, sums, part);
+        }
+        Queue& queue = k_.QueueBetween(pipe, Pipe::kVector);
+        queue.Acquire();
+        const Tile sums = queue.Allocate(Space::kUb, sums_.dtype, out.rows, out.cols);
+        k_.Issue(Opcode::kTMov, {sums, sums_.Rows(part)});
+        queue.Publish();
+        FinishInUb(out, sums, part);
+        queue.Release();
+      });
+    });
+  }
+
+  void FinishInUb(const Tile& out, const Tile& sums, const Range& rows) {
+    if (finishing_.bias.present() && !CubeAddsBias()) {
+      Read(k_, {finishing_.bias},
+           [&](const Tiles& bias) { Compute(k_, Opcode::kTAdd, sums, {sums, bias[0]}); });
+    }
+    if (finishing_.clamps()) Compute(k_, Opcode::kTRelu, sums, {sums});
+    if (finishing_.rest) return finishing_.rest(out, sums, rows);
+    if (!out.region.Overlaps(sums.region))
+      Compute(k_, out.dtype == sums.dtype ? Opcode::kTMov : Opcode::kTCvt, out, {sums});
+  }
+
   /// The windows of one group of taps alone.
   WindowView GroupWindows(const Scalar& group) const {
     WindowView view = *windows_;
@@ -68,7 +114,9 @@ class StagedProduct {
                                  : std::min(view.x.Reach(view.cols.count.high()), view.x.in_size.high()));
     }
     const int64_t cols = RoundUp(dst_.cols.high(), isa::kPanelWidth);
-    return ((k_.capacity(Space::kL1) / 2 / size_) - cols) / (pixels + (taps_down_ * taps_across_ * cols));
+    const int64_t rows = RoundUp(pixels, k_.profile().buffer(Space::kL1).fractal_rows);
+    return (((k_.capacity(Space::kL1) / 2) - (cols * SizeOf(DataType::kF32))) / size_) /
+           (rows + (taps_down_ * taps_across_ * cols));
   }
 
   bool TakesWholeRows() const {
@@ -80,15 +128,13 @@ class StagedProduct {
     if (windows_) {
       taps_down_ = windows_->y.kernel;
       taps_across_ = windows_->x.kernel;
-      if (ChannelsThatFit() < kDepthStep) taps_down_ = 1;
-      if (ChannelsThatFit() < kDepthStep) taps_across_ = 1;
+      if (ChannelsThatFit() < depth_step_) taps_down_ = 1;
+      if (ChannelsThatFit() < depth_step_) taps_across_ = 1;
     }
-    const int64_t by_a = k_.capacity(Space::kL0A) / 2 / size_ / RoundUp(dst_.rows.high(), isa::kPanelWidth);
-    const int64_t by_b = k_.capacity(Space::kL0B) / 2 / size_ / RoundUp(dst_.cols.high(), isa::kPanelWidth);
-    l0_depth_ = std::max(std::min(by_a, by_b) / kDepthStep, int64_t{1}) * kDepthStep;
+    l0_depth_ = std::max(CubeStepDepth(k_, {dst_.rows.high(), dst_.cols.high()}, a_.dtype), depth_step_);
     // A few L0 steps for each load keep the first one short, so that the Cube starts early.
     const int64_t enough = CeilDiv(4 * l0_depth_, taps_down_ * taps_across_);
-    channels_ = EvenPart(a_.cols.high(), std::min(ChannelsThatFit(), enough), kDepthStep);
+    channels_ = EvenPart(a_.cols.high(), std::min(ChannelsThatFit(), enough), depth_step_);
   }
 
   /// Loads the part of the image that `view` touches, and makes `view` refer to that part.
@@ -143,7 +189,8 @@ class StagedProduct {
         view ? LoadPatch(*view, channels) : l1_.Allocate(Space::kL1, a_.dtype, a_.rows, channels.count);
     if (!view) k_.Issue(Opcode::kTLoad, {left, a_.Cols(channels)});
     const Tile right = LoadWeights(group, channels);
-    const Tile bias = CopyBias(l1_, Space::kL1, Opcode::kTLoad, finishing_.bias, Less(before, 1));
+    const Tile bias =
+        CopyBias(l1_, Space::kL1, Opcode::kTLoad, CubeAddsBias() ? finishing_.bias : Tile(), Less(before, 1));
     l1_.Publish();
 
     k_.ForParts(right.rows, l0_depth_, [&](const Range& depth) {
@@ -163,7 +210,12 @@ class StagedProduct {
       l0_.Publish();
       const Scalars unbounded = {FloatArgument(Finishing().low), FloatArgument(Finishing().high)};
       k_.If(
-          is_first, [&] { k_.Issue(Opcode::kTMatMul, {sums_, l0a, l0b, table, {}}, unbounded); },
+          is_first,
+          [&] {
+            // The queue's flags have ordered all earlier sums before this one.
+            k_.listing().Renew(sums_.region);
+            k_.Issue(Opcode::kTMatMul, {sums_, l0a, l0b, table, {}}, unbounded);
+          },
           [&] { k_.Issue(Opcode::kTMatMul, {sums_, l0a, l0b, {}, sums_}, unbounded); });
       l0_.Release();
     });
@@ -184,6 +236,8 @@ class StagedProduct {
   const Finishing& finishing_;
   const std::optional<WindowView>& windows_;
   int64_t size_;
+  int64_t
+      depth_step_;  ///< The depth moves in multiples of this, which keeps every part of an L1 tile aligned.
   Queue& l1_;
   Queue& l0_;
   Tile sums_;

@@ -28,6 +28,8 @@ Expression WithoutStep(Expression expression, size_t index) {
 
 Status Epilogue::Check(const Expression& expression, const Signature& use, const Shape& view) {
   const TensorType& result = use.outputs[0];
+  if (use.inputs[0].dtype != DataType::kF32)
+    return expression.steps.empty() ? Ok() : FallsBack("only a product of f32 has an epilogue");
   if (result.dtype != DataType::kF32) return FallsBack("its epilogue changes the type");
   Types types = {result};
   for (size_t input = 2; input < use.inputs.size(); ++input) {
@@ -105,14 +107,36 @@ Finishing Epilogue::FinishingAt(const Scalars& batch, const Range& rows, const R
   return finishing;
 }
 
-void Epilogue::EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
-                        const Range& cols) const {
-  if (!has_rest()) return;
+Tiles Epilogue::RestInputs(const Tile& sums, const Scalars& batch, const Range& rows,
+                           const Range& cols) const {
   Tiles whole = {sums};
   for (size_t input = 1; input < rest_.inputs; ++input) {
     whole.push_back(CountReads(rest_, input) > 0 ? tensors_[input].MatrixOrValue(batch).Part(rows, cols)
                                                  : Tile());
   }
+  return whole;
+}
+
+void Epilogue::EmitProduct(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
+                           const Scalars& batch, const Range& rows, const Range& cols,
+                           const std::optional<WindowView>& windows) const {
+  Finishing finishing = FinishingAt(batch, rows, cols);
+  if (has_rest() && SumsReachVector(k.profile())) {
+    finishing.rest = [&](const Tile& out, const Tile& sums, const Range& part) {
+      Read(k, RestInputs(sums, batch, {rows.first + part.first, part.count}, cols),
+           [&](const Tiles& in) { EmitExpression(k, rest_, in, out); });
+    };
+  }
+  Multiply(k, dst, a, b, finishing, windows);
+  if (!has_rest() || finishing.rest) return;
+  AwaitProduct(k);
+  EmitRest(k, dst, batch, rows, cols);
+}
+
+void Epilogue::EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
+                        const Range& cols) const {
+  if (!has_rest()) return;
+  const Tiles whole = RestInputs(sums, batch, rows, cols);
   const TileSize size = FitTile(sums.rows.high(), sums.cols.high(), ExpressionTileElements(k, rest_, whole));
   k.ForParts(sums.rows, size.rows, [&](const Range& part_rows) {
     k.ForParts(sums.cols, size.cols, [&](const Range& part_cols) {

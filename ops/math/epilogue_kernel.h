@@ -37,7 +37,14 @@ class Epilogue {
   void EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
                 const Range& cols) const;
 
+  /// Computes `dst`, which is that part of the result: Multiply, and then the rest.
+  void EmitProduct(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, const Scalars& batch,
+                   const Range& rows, const Range& cols,
+                   const std::optional<WindowView>& windows = std::nullopt) const;
+
  private:
+  /// The inputs of the rest.
+  Tiles RestInputs(const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const;
   bool Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities);
 
   // Numbers of the expression's inputs.

@@ -72,10 +72,8 @@ void MatMul::Emit(KernelBuilder& k) const {
                const Range row_range = PartOf(rows, tile.rows, index[index.size() - 2]);
                const Range col_range = PartOf(cols, tile.cols, index.back());
                const Tile dst = out.Matrix(batch).Part(row_range, col_range);
-               Multiply(k, dst, a.Matrix(batch).Rows(row_range), b.At(batch).Cols(col_range),
-                        tail.FinishingAt(batch, row_range, col_range));
-               if (tail.has_rest()) AwaitProduct(k);
-               tail.EmitRest(k, dst, batch, row_range, col_range);
+               tail.EmitProduct(k, dst, a.Matrix(batch).Rows(row_range), b.At(batch).Cols(col_range), batch,
+                                row_range, col_range);
              });
 }
 

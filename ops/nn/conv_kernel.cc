@@ -65,10 +65,8 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
     const Range outputs = {(group * cols) + in_group.first, in_group.count};
     const Tile x = AsImages(k.input(0)).Matrix(image).Cols({group * channels, channels});
     const Tile dst = AsImages(k.output()).Matrix(image).Part(pixels, outputs);
-    Multiply(k, dst, windows ? x : x.Rows(pixels), weights.At({group}).Cols(in_group),
-             tail.FinishingAt(image, pixels, outputs), windows);
-    if (tail.has_rest()) AwaitProduct(k);
-    tail.EmitRest(k, dst, image, pixels, outputs);
+    tail.EmitProduct(k, dst, windows ? x : x.Rows(pixels), weights.At({group}).Cols(in_group), image, pixels,
+                     outputs, windows);
   });
 }
 
@@ -76,6 +74,10 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
 
 Status Conv::RunsOnCore(const Signature& use) const {
   OMLITE_TRY(RequireCubeInput(use));
+  if (IsDepthwise(*this, use)) OMLITE_TRY(RequireVectorInput(use));
+  // A part of the weights in L1 must start on 32 bytes, which is two rows of a panel of bytes.
+  if (SizeOf(use.inputs[0].dtype) == 1 && use.inputs[0].shape.back() / groups % 2 != 0)
+    return FallsBack("it has no tile program for an odd number of 8-bit channels");
   OMLITE_TRY(RequireImages(window, KernelShape(use)));
   if (winograd != 0 && !WinogradApplies(*this, use, winograd))
     return FallsBack("Winograd's F({}, 3) does not apply", winograd);

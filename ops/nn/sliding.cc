@@ -5,6 +5,23 @@
 #include "omlite/ops/builder/requirements.h"
 
 namespace omlite::ops {
+namespace {
+
+/// Rows are cut first, and channels only if that leaves fewer than `tiles`.
+int64_t PixelsOnCpu(const KernelBuilder& k, const WindowView& all, const Shape& shape, int64_t tiles) {
+  const int64_t cached = std::max(VectorTileElements(k, 0, 0) / shape[2], all.x.out_size);
+  const int64_t share = CeilDiv(shape[1], tiles);
+  return all.y.out_size == 1 ? std::max<int64_t>(share, 28)
+                             : std::max(std::min(share, cached), all.x.out_size);
+}
+
+/// A chip loads the rows between two tiles twice, so it cuts many channels first.
+int64_t PixelsOnChip(const WindowView& all, const Shape& shape, int64_t tiles) {
+  const int64_t share = CeilDiv(shape[1], tiles / std::clamp<int64_t>(shape[2] / 96, 1, tiles));
+  return all.y.out_size == 1 ? std::max<int64_t>(share, 28) : RoundUp(share, all.x.out_size);
+}
+
+}  // namespace
 
 Shape ImageShape(const Shape& shape) {
   return {shape[0], Product(std::span(shape).subspan(1, shape.size() - 2)), shape.back()};
@@ -52,13 +69,13 @@ void ForChannelTiles(KernelBuilder& k, const WindowView& all,
                      const std::function<void(const Scalar&, const WindowView&, const Range&)>& body) {
   const Shape shape = ImageShape(k.output().shape());
   const int64_t cycles = Product(shape) * (all.taps() + 4) / 8;
-  // Rows are cut first, and channels only if that leaves too few tiles.
   const int64_t wanted = CeilDiv(k.profile().in_order && cycles < 60'000 ? 1 : k.profile().cores, shape[0]);
-  const int64_t cached = std::max(VectorTileElements(k, 0, 0) / shape[2], all.x.out_size);
-  const int64_t share = CeilDiv(shape[1], wanted);
-  const PixelTiles pixels(all, all.y.out_size == 1 ? std::max<int64_t>(share, 28)
-                                                   : std::max(std::min(share, cached), all.x.out_size));
-  const int64_t channels = EvenPart(shape[2], CeilDiv(shape[2], CeilDiv(wanted, pixels.count())) + 15, 16);
+  const bool on_cpu = k.profile().in_place;
+  const PixelTiles pixels(all,
+                          on_cpu ? PixelsOnCpu(k, all, shape, wanted) : PixelsOnChip(all, shape, wanted));
+  const int64_t slices =
+      on_cpu ? CeilDiv(wanted, pixels.count()) : std::max<int64_t>(wanted / pixels.count(), 1);
+  const int64_t channels = EvenPart(shape[2], CeilDiv(shape[2], slices) + 15, 16);
   k.Parallel({shape[0], pixels.count(), CeilDiv(shape[2], channels)}, cycles, [&](const Scalars& index) {
     body(index[0], pixels.At(index[1]), PartOf(shape[2], channels, index[2]));
   });

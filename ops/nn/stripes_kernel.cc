@@ -156,8 +156,11 @@ class StripesKernel {
     if (plan_.shared_rows > 0) {
       const Range earlier = windows.y.Touched({windows.rows.first - plan_.step_rows, plan_.step_rows});
       kept = (Max(earlier.first + earlier.count - needed.first, 0) * follows).Within(0, plan_.shared_rows);
-      k_.Issue(isa::Opcode::kTMov,
-               {held.Rows(InPixels(0, kept)), held.Rows(InPixels(needed.first - earlier.first, kept))});
+      // A row at a time, since the kept rows may overlap their new place.
+      k_.For(kept, [&](const Scalar& row) {
+        k_.Issue(isa::Opcode::kTMov,
+                 {held.Rows(InPixels(row, 1)), held.Rows(InPixels(needed.first - earlier.first + row, 1))});
+      });
     }
     const Range fresh = {needed.first + kept, (needed.count - kept).Within(0, needed.count.high())};
     before_->Emit(held.Rows(InPixels(kept, fresh.count)),

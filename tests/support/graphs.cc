@@ -40,7 +40,8 @@ Tensor NoiseOf(const TensorType& type, int64_t seed) {
 
 ops::Tensors InputsFor(const Graph& graph, int64_t seed) {
   ops::Tensors inputs;
-  for (const Value input : graph.inputs()) inputs.push_back(NoiseOf(graph.type(input), (1000 * seed) + std::ssize(inputs)));
+  for (const Value input : graph.inputs())
+    inputs.push_back(NoiseOf(graph.type(input), (1000 * seed) + std::ssize(inputs)));
   return inputs;
 }
 
@@ -62,13 +63,16 @@ ops::Tensors Runner::Run(const ops::Tensors& inputs) {
     std::ranges::copy(inputs[i].bytes(), place.begin());
   }
   Must(session_.Run());
-  for (size_t i = 0; i < inputs.size(); ++i) CHECK(std::ranges::equal(inputs[i].bytes(), Must(session_.InputBytes(i))));
+  for (size_t i = 0; i < inputs.size(); ++i)
+    CHECK(std::ranges::equal(inputs[i].bytes(), Must(session_.InputBytes(i))));
 
   ops::Tensors outputs;
   for (size_t i = 0; i < session_.outputs().size(); ++i) {
     const std::span<const int64_t> shape = Must(session_.OutputShape(i));
-    Tensor& output = outputs.emplace_back(TensorType{session_.outputs()[i].dtype, {shape.begin(), shape.end()}});
-    std::ranges::copy(Must(session_.OutputBytes(i)).first(output.bytes().size()), output.mutable_bytes().begin());
+    Tensor& output =
+        outputs.emplace_back(TensorType{session_.outputs()[i].dtype, {shape.begin(), shape.end()}});
+    std::ranges::copy(Must(session_.OutputBytes(i)).first(output.bytes().size()),
+                      output.mutable_bytes().begin());
   }
   return outputs;
 }
@@ -86,7 +90,9 @@ void CheckCompiled(const Graph& graph, const ops::Tensors& inputs, CompileOption
   for (const Profile* profile : {&HostProfile(), &StagedProfile()}) {
     INFO("on ", std::string(profile->name.data()));
     options.profile = profile;
-    CheckTensors(Runner(graph, options).Run(inputs), wanted, tolerance);
+    const CompiledModel compiled = Must(Compile(graph, options));
+    for (const bool check : {false, true})
+      CheckTensors(Runner(compiled, {.check = check}).Run(inputs), wanted, tolerance);
   }
 }
 

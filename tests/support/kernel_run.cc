@@ -4,7 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "omlite/backend/aicore/core.h"
+#include "omlite/backend/aicore/checker.h"
+#include "omlite/backend/profiles/profile_file.h"
 #include "omlite/ops/kernel.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/profiles.h"
@@ -67,7 +68,7 @@ void CheckValues(const Tensor& got, const Tensor& wanted, float tolerance) {
 }
 
 void RunAllBlocks(const ops::Kernel& kernel, const Profile& profile, const simd::Target& target,
-                  const std::vector<Storage*>& operands) {
+                  const std::vector<Storage*>& operands, bool checks) {
   const isa::Program program = Must(isa::Program::Decode(kernel.bytecode));
   std::vector<Storage> own(kernel.slots.size());
   std::vector<aicore::GlobalBuffer> buffers;
@@ -78,6 +79,12 @@ void RunAllBlocks(const ops::Kernel& kernel, const Profile& profile, const simd:
       storage.assign(slot.constant.bytes().begin(), slot.constant.bytes().end());
     if (slot.kind == ops::Binding::Kind::kWorkspace) storage.assign(slot.workspace_bytes, kPoison);
     buffers.push_back({storage.data(), static_cast<int64_t>(storage.size())});
+  }
+  if (checks) {
+    Storage local(aicore::LocalBytes(program), kPoison);
+    aicore::WrittenBytes untracked;
+    return Must(
+        aicore::CheckTask({program, profile, buffers, &target}, kernel.blocks, local.data(), untracked));
   }
   // Backwards, so that a block that relies on an earlier one fails.
   for (int64_t block = kernel.blocks; block-- > 0;) {
@@ -137,7 +144,7 @@ void CheckKernel(const KernelCase& test, const Profile& profile) {
     if (test.overwritten && test.op.MayOverwrite(use, *test.overwritten))
       places[output] = places[*test.overwritten];
 
-    RunAllBlocks(kernel, profile, Must(simd::SelectTarget(name)), places);
+    RunAllBlocks(kernel, profile, Must(simd::SelectTarget(name)), places, /*checks=*/index == 0);
     const Tensor got = Collect(*places[output], wanted.type(), layouts[output]);
     CheckValues(got, wanted, test.tolerance);
     CHECK_MESSAGE((Scatter(got, layouts[output]) == *places[output]), "a gap in the output was written");
@@ -147,6 +154,8 @@ void CheckKernel(const KernelCase& test, const Profile& profile) {
 void CheckKernel(const KernelCase& test) {
   CheckKernel(test, HostProfile());
   CheckKernel(test, StagedProfile());
+  static const Profile kChips[] = {Must(LoadProfile("a5")), Must(LoadProfile("310p"))};
+  for (const Profile& chip : kChips) CheckKernel(test, chip);
 }
 
 }  // namespace omlite::test

@@ -27,9 +27,10 @@ struct KernelCase {
   float tolerance = 2e-6F;  ///< As a share of the largest expected magnitude.
 };
 
-/// Checks that the program gives the reference result and writes nothing else, on every SIMD target.
+/// Checks that the program gives the reference result and writes nothing else, on every SIMD target, and
+/// that check mode finds no fault in it.
 void CheckKernel(const KernelCase& test, const Profile& profile);
-/// On `host`, and on the small profile that stages.
+/// On `host`, on the small profile that stages, and on the chips whose sums go straight to the Vector unit.
 void CheckKernel(const KernelCase& test);
 
 }  // namespace omlite::test

@@ -35,7 +35,7 @@ struct OnnxFolder : Scratch {
 
   /// The first output of net.om.
   Tensor RunOn(const ops::Tensors& inputs) const {
-    std::vector<std::string> words = {"omlite", "run", "net.om", "--output=.", "--input"};
+    std::vector<std::string> words = {"omlite", "run", "net.om", "--output=.", "--mode=check", "--input"};
     for (const Tensor& input : inputs) {
       words.push_back(std::to_string(words.size()) + ".npy");
       Must(tools::WriteTensorFile(*this / words.back(), input));
@@ -46,6 +46,32 @@ struct OnnxFolder : Scratch {
 };
 
 constexpr const char* kOneRow = "--input_shape=x:1,2;h:0:1,2";
+
+TEST_CASE("a plug-in adds an operator that the stock runtime runs") {
+  const OnnxFolder folder;
+  const std::string scale =
+      Field(1, "scale") + std::string("\x15\0\0\0\x3f\xa0\x01\x01", 8);  // the float 0.5
+  const std::string node = Field(1, "a") + Field(1, "b") + Field(2, "y") + Field(4, "ScaledDifference") +
+                           Field(5, scale) + Field(7, "com.example");
+  const std::string graph =
+      Field(1, node) + Field(11, OpenValue("a")) + Field(11, OpenValue("b")) + Field(12, OpenValue("y"));
+  folder.Write("net.onnx", "\x08\x08" + Field(7, graph) + Field(8, "\x10\x11") +
+                               Field(8, Field(1, "com.example") + "\x10\x01"));
+  constexpr int64_t kRows = 20'001;
+  Numbers wanted(2 * kRows);
+  for (size_t at = 0; at < wanted.size(); ++at) wanted[at] = 0.5 * static_cast<double>(at * at);
+  const std::string shapes = "--input_shape=a:20001,2;b:20001,2";
+  folder.CheckRefuses({"atc-lite", "net.onnx", shapes}, 1, "com.example.ScaledDifference");
+  folder.CheckRefuses({"atc-lite", "net.onnx", shapes, "--op_plugin=none.so"}, 1, "cannot load the plug-in");
+  folder.CheckRefuses({"atc-lite", "net.onnx", shapes, "--op_plugin=" + BuildPath("lib/libomlite.so")}, 1,
+                      "is not an omlite plug-in");
+  for (const std::string profile : {"host", "a2a3", "310b"}) {
+    folder.MustRun({"atc-lite", "net.onnx", shapes, "--soc_version=" + profile,
+                    "--op_plugin=" + BuildPath("lib/libop_plugin.so")});
+    CheckTensor(folder.RunOn({Counting({kRows, 2}), Tensor({DataType::kF32, {kRows, 2}})}),
+                F32({kRows, 2}, wanted), 1e-6);
+  }
+}
 
 TEST_CASE("atc-lite writes the model's name in the current folder, and a summary") {
   const Scratch folder;

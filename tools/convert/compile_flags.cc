@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/compiler/plugin.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/files/file.h"
@@ -68,6 +69,7 @@ std::vector<Option> CompileFlags::Options() {
        .target = &precision_mode_,
        .help = "Keep the model's own types",
        .choices = {"must_keep_origin_dtype"}},
+      {"--op_plugin", &plugins_, "LIBRARY", "Adds the ONNX operators of a plug-in"},
       {"--no_fallback", &options_.no_fallback, "", "Fail rather than run a node on the AI CPU"},
       {"--disable_pass", &disabled_passes_, "NAMES",
        "Switches passes off: names with commas between them, or all"},
@@ -128,6 +130,11 @@ Status CompileFlags::ParsePasses() {
 
 Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
   CompileOptions options = options_;
+  for (const std::string& path : plugins_) {
+    OMLITE_ASSIGN(const auto operators, LoadPlugin(path));
+    options.onnx.custom_operators.insert(options.onnx.custom_operators.end(), operators.begin(),
+                                         operators.end());
+  }
   for (const std::string& assignment : input_values_) {
     OMLITE_ASSIGN(InputValue value, LoadInputValue(assignment));
     options.onnx.input_values.push_back(std::move(value));

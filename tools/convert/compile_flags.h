@@ -16,7 +16,7 @@ class CompileFlags {
   std::vector<Option> Options();
   /// For Command::Prepare: parses the values, and reads no file.
   Status Prepare();
-  /// Reads the files that --input_value names.
+  /// Reads the files that --input_value names, and loads the plug-ins.
   Result<CompileOptions> Load(const std::string& model_path) const;
 
  private:
@@ -33,6 +33,7 @@ class CompileFlags {
   std::vector<std::string> states_;
   std::vector<std::string> disabled_passes_;
   std::string precision_mode_;
+  std::vector<std::string> plugins_;
 };
 
 }  // namespace omlite::tools

@@ -247,7 +247,8 @@ std::string TimingPage(const Timing& timing, std::string_view title) {
 )",
       Html(title), kStyle, Html(TimingHeadline(timing)),
       timing.is_estimate
-          ? "A task has the colour of its busiest pipe. Below are the pipes of core 0."
+          ? "A task has the colour of its busiest pipe. Below are the pipes of core 0, which idle while a "
+            "task is launched."
           : "Products and convolutions are orange, other AI Core tasks green, and AI CPU tasks grey.",
       Timeline(timing), Roofline(timing), FormatBytes(timing.plan->arena_bytes), MemoryPlan(timing),
       TaskTable(timing));

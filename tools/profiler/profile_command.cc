@@ -11,12 +11,14 @@ class ProfileCommand : public Command {
  public:
   Usage Describe() override {
     std::vector<Option> options = flags_.Options();
-    options.insert(options.end(), {{"--json", &json_, "", "Print the result as JSON"},
-                                   {"--trace", &trace_path_, "FILE", "Write a timeline that Perfetto opens"},
-                                   {"--trace_cores", &traced_cores_, "N",
-                                    "The cores of a chip whose pipes the trace shows (default: 4)"},
-                                   {"--html", &page_path_, "FILE",
-                                    "Write one page with the timeline, tasks, roofline and memory plan"}});
+    options.insert(options.end(),
+                   {{"--json", &json_, "", "Print the result as JSON"},
+                    {"--measure", &measures_, "", "Time the simulation on this CPU, even for a chip"},
+                    {"--trace", &trace_path_, "FILE", "Write a timeline that Perfetto opens"},
+                    {"--trace_cores", &traced_cores_, "N",
+                     "The cores of a chip whose pipes the trace shows (default: 4)"},
+                    {"--html", &page_path_, "FILE",
+                     "Write one page with the timeline, tasks, roofline and memory plan"}});
     return {"profile",
             "Shows each task's time: measured for host, and estimated for a chip. Inputs without a file are "
             "made up.",
@@ -45,7 +47,7 @@ class ProfileCommand : public Command {
     options.monitor = &tasks;
     OMLITE_ASSIGN(Session session, Session::Create(model, options));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kMakeUp));
-    if (model.contents().profile.costs.clock_mhz > 0) {
+    if (model.contents().profile.costs.clock_mhz > 0 && !measures_) {
       const int64_t traced =
           std::max<int64_t>(trace_path_.empty() ? 0 : traced_cores_, page_path_.empty() ? 0 : 1);
       return EstimateTiming(model.contents(), session.gear(), traced);
@@ -63,6 +65,7 @@ class ProfileCommand : public Command {
 
   SessionFlags flags_;
   bool json_ = false;
+  bool measures_ = false;
   std::string trace_path_;
   int64_t traced_cores_ = 4;
   std::string page_path_;
