@@ -55,6 +55,7 @@ enum class Opcode : uint8_t {
 
   kTMatMul = 64,
   kTMatMulWindow = 65,
+  kTMatMulPairs = 66,
 
   kTAdd = 80,
   kTSub = 81,
@@ -125,6 +126,7 @@ enum class Opcode : uint8_t {
   kTWindowSum = 203,
   kTWinogradIn = 204,
   kTWinogradOut = 205,
+  kTAffine = 206,
 };
 
 /// Where a tile is.

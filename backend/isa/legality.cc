@@ -103,6 +103,18 @@ Status CheckCube(const Instruction& instruction, const Profile& profile) {
   return is_plain && (!profile.in_place || a != DataType::kF32) ? CheckPlainMatMul(instruction) : Ok();
 }
 
+Status CheckAffine(std::span<const TileOperand> tiles) {
+  for (const TileOperand& tile : tiles) {
+    const bool is_result = &tile == tiles.data();
+    if (tile.dtype == DataType::kU16 || tile.dtype == DataType::kU32 ||
+        (is_result && tile.dtype == DataType::kI32)) {
+      return Errorf(kIllegal, "LEGAL_DTYPE: %s cannot be %s", is_result ? "dst" : "a source",
+                    Name(tile.dtype));
+    }
+  }
+  return Ok();
+}
+
 Status CheckInstruction(const Instruction& instruction, const Profile& profile) {
   const Opcode opcode = instruction.opcode;
   const auto tiles = instruction.tiles;
@@ -115,6 +127,12 @@ Status CheckInstruction(const Instruction& instruction, const Profile& profile) 
   if (opcode == Opcode::kTCvt && !Converts(tiles[1].dtype, tiles[0].dtype)) {
     return Errorf(kIllegal, "LEGAL_DTYPE: there is no conversion from %s to %s", Name(tiles[1].dtype),
                   Name(tiles[0].dtype));
+  }
+  if (opcode == Opcode::kTAffine) return CheckAffine(tiles);
+  if (opcode == Opcode::kTMatMulPairs) {
+    return tiles[2].dtype == DataType::kI16
+               ? Ok()
+               : Errorf(kIllegal, "LEGAL_DTYPE: b cannot be %s", Name(tiles[2].dtype));
   }
   if (InfoOf(opcode).pipe == Pipe::kCube) return CheckCube(instruction, profile);
   if (opcode == Opcode::kSetFlag || opcode == Opcode::kWaitFlag) {

@@ -44,6 +44,16 @@ constexpr TileRole kMatMulTiles[] = {{"dst", kL0C, TypeRule::kAccumulator, Form:
                                      {"b", kL0B, TypeRule::kCube, Form::kPanels},
                                      {"bias", kOptional | kBias, TypeRule::kSame, Form::kRows},
                                      {"addend", kOptional | kL0C, TypeRule::kSame, Form::kRows}};
+constexpr TileRole kPairTiles[] = {{"dst", kL0C, TypeRule::kI32, Form::kRows},
+                                   {"a", kL0A, TypeRule::kI32, Form::kRows},
+                                   {"b", kL0B, TypeRule::kInteger, Form::kPanels},
+                                   kMatMulTiles[3],
+                                   kMatMulTiles[4]};
+constexpr TileRole kAffineTiles[] = {{"dst", kUb, TypeRule::kNumber, Form::kRows},
+                                     {"a", kUb, TypeRule::kNumber, Form::kRows},
+                                     {"scale", kUbOrValue, TypeRule::kF32, Form::kBroadcast},
+                                     {"bias", kUbOrValue, TypeRule::kF32, Form::kBroadcast},
+                                     {"b", kOptional | kUb, TypeRule::kNumber, Form::kRows}};
 constexpr TileRole kUnary[] = {kResult, Source("a")};
 constexpr TileRole kBinary[] = {kResult, Source("a"), Source("b")};
 constexpr TileRole kTernary[] = {kResult, Source("a"), Source("b"), Source("c")};
@@ -91,6 +101,7 @@ constexpr ArgumentRole kCondition[] = {{"condition"}};
 constexpr ArgumentRole kFlag[] = {{"from", ArgumentKind::kPipe}, {"to", ArgumentKind::kPipe}, {"id"}};
 constexpr ArgumentRole kOnePipe[] = {{"pipe", ArgumentKind::kPipe}};
 constexpr ArgumentRole kBounds[] = {kLow, kHigh};
+constexpr ArgumentRole kAffineArguments[] = {{"b_scale", ArgumentKind::kFloat}, {"zero"}, kLow, kHigh};
 constexpr ArgumentRole kTest[] = {{"test", ArgumentKind::kComparison}};
 constexpr ArgumentRole kMode[] = {{"mode", ArgumentKind::kRounding}};
 constexpr ArgumentRole kRelu[] = {{"relu"}};
@@ -228,6 +239,10 @@ constexpr InstructionInfo kTable[] = {
      "infinite."},
     {kTMatMulWindow, "tmatmul_window", Family::kMatrix, Pipe::kCube, false, kMatMulTiles, kSlidingBounds,
      ShapeRule::kMatMulWindow, true, "tmatmul whose left matrix is timg2col of the image a."},
+    {kTMatMulPairs, "tmatmul_pairs", Family::kMatrix, Pipe::kCube, false, kPairTiles, kSliding,
+     ShapeRule::kMatMulWindow, true,
+     "tmatmul_window on whole numbers, exactly: an element of a holds two i16 and one of the i16 tile b two "
+     "i8, low part first, and their product is the sum of the parts' products."},
 
     Map(kTAdd, "tadd", kBinary, "a + b."),
     Map(kTSub, "tsub", kBinary, "a - b."),
@@ -322,6 +337,10 @@ constexpr InstructionInfo kTable[] = {
           "The output transform of products, laid out as twinograd_in's result, + bias + addend, clamped. "
           "dst is an "
           "image, of which only those tiles are written."),
+    Host(Map(kTAffine, "taffine", kAffineTiles,
+             "a * scale + bias + b * b_scale, each step rounded, then clamped, with NaN taken as low. For a "
+             "dst of i8, u8 or i16 it is then rounded to nearest even, zero is added, and it saturates.",
+             kAffineArguments)),
 };
 
 constexpr auto kByNumber = [] {

@@ -28,14 +28,64 @@ constexpr int64_t kEdgeFloats = 4096;
 
 constexpr std::array<float, kPassDepth> kZeros{};
 
+// The two kinds of arithmetic. Sums and elements of a are 32 bits in both, and travel as floats.
+
+struct Floats {
+  using Weight = float;
+  static constexpr bool kClamps = true;
+
+  static HWY_INLINE Vector Load(const Weight* b) { return hn::LoadU(Wide(), b); }
+  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) { return hn::MulAdd(a, b, sum); }
+  static HWY_INLINE Vector Add(Vector a, Vector b) { return hn::Add(a, b); }
+};
+
+/// Two i16 of a times two i8 of b, summed exactly into i32.
+struct Pairs {
+  using Weight = int16_t;
+  using Words = hn::RebindToSigned<Wide>;
+  static constexpr bool kClamps = false;
+
+  static HWY_INLINE Vector Add(Vector a, Vector b) {
+    const hn::RebindToUnsigned<Wide> du;
+    return hn::BitCast(Wide(), hn::Add(hn::BitCast(du, a), hn::BitCast(du, b)));
+  }
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  using Halves = hn::Repartition<int16_t, Wide>;
+
+  static HWY_INLINE Vector Load(const Weight* b) {
+    return hn::BitCast(Wide(), hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(),
+                                                                 reinterpret_cast<const int8_t*>(b))));
+  }
+  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
+    auto unused = hn::Zero(Words());  // x86 sums both products of a pair into the first accumulator
+    return hn::BitCast(
+        Wide(), hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(Halves(), a), hn::BitCast(Halves(), b),
+                                              hn::BitCast(Words(), sum), unused));
+  }
+#else
+  static HWY_INLINE Vector Load(const Weight* b) {
+    return hn::BitCast(Wide(), hn::PromoteTo(Words(), hn::LoadU(hn::Rebind<Weight, Wide>(), b)));
+  }
+  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
+    const auto x = hn::BitCast(Words(), a);
+    const auto w = hn::BitCast(Words(), b);
+    const auto first =
+        hn::Mul(hn::ShiftRight<16>(hn::ShiftLeft<16>(x)), hn::ShiftRight<24>(hn::ShiftLeft<24>(w)));
+    return Add(sum,
+               hn::BitCast(Wide(), hn::Add(first, hn::Mul(hn::ShiftRight<16>(x), hn::ShiftRight<8>(w)))));
+  }
+#endif
+};
+
 /// A part of the product's depth. Each row of a is `runs` runs of `run_length` contiguous floats.
+template <class Kind>
 struct Pass {
   const float* const* starts;  ///< [run][row]
   int64_t table_rows;
   int64_t rows;
   int64_t runs;
   int64_t run_length;
-  const float* b;
+  const typename Kind::Weight* b;
   int64_t panel_stride;
   float* c;
   int64_t c_stride;
@@ -49,23 +99,23 @@ struct Pass {
   uintptr_t ahead_step;
 };
 
-template <int kRows, int kVectors>
+template <class Kind, int kRows, int kVectors>
 HWY_INLINE void Step(Vector (&sums)[kRows][kVectors], const float* const (&a)[kRows], int64_t k,
-                     const float* b, int64_t panel_stride) {
+                     const typename Kind::Weight* b, int64_t panel_stride) {
   const Wide d;
   Vector weights[kVectors];
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
-    weights[v] = hn::LoadU(d, b + (v / kPanelVectors * panel_stride) + (v % kPanelVectors * kLanes));
+    weights[v] = Kind::Load(b + (v / kPanelVectors * panel_stride) + (v % kPanelVectors * kLanes));
   }
   OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
     const Vector value = hn::Set(d, a[r][k]);
-    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(value, weights[v], sums[r][v]);
+    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Kind::MulAdd(value, weights[v], sums[r][v]);
   }
 }
 
 /// Rows [row, end) of kVectors vectors of columns, kRows at a time. Returns where the fetching ahead got to.
-template <int kRows, int kVectors>
-HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end, uintptr_t ahead) {
+template <int kRows, int kVectors, class Kind>
+HWY_NOINLINE uintptr_t MultiplyTiles(const Pass<Kind>& pass, int64_t row, int64_t end, uintptr_t ahead) {
   const Wide d;
   for (; row < end; row += kRows) {
     Vector sums[kRows][kVectors];
@@ -74,7 +124,7 @@ HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end,
       OMLITE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
     }
 
-    const float* b = pass.b;
+    const auto* b = pass.b;
     const int64_t length = pass.run_length;
     for (int64_t run = 0; run < pass.runs; ++run) {
       const float* a[kRows];
@@ -83,11 +133,11 @@ HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end,
       for (; k + 2 <= length; k += 2, b += 2 * isa::kPanelWidth) {
         __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
         ahead += pass.ahead_step;
-        Step(sums, a, k, b, pass.panel_stride);
-        Step(sums, a, k + 1, b + isa::kPanelWidth, pass.panel_stride);
+        Step<Kind>(sums, a, k, b, pass.panel_stride);
+        Step<Kind>(sums, a, k + 1, b + isa::kPanelWidth, pass.panel_stride);
       }
       if (k < length) {
-        Step(sums, a, k, b, pass.panel_stride);
+        Step<Kind>(sums, a, k, b, pass.panel_stride);
         b += isa::kPanelWidth;
       }
     }
@@ -96,10 +146,10 @@ HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end,
       addend += row * pass.addend_stride;
       OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
         OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
-            hn::Add(sums[r][v], hn::LoadU(d, addend + (r * pass.addend_stride) + (v * kLanes)));
+            Kind::Add(sums[r][v], hn::LoadU(d, addend + (r * pass.addend_stride) + (v * kLanes)));
       }
     }
-    if (pass.clamps) {
+    if (Kind::kClamps && pass.clamps) {
       OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
         OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
             Clamp(d, sums[r][v], pass.low, pass.high);
@@ -115,8 +165,8 @@ HWY_NOINLINE uintptr_t MultiplyTiles(const Pass& pass, int64_t row, int64_t end,
   return ahead;
 }
 
-template <int kVectors, int kRows = kTileRows>
-HWY_INLINE uintptr_t MultiplyTilesOf(int64_t tile_rows, const Pass& pass, int64_t row, int64_t end,
+template <int kVectors, int kRows = kTileRows, class Kind>
+HWY_INLINE uintptr_t MultiplyTilesOf(int64_t tile_rows, const Pass<Kind>& pass, int64_t row, int64_t end,
                                      uintptr_t ahead) {
   if constexpr (kRows > 1) {
     if (tile_rows < kRows) return MultiplyTilesOf<kVectors, kRows - 1>(tile_rows, pass, row, end, ahead);
@@ -134,21 +184,21 @@ struct RowCut {
   int64_t tiles, short_rows, tall_end;
 };
 
-template <int kVectors>
-void MultiplyColumns(const Pass& pass, const RowCut& cut) {
+template <int kVectors, class Kind>
+void MultiplyColumns(const Pass<Kind>& pass, const RowCut& cut) {
   uintptr_t ahead = pass.ahead;
   if (cut.tall_end > 0) ahead = MultiplyTilesOf<kVectors>(cut.short_rows + 1, pass, 0, cut.tall_end, ahead);
   MultiplyTilesOf<kVectors>(cut.short_rows, pass, cut.tall_end, pass.rows, ahead);
 }
 
 /// Columns that end inside the last of kVectors vectors, through a tile on the stack.
-template <int kVectors>
-void MultiplyNarrow(const Pass& whole, int64_t cols) {
+template <int kVectors, class Kind>
+void MultiplyNarrow(const Pass<Kind>& whole, int64_t cols) {
   constexpr int64_t kRows = 96;
   constexpr int64_t kCols = kVectors * kLanes;
   float bias[kCols] = {};
   float tile[kRows][kCols];
-  Pass pass = whole;
+  Pass<Kind> pass = whole;
   pass.c = tile[0];
   pass.c_stride = pass.addend_stride = kCols;
   if (whole.bias != nullptr) CopyFloats(bias, whole.bias, cols);
@@ -169,7 +219,8 @@ void MultiplyNarrow(const Pass& whole, int64_t cols) {
 
 /// Multiplies as many of `cols` columns as one register tile takes, and returns how many that is. Wider tiles
 /// come first, so each starts at a panel or lies within one.
-int64_t MultiplyStrip(const Pass& pass, const RowCut& cut, int64_t cols) {
+template <class Kind>
+int64_t MultiplyStrip(const Pass<Kind>& pass, const RowCut& cut, int64_t cols) {
   if (pass.rows == 1 && cols >= kRowVectors * kLanes) {
     MultiplyTiles<1, kRowVectors>(pass, 0, 1, pass.ahead);
     return kRowVectors * kLanes;
@@ -187,10 +238,11 @@ int64_t MultiplyStrip(const Pass& pass, const RowCut& cut, int64_t cols) {
 }
 
 /// `next_b` is where the following pass starts in b.
-void MultiplyPass(const Pass& first, int64_t cols, const float* next_b) {
+template <class Kind>
+void MultiplyPass(const Pass<Kind>& first, int64_t cols, const typename Kind::Weight* next_b) {
   const RowCut cut(first.rows);
-  Pass pass = first;
-  pass.ahead_step = std::min<int64_t>(64, CeilDiv(2 * isa::kPanelWidth * sizeof(float), cut.tiles));
+  Pass<Kind> pass = first;
+  pass.ahead_step = std::min<int64_t>(64, CeilDiv(2 * isa::kPanelWidth * sizeof(*first.b), cut.tiles));
   for (int64_t col = 0; col < cols;) {
     pass.b = first.b + (col / isa::kPanelWidth * first.panel_stride) + (col % isa::kPanelWidth);
     pass.c = first.c + col;
@@ -292,7 +344,7 @@ class WindowRows {
 
 /// The order of each sum does not depend on the rows or columns, so results do not change with the cut into
 /// tiles.
-template <class Left>
+template <class Kind, class Left>
 void Multiply(const Operands& operands, Left& left, size_t bounds) {
   const Tile& dst = operands.tiles[0];
   const Tile& b = operands.tiles[2];
@@ -307,15 +359,15 @@ void Multiply(const Operands& operands, Left& left, size_t bounds) {
   const int64_t table_rows = RoundUp(CeilDiv(dst.rows, CeilDiv(dst.rows, most_rows)), kTileRows);
 
   const float* starts[kTablePointers];
-  Pass pass{.starts = starts,
-            .table_rows = table_rows,
-            .panel_stride = b.col_stride,
-            .c_stride = dst.row_stride,
-            .low = FloatArgument(operands, bounds),
-            .high = FloatArgument(operands, bounds + 1)};
+  Pass<Kind> pass{.starts = starts,
+                  .table_rows = table_rows,
+                  .panel_stride = b.col_stride,
+                  .c_stride = dst.row_stride,
+                  .low = Kind::kClamps ? FloatArgument(operands, bounds) : 0,
+                  .high = Kind::kClamps ? FloatArgument(operands, bounds + 1) : 0};
   for (int64_t row = 0; row < dst.rows; row += table_rows) {
     pass.rows = std::min(table_rows, dst.rows - row);
-    pass.b = Row(b, 0);
+    pass.b = reinterpret_cast<const typename Kind::Weight*>(b.data);
     pass.c = Row(dst, row);
     pass.bias = Row(operands.tiles[3], 0);
     pass.addend = addend.data != nullptr ? Row(addend, row) : nullptr;
@@ -331,7 +383,7 @@ void Multiply(const Operands& operands, Left& left, size_t bounds) {
         tap += runs;
       }
       const bool last = tap >= taps;
-      const float* next_b = pass.b + (pass.runs * pass.run_length * isa::kPanelWidth);
+      const auto* next_b = pass.b + (pass.runs * pass.run_length * isa::kPanelWidth);
       pass.clamps = last && (pass.low != -kInfinity || pass.high != kInfinity);
       // After the last pass, the likeliest weights to come are those that follow these.
       MultiplyPass(pass, dst.cols,
@@ -346,12 +398,13 @@ void Multiply(const Operands& operands, Left& left, size_t bounds) {
 
 void MatMul(const Operands& operands) {
   PlainRows left{operands.tiles[1]};
-  Multiply(operands, left, 0);
+  Multiply<Floats>(operands, left, 0);
 }
 
+template <class Kind>
 void MatMulWindow(const Operands& operands) {
   WindowRows left(operands.tiles[1], isa::WindowArguments::From(operands.arguments.data()));
-  Multiply(operands, left, isa::WindowArguments::kCount);
+  Multiply<Kind>(operands, left, isa::WindowArguments::kCount);
 }
 
 double SaturateFma(int64_t rounds) {
@@ -372,7 +425,8 @@ double SaturateFma(int64_t rounds) {
 
 void InstallMatMul(Target& target) {
   Install(target, isa::Opcode::kTMatMul, MatMul);
-  Install(target, isa::Opcode::kTMatMulWindow, MatMulWindow);
+  Install(target, isa::Opcode::kTMatMulWindow, MatMulWindow<Floats>);
+  Install(target, isa::Opcode::kTMatMulPairs, MatMulWindow<Pairs>);
   target.saturate_fma = SaturateFma;
 }
 

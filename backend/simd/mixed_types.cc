@@ -1,7 +1,5 @@
 #include "omlite/backend/simd/mixed_types.h"
 
-#include "omlite/base/narrow_float.h"
-
 namespace omlite::simd {
 namespace {
 
@@ -46,38 +44,19 @@ void ConvertWith(const Operands& operands, F convert) {
   });
 }
 
-void Convert(const Operands& operands) {
-  const auto number = [](auto x) { return static_cast<float>(x); };
-  const auto widen = [](auto x) { return ToFloat(x); };
-  const DataType to = operands.tiles[0].dtype;
-  switch (operands.tiles[1].dtype) {
-    case DataType::kF16:
-      return ConvertWith<float, Float16>(operands, widen);
-    case DataType::kBf16:
-      return ConvertWith<float, BFloat16>(operands, widen);
-    case DataType::kBool:
-      return ConvertWith<float, uint8_t>(operands, [](uint8_t x) { return x != 0 ? 1.0F : 0.0F; });
-    case DataType::kU8:
-      return ConvertWith<float, uint8_t>(operands, number);
-    case DataType::kI8:
-      return ConvertWith<float, int8_t>(operands, number);
-    case DataType::kI32:
-      return ConvertWith<float, int32_t>(operands, number);
-    case DataType::kI64:
-      return ConvertWith<float, int64_t>(operands, number);
-    default:
-      if (to == DataType::kF16) return ConvertWith<Float16, float>(operands, ToFloat16);
-      if (to == DataType::kBf16) return ConvertWith<BFloat16, float>(operands, ToBFloat16);
-      return ConvertWith<uint8_t, float>(operands, [](float x) { return x != 0; });
-  }
-}
-
 }  // namespace
+
+void ConvertElements(const Operands& operands) {
+  const DataType from = operands.tiles[1].dtype;
+  if (from == DataType::kF32) return ConvertWith<uint8_t, float>(operands, [](float x) { return x != 0; });
+  if (from == DataType::kBool)
+    return ConvertWith<float, uint8_t>(operands, [](uint8_t x) { return x != 0 ? 1.0F : 0.0F; });
+  ConvertWith<float, int64_t>(operands, [](int64_t x) { return static_cast<float>(x); });
+}
 
 void InstallMixedTypes(Target& target) {
   target.functions[static_cast<size_t>(isa::Opcode::kTCmp)] = Compare;
   target.functions[static_cast<size_t>(isa::Opcode::kTSel)] = Select;
-  target.functions[static_cast<size_t>(isa::Opcode::kTCvt)] = Convert;
 }
 
 }  // namespace omlite::simd

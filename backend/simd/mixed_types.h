@@ -4,7 +4,11 @@
 
 namespace omlite::simd {
 
-/// Adds the instructions whose operands differ in type: tcmp, tsel and tcvt. All targets share them.
+// Instructions on bool and i64, which all targets share.
+
+/// tcvt to or from bool, and from i64.
+void ConvertElements(const Operands& operands);
+/// Adds tcmp and tsel.
 void InstallMixedTypes(Target& target);
 
 }  // namespace omlite::simd

@@ -10,19 +10,20 @@
 namespace omlite::simd {
 
 // Each of these is defined once for each target, in the file of its name.
-#define OMLITE_DECLARE_TARGET(name)                                                                       \
-  namespace name {                                                                                        \
-  void InstallElementwise(Target&);                                                                       \
-  void InstallMatMul(Target&);                                                                            \
-  void InstallMove(Target&);                                                                              \
-  void InstallReduce(Target&);                                                                            \
-  void InstallWindow(Target&);                                                                            \
-  void InstallWinograd(Target&);                                                                          \
-  static void InstallAll(Target& target) {                                                                \
-    for (const auto install :                                                                             \
-         {InstallElementwise, InstallMatMul, InstallMove, InstallReduce, InstallWindow, InstallWinograd}) \
-      install(target);                                                                                    \
-  }                                                                                                       \
+#define OMLITE_DECLARE_TARGET(name)                                                            \
+  namespace name {                                                                             \
+  void InstallConvert(Target&);                                                                \
+  void InstallElementwise(Target&);                                                            \
+  void InstallMatMul(Target&);                                                                 \
+  void InstallMove(Target&);                                                                   \
+  void InstallReduce(Target&);                                                                 \
+  void InstallWindow(Target&);                                                                 \
+  void InstallWinograd(Target&);                                                               \
+  static void InstallAll(Target& target) {                                                     \
+    for (const auto install : {InstallConvert, InstallElementwise, InstallMatMul, InstallMove, \
+                               InstallReduce, InstallWindow, InstallWinograd})                 \
+      install(target);                                                                         \
+  }                                                                                            \
   }
 
 OMLITE_DECLARE_TARGET(N_SCALAR)
@@ -49,8 +50,8 @@ bool Always() { return true; }
 #if HWY_TARGETS & HWY_AVX2
 bool HasAvx2() {
   __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("f16c") &&
+         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 }
 #endif
 

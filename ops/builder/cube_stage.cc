@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/staged_product.h"
 
 namespace omlite::ops {
@@ -10,20 +11,105 @@ namespace {
 using isa::Opcode;
 using isa::Space;
 
-void MultiplyInPlace(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
-                     const Finishing& finishing, const std::optional<WindowView>& windows) {
+/// What a CPU's L2 cache can spare for columns of b that are packed at run time.
+constexpr int64_t kPackedBytes = 128 << 10;
+
+void MultiplyPairs(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
+                   const Finishing& finishing, std::optional<WindowView> windows) {
+  const Tile pairs = WidenedImage(k, a, DataType::kI32, finishing.zero_point, windows ? &*windows : nullptr);
+  // A plain matrix is an image one pixel tall.
+  const Scalar width = Max(pairs.rows, 1);
+  k.Issue(Opcode::kTMatMulPairs, {dst, pairs, b, finishing.bias, finishing.addend},
+          windows ? windows->Arguments() : Scalars{width, width, 1, 1, 1, 1, 1, 1, 0, 0, 0});
+}
+
+void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, const Tile& b, const Finishing& finishing,
+                     std::optional<WindowView> windows) {
+  if (IsByte(a.dtype)) return MultiplyPairs(k, dst, a, b, finishing, windows);
+  if (IsHalf(a.dtype)) a = WidenedImage(k, a, DataType::kF32, 0, windows ? &*windows : nullptr);
   Scalars arguments = windows ? windows->Arguments() : Scalars();
   arguments.insert(arguments.end(), {FloatArgument(finishing.low), FloatArgument(finishing.high)});
-  k.Issue(windows ? Opcode::kTMatMulWindow : Opcode::kTMatMul,
-          {dst, a, Packed(k, b), finishing.bias, finishing.addend}, arguments);
+  const bool is_ready = b.layout == isa::TileLayout::kPanels && b.dtype == DataType::kF32;
+  const int64_t step = is_ready
+                           ? dst.cols.high()
+                           : EvenPart(dst.cols.high(), kPackedBytes / SizeOf(DataType::kF32) / b.rows.high(),
+                                      isa::kPanelWidth);
+  k.ForParts(dst.cols, step, [&](const Range& cols) {
+    k.Issue(
+        windows ? Opcode::kTMatMulWindow : Opcode::kTMatMul,
+        {dst.Cols(cols), a, Packed(k, b.Cols(cols)), finishing.bias.Cols(cols), finishing.addend.Cols(cols)},
+        arguments);
+  });
+}
+
+/// A tile in panels as a row for each panel.
+Tile PanelRows(Tile tile) {
+  const Scalar panels = (tile.cols + (isa::kPanelWidth - 1)) / isa::kPanelWidth;
+  tile.layout = isa::TileLayout::kStrided;
+  tile.cols = tile.rows * isa::kPanelWidth;
+  tile.rows = panels;
+  tile.row_stride = std::exchange(tile.col_stride, 1);
+  return tile;
+}
+
+/// Matrices [batch..., depth, cols], which `layout` finds in `values`, as [batch..., panels, depth * 16].
+template <typename T>
+Tensor PackPanels(const Tensor& values, const Layout& layout) {
+  const size_t rank = layout.shape.size();
+  const int64_t depth = layout.shape[rank - 2];
+  const int64_t cols = layout.shape[rank - 1];
+  Shape shape = layout.shape;
+  shape[rank - 2] = CeilDiv(cols, isa::kPanelWidth);
+  shape[rank - 1] = depth * isa::kPanelWidth;
+  Tensor packed({values.dtype(), shape});
+
+  auto* out = reinterpret_cast<T*>(packed.mutable_bytes().data());
+  const int64_t row_stride = layout.strides[rank - 2];
+  const int64_t col_stride = layout.strides[rank - 1];
+  for (int64_t matrix = 0; matrix < Product(std::span(shape).first(rank - 2)); ++matrix) {
+    const T* in = reinterpret_cast<const T*>(values.bytes().data()) + layout.offset;
+    int64_t rest = matrix;
+    for (size_t axis = rank - 2; axis-- > 0; rest /= shape[axis])
+      in += rest % shape[axis] * layout.strides[axis];
+    for (int64_t first = 0; first < cols; first += isa::kPanelWidth) {
+      const int64_t width = std::min(isa::kPanelWidth, cols - first);
+      for (int64_t row = 0; row < depth; ++row, out += isa::kPanelWidth) {
+        for (int64_t col = 0; col < width; ++col)
+          out[col] = in[(row * row_stride) + ((first + col) * col_stride)];
+      }
+    }
+  }
+  return packed;
+}
+
+/// Panels of i8 with each tap's channels joined two to an i16; an odd last channel is joined with a zero.
+Tensor JoinPairs(const Tensor& panels, int64_t taps) {
+  const int64_t channels = panels.shape().back() / isa::kPanelWidth / taps;
+  const int64_t pairs = CeilDiv(channels, 2);
+  Shape shape = panels.shape();
+  shape.back() = taps * pairs * isa::kPanelWidth;
+  Tensor joined({DataType::kI16, shape});
+  const std::byte* in = panels.bytes().data();
+  for (int64_t row = 0; row < panels.type().count() / isa::kPanelWidth; ++row) {
+    const int64_t channel = row % channels;
+    std::byte* out = joined.mutable_bytes().data() +
+                     (((row / channels * pairs) + (channel / 2)) * 2 * isa::kPanelWidth) + (channel % 2);
+    for (int64_t col = 0; col < isa::kPanelWidth; ++col) out[2 * col] = *in++;
+  }
+  return joined;
 }
 
 }  // namespace
 
 Tile Packed(KernelBuilder& k, const Tile& b) {
-  if (b.layout == isa::TileLayout::kPanels) return b;
-  const Tile panels = k.Temporary(Space::kL1, b.dtype, b.rows, b.cols, isa::TileLayout::kPanels);
-  k.Issue(b.space == Space::kGlobal ? Opcode::kTLoad : Opcode::kTMov, {panels, b});
+  const bool in_panels = b.layout == isa::TileLayout::kPanels;
+  if (in_panels && b.dtype == DataType::kF32) return b;
+  const Tile panels = k.Temporary(Space::kL1, DataType::kF32, b.rows, b.cols, isa::TileLayout::kPanels);
+  k.Scope([&] {
+    if (in_panels) return k.Issue(Opcode::kTCvt, {PanelRows(panels), PanelRows(b)});
+    const Tile floats = Widened(k, b);
+    k.Issue(floats.space == Space::kGlobal ? Opcode::kTLoad : Opcode::kTMov, {panels, floats});
+  });
   return panels;
 }
 
@@ -44,35 +130,6 @@ void AwaitProduct(KernelBuilder& k) {
     k.Order(k.profile().path(Space::kL0C, Space::kGlobal), k.profile().path(Space::kGlobal, Space::kUb));
 }
 
-Tensor PackPanels(std::span<const float> values, const Layout& layout) {
-  const size_t rank = layout.shape.size();
-  const int64_t depth = layout.shape[rank - 2];
-  const int64_t cols = layout.shape[rank - 1];
-  const int64_t panels = CeilDiv(cols, isa::kPanelWidth);
-  Shape shape = layout.shape;
-  shape[rank - 2] = panels;
-  shape[rank - 1] = depth * isa::kPanelWidth;
-  Tensor packed({DataType::kF32, shape});
-
-  float* out = packed.mutable_values<float>().data();
-  const int64_t row_stride = layout.strides[rank - 2];
-  const int64_t col_stride = layout.strides[rank - 1];
-  for (int64_t matrix = 0; matrix < Product(std::span(shape).first(rank - 2)); ++matrix) {
-    const float* in = values.data() + layout.offset;
-    int64_t rest = matrix;
-    for (size_t axis = rank - 2; axis-- > 0; rest /= shape[axis])
-      in += rest % shape[axis] * layout.strides[axis];
-    for (int64_t first = 0; first < cols; first += isa::kPanelWidth) {
-      const int64_t width = std::min(isa::kPanelWidth, cols - first);
-      for (int64_t row = 0; row < depth; ++row, out += isa::kPanelWidth) {
-        for (int64_t col = 0; col < width; ++col)
-          out[col] = in[(row * row_stride) + ((first + col) * col_stride)];
-      }
-    }
-  }
-  return packed;
-}
-
 Tile InPanels(Tile packed, int64_t cols) {
   packed.layout = isa::TileLayout::kPanels;
   packed.col_stride = packed.cols.high();
@@ -82,9 +139,14 @@ Tile InPanels(Tile packed, int64_t cols) {
   return packed;
 }
 
-RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices) : matrices_(matrices) {
-  if (matrices.constant && matrices.dtype == DataType::kF32)
-    panels_ = k.AddConstant(PackPanels(matrices.constant->values<float>(), matrices.layout));
+RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices, int64_t taps)
+    : matrices_(matrices) {
+  if (!matrices.constant) return;
+  const int64_t size = SizeOf(matrices.dtype);
+  const auto pack = size == 4 ? PackPanels<uint32_t> : size == 2 ? PackPanels<uint16_t> : PackPanels<uint8_t>;
+  const Tensor panels = pack(*matrices.constant, matrices.layout);
+  panels_ = k.AddConstant(size == 1 && k.profile().in_place ? JoinPairs(panels, taps) : panels);
+  is_ready_ = size != 2 || !k.profile().in_place;
 }
 
 Tile RightOperand::At(const Scalars& index) const {

@@ -24,6 +24,8 @@ struct Finishing {
   /// for those rows of the result.
   std::function<void(const Tile& out, const Tile& sums, const Range& rows)> rest;
 
+  int64_t zero_point = 0;  ///< Subtracted from an 8-bit a. Only in place.
+
   bool clamps() const { return low != Finishing().low || high != Finishing().high; }
 };
 
@@ -33,8 +35,8 @@ struct Finishing {
 void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, const Finishing& finishing,
               const std::optional<WindowView>& windows = std::nullopt);
 
-/// `b` in panels, as a temporary if it is not so already. For profiles that work in place, where several
-/// products can then share it.
+/// `b` in panels of f32, as a temporary if it is not so already. For profiles that work in place, where
+/// several products can then share it.
 Tile Packed(KernelBuilder& k, const Tile& b);
 
 /// Whether a staged product's sums can go from L0C to UB without passing through global memory.
@@ -54,6 +56,8 @@ struct ProductSize {
   bool packs = false;
   /// For windows: the output's width. A tile is then whole lines, or a part of one.
   int64_t line = 1;
+  /// Whether, in place, a must be widened at run time.
+  bool widens = false;
 
   /// A rough cost on one CPU core.
   int64_t cycles() const;
@@ -65,20 +69,21 @@ TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size);
 /// Matrices [batch..., depth, cols] in global memory, as right operands. Known ones are put in panels now.
 class RightOperand {
  public:
-  RightOperand(KernelBuilder& k, const GlobalTensor& matrices);
+  /// The depth is `taps` runs of channels.
+  RightOperand(KernelBuilder& k, const GlobalTensor& matrices, int64_t taps = 1);
 
-  bool in_panels() const { return panels_.has_value(); }
+  /// Whether the Cube takes it as it is.
+  bool is_ready() const { return is_ready_; }
   /// An axis of size 1 broadcasts.
   Tile At(const Scalars& index) const;
 
  private:
   GlobalTensor matrices_;
   std::optional<GlobalTensor> panels_;
+  bool is_ready_ = false;
 };
 
-/// f32 matrices [batch..., depth, cols], which `layout` finds in `values`, as [batch..., panels, depth * 16].
-Tensor PackPanels(std::span<const float> values, const Layout& layout);
-/// One matrix of PackPanels' result.
+/// `packed` has a row for each panel of a matrix with `cols` columns.
 Tile InPanels(Tile packed, int64_t cols);
 
 }  // namespace omlite::ops

@@ -54,8 +54,8 @@ double Imbalance(int64_t items, int64_t workers) {
 
 double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
   const int64_t kept = tile.rows * (std::min(size.depth / size.overlap, kPassDepth) + tile.cols) * kFloat;
-  const int64_t scratch = (size.packs ? RoundUp(tile.cols, kPanelWidth) : 0) * size.depth * kFloat;
-  if (kept > kKeptBytes || scratch > std::min(kKeptBytes, k.capacity(Space::kL1)))
+  const int64_t widened = size.widens ? tile.rows * (size.depth / size.overlap) * kFloat : 0;
+  if (kept > kKeptBytes || widened > k.capacity(Space::kUb) / 8)
     return std::numeric_limits<double>::infinity();
   const auto down = static_cast<double>(TilesDown(size, tile.rows));
   const auto across = static_cast<double>(CeilDiv(size.cols, tile.cols));
@@ -63,9 +63,9 @@ double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile)
   const auto b_bytes = static_cast<double>(size.depth * size.cols * kFloat);
   const double strips =
       down * static_cast<double>(CeilDiv(size.cols, kPanelWidth) * CeilDiv(size.depth, kPassDepth));
-  const double overhead =
-      (kCyclesPerFarByte * ((across * a_bytes) + (down * b_bytes * (size.packs ? 4 : 1)))) +
-      (kCyclesPerTile * down * across) + (kCyclesPerStrip * strips);
+  const double overhead = (kCyclesPerFarByte * ((across * a_bytes * (size.widens ? 2 : 1)) +
+                                                (down * b_bytes * (size.packs ? 4 : 1)))) +
+                          (kCyclesPerTile * down * across) + (kCyclesPerStrip * strips);
   double cost = overhead * static_cast<double>(size.count);
   if (const int64_t cycles = size.cycles(); cycles > kSharedCycles) {
     // Two threads are the commonest case after one, and each doubling counts for less.

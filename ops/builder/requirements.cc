@@ -1,5 +1,7 @@
 #include "omlite/ops/builder/requirements.h"
 
+#include "omlite/ops/builder/narrow_types.h"
+
 namespace omlite::ops {
 
 Status RequireTileable(const Signature& use) {
@@ -14,18 +16,30 @@ Status RequireTileable(const Signature& use) {
 
 Status RequireVectorInput(const Signature& use) {
   const DataType type = use.inputs[0].dtype;
-  if (type != DataType::kF32 || !use.profile.vector_has(type))
+  if ((type != DataType::kF32 && !IsHalf(type)) || !use.profile.vector_has(DataType::kF32))
     return FallsBack("it has no tile program for {}", Name(type));
   return RequireTileable(use);
 }
 
-Status RequireCubeInput(const Signature& use) {
-  if (!use.profile.cube_has(use.inputs[0].dtype))
-    return FallsBack("the Cube does not multiply {}", Name(use.inputs[0].dtype));
-  if (use.inputs[0].dtype == DataType::kF32) return RequireVectorInput(use);
-  if (use.inputs[0].dtype != use.inputs[1].dtype || use.profile.in_place)
-    return FallsBack("it has no tile program for {} by {}", Name(use.inputs[0].dtype),
-                     Name(use.inputs[1].dtype));
+Status RequireCubeInput(const Signature& use, int64_t depth, int64_t zero_point) {
+  const Profile& profile = use.profile;
+  const DataType a = use.inputs[0].dtype;
+  const DataType b = use.inputs[1].dtype;
+  const bool known = use.constants.size() > 1 && use.constants[1];
+  // In place, halves are widened for the product of f32, and bytes go through tmatmul_pairs.
+  bool multiplies = a == b && profile.cube_has(profile.in_place && IsHalf(a) ? DataType::kF32 : a);
+  if (profile.in_place && IsByte(a)) {
+    multiplies =
+        b == DataType::kI8 && profile.has(isa::Opcode::kTMatMulPairs) && profile.has(isa::Opcode::kTAffine);
+    if (multiplies && !known) return FallsBack("its 8-bit weights are not constant");
+  }
+  if (!multiplies || (a != DataType::kF32 && !IsHalf(a) && !IsByte(a)))
+    return FallsBack("the Cube does not multiply {} by {}", Name(a), Name(b));
+  if (zero_point != 0 && !profile.in_place) return FallsBack("the Cube takes no zero point");
+  const int64_t room = std::min(profile.buffer(isa::Space::kL1).bytes, profile.buffer(isa::Space::kUb).bytes);
+  if (profile.in_place && (a != DataType::kF32 || !known) && depth > room / 128) {
+    return FallsBack("a depth of {} does not fit the local buffers", depth);
+  }
   return RequireTileable(use);
 }
 

@@ -15,10 +15,10 @@ Status FallsBack(fmt::format_string<Args...> format, Args&&... arguments) {
 
 /// No input is empty, and no operand has more elements than a tile can address.
 Status RequireTileable(const Signature& use);
-/// The Vector unit computes in the type of input 0.
+/// Input 0 is f32, or a half that is widened to it.
 Status RequireVectorInput(const Signature& use);
-/// The Cube multiplies the type of input 0.
-Status RequireCubeInput(const Signature& use);
+/// The Cube multiplies inputs 0 and 1, at this depth and with this zero point.
+Status RequireCubeInput(const Signature& use, int64_t depth, int64_t zero_point);
 
 /// `layout` under `shape`, if strides can say that and its last axis is contiguous.
 std::optional<Layout> AsRows(const Layout& layout, const Shape& shape);

@@ -151,9 +151,7 @@ class StagedProduct {
                                   image.Rows({((ys.first + y) * view.x.in_size) + xs.first, xs.count})});
       });
     }
-    view.y.pad = view.y.pad + ys.first;
-    view.x.pad = view.x.pad + xs.first;
-    view.x.in_size = Max(xs.count, 1);
+    view.MoveTo(ys, xs);
     return patch;
   }
 

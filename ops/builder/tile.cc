@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "omlite/ops/builder/narrow_types.h"
+
 namespace omlite::ops {
 
 Tile Tile::Value(float value) {
@@ -64,8 +66,9 @@ Tile GlobalTensor::Matrix(const Scalars& index) const {
 
 Tile GlobalTensor::MatrixOrValue(const Scalars& index) const {
   const Tile matrix = Matrix(index);
-  const bool is_scalar = constant && dtype == DataType::kF32 && constant->type().count() == 1;
-  return is_scalar ? Tile::Value(constant->values<float>()[0]).SpreadLike(matrix) : matrix;
+  const bool is_scalar =
+      constant && (dtype == DataType::kF32 || IsHalf(dtype)) && constant->type().count() == 1;
+  return is_scalar ? Tile::Value(AsFloats(*constant).values<float>()[0]).SpreadLike(matrix) : matrix;
 }
 
 }  // namespace omlite::ops

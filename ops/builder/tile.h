@@ -65,7 +65,7 @@ struct GlobalTensor {
   GlobalTensor With(Layout other) const { return {binding, dtype, std::move(other), constant}; }
   /// The last two axes, at `index` of those before them.
   Tile Matrix(const Scalars& index = {}) const;
-  /// As Matrix, but a known f32 scalar gives an immediate.
+  /// As Matrix, but a known floating-point scalar gives an immediate in f32.
   Tile MatrixOrValue(const Scalars& index = {}) const;
 };
 

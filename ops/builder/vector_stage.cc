@@ -4,6 +4,7 @@
 
 #include "omlite/backend/isa/table.h"
 #include "omlite/ops/builder/lowerings.h"
+#include "omlite/ops/builder/narrow_types.h"
 
 namespace omlite::ops {
 namespace {
@@ -98,6 +99,9 @@ void Compute(KernelBuilder& k, Opcode opcode, const Tile& dst, Tiles sources, co
   const isa::InstructionInfo& info = InfoOf(opcode);
   k.Scope([&] {
     for (size_t index = 0; index < sources.size(); ++index) {
+      const isa::TypeRule rule = info.tiles[index + 1].type;
+      if (rule == isa::TypeRule::kF32 || (rule == isa::TypeRule::kSame && dst.dtype == DataType::kF32))
+        sources[index] = Widened(k, sources[index]);
       if (info.family != isa::Family::kReduce) sources[index] = sources[index].SpreadLike(dst);
       sources[index] = Arranged(k, sources[index], info.tiles[index + 1].form);
     }

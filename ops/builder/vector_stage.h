@@ -19,7 +19,7 @@ void GatherRows(KernelBuilder& k, const Tile& target, const Tile& table, const T
 
 /// One Vector instruction or, where the profile lacks it, its lowering. Sources with a side of one are spread
 /// to the size of `dst` for elementwise work, and any whose strides the instruction cannot take are packed
-/// first. `dst` may be a source.
+/// first. A source that the instruction takes in f32 is widened. `dst` may be a source.
 void Compute(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, Tiles sources,
              const Scalars& arguments = {});
 /// `source`, kept between the bounds.

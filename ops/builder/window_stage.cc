@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/narrow_types.h"
+
 namespace omlite::ops {
 namespace {
 
@@ -48,13 +50,15 @@ class WindowLowering {
       const Range ys = windows_.y.Touched({windows_.rows.first + band.first, band.count});
       k_.ForParts(dst.cols, channels, [&](const Range& cols) {
         const Tile patch = image_.Part({ys.first * in_width, ys.count * in_width}, cols);
-        Write(k_, dst.Part({band.first * width, band.count * width}, cols), [&](const Tile& out) {
+        WriteFloats(k_, dst.Part({band.first * width, band.count * width}, cols), [&](const Tile& out) {
           Read(k_, {patch, weights_.Cols(cols), Start(cols)}, [&](const Tiles& in) {
             Compute(k_, Opcode::kTMov, out, {in[2]});
+            const Tile values = Widened(k_, in[0]);
+            const Tile weights = Widened(k_, in[1]);
             k_.For(band.count, [&](const Scalar& row) {
               ForInputRows(windows_.rows.first + band.first + row, [&](const Scalar& y, const Range& taps) {
-                AddLine(out.Rows({row * width, width}), in[0].Rows({(y - ys.first) * in_width, in_width}),
-                        in[1].Rows(taps), 0 - windows_.x.pad);
+                AddLine(out.Rows({row * width, width}), values.Rows({(y - ys.first) * in_width, in_width}),
+                        weights.Rows(taps), 0 - windows_.x.pad);
               });
             });
           });
@@ -78,7 +82,7 @@ class WindowLowering {
       k_.ForParts(windows_.cols.count, pixels, [&](const Range& part) {
         k_.ForParts(dst.cols, channels, [&](const Range& cols) {
           const Tile target = dst.Part({(row * windows_.cols.count) + part.first, part.count}, cols);
-          Write(k_, target, [&](const Tile& out) {
+          WriteFloats(k_, target, [&](const Tile& out) {
             Gather(out, windows_.rows.first + row, {windows_.cols.first + part.first, part.count}, cols);
           });
         });
@@ -121,7 +125,7 @@ class WindowLowering {
     ForInputRows(out_y, [&](const Scalar& y, const Range& taps) {
       const Tile line = image_.Part({(y * x.in_size) + xs.first, xs.count}, channels);
       Read(k_, {line, weights_.Part(taps, channels)},
-           [&](const Tiles& in) { AddLine(out, in[0], in[1], left); });
+           [&](const Tiles& in) { AddLine(out, Widened(k_, in[0]), Widened(k_, in[1]), left); });
     });
     Finish(out);
   }
@@ -153,6 +157,19 @@ class WindowLowering {
   const Finishing& finishing_;
 };
 
+/// One window instruction, in place. `operands` are those after the image, and `bounds` its last arguments.
+void Slide(KernelBuilder& k, Opcode opcode, const Tile& dst, Tile image, WindowView windows,
+           const Tiles& operands, const Scalars& bounds, int64_t zero_point) {
+  WriteFloats(k, dst, [&](const Tile& out) {
+    if (image.dtype != DataType::kF32) image = WidenedImage(k, image, DataType::kF32, zero_point, &windows);
+    Tiles tiles = {out, image};
+    for (const Tile& operand : operands) tiles.push_back(Widened(k, operand));
+    Scalars arguments = windows.Arguments();
+    arguments.insert(arguments.end(), bounds.begin(), bounds.end());
+    k.Issue(opcode, tiles, arguments);
+  });
+}
+
 }  // namespace
 
 void WeighWindows(KernelBuilder& k, const Tile& dst, const Tile& image, const WindowView& windows,
@@ -160,16 +177,15 @@ void WeighWindows(KernelBuilder& k, const Tile& dst, const Tile& image, const Wi
   if (!k.profile().in_place || !k.profile().has(Opcode::kTWindowMul)) {
     return WindowLowering(k, Opcode::kTWindowMul, image, windows, weights, finishing).Emit(dst);
   }
-  Scalars arguments = windows.Arguments();
-  arguments.insert(arguments.end(), {FloatArgument(finishing.low), FloatArgument(finishing.high)});
-  k.Issue(Opcode::kTWindowMul, {dst, image, weights, finishing.bias}, arguments);
+  Slide(k, Opcode::kTWindowMul, dst, image, windows, {weights, finishing.bias},
+        {FloatArgument(finishing.low), FloatArgument(finishing.high)}, finishing.zero_point);
 }
 
 void PoolWindows(KernelBuilder& k, Opcode opcode, const Tile& dst, const Tile& image,
                  const WindowView& windows) {
   if (!k.profile().in_place || !k.profile().has(opcode))
     return WindowLowering(k, opcode, image, windows, {}, {}).Emit(dst);
-  k.Issue(opcode, {dst, image}, windows.Arguments());
+  Slide(k, opcode, dst, image, windows, {}, {}, 0);
 }
 
 void AwaitWindows(KernelBuilder& k) {

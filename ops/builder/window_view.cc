@@ -16,6 +16,12 @@ bool WindowView::IsPointwise() const {
   return is_identity(y) && is_identity(x);
 }
 
+void WindowView::MoveTo(const Range& ys, const Range& xs) {
+  y.pad = y.pad + ys.first;
+  x.pad = x.pad + xs.first;
+  x.in_size = Max(xs.count, 1);
+}
+
 Scalars WindowView::Arguments() const {
   return {x.in_size,  x.out_size, y.kernel, x.kernel, y.stride,      x.stride,
           y.dilation, x.dilation, y.pad,    x.pad,    Pixels().first};

@@ -32,6 +32,8 @@ struct WindowView {
   /// The rectangle as rows of the output image.
   Range Pixels() const { return {(rows.first * x.out_size) + cols.first, rows.count * cols.count}; }
   bool IsPointwise() const;
+  /// Makes it refer to a copy of that part of the image.
+  void MoveTo(const Range& ys, const Range& xs);
   /// Those that isa::WindowArguments describes.
   Scalars Arguments() const;
 };

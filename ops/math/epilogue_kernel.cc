@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
+#include "omlite/ops/builder/window_stage.h"
 #include "omlite/ops/math/expression_kernel.h"
 
 namespace omlite::ops {
@@ -27,17 +29,21 @@ Expression WithoutStep(Expression expression, size_t index) {
 }  // namespace
 
 Status Epilogue::Check(const Expression& expression, const Signature& use, const Shape& view) {
-  const TensorType& result = use.outputs[0];
-  if (use.inputs[0].dtype != DataType::kF32)
-    return expression.steps.empty() ? Ok() : FallsBack("only a product of f32 has an epilogue");
-  if (result.dtype != DataType::kF32) return FallsBack("its epilogue changes the type");
-  Types types = {result};
+  const bool of_bytes = IsByte(use.inputs[0].dtype);
+  Types types = {{of_bytes ? DataType::kI32 : use.inputs[0].dtype, use.outputs[0].shape}};
   for (size_t input = 2; input < use.inputs.size(); ++input) {
     types.push_back(use.inputs[input]);
-    if (!UnderView(Layout::Dense(types.back().shape), result.shape, view))
+    if (!UnderView(Layout::Dense(types.back().shape), types[0].shape, view))
       return FallsBack("an input of its epilogue is not a matrix of pixels");
   }
-  return CheckExpressionOnCore(expression, types);
+  if (!of_bytes) return CheckExpressionOnCore(expression, types);
+  // The one step on whole numbers that is possible is the Cube's bias.
+  const Epilogue split(expression, use, {});
+  if (split.bias_ && !use.profile.in_place &&
+      use.profile.path(isa::Space::kL0C, isa::Space::kGlobal) == isa::Pipe::kNone) {
+    return FallsBack("the profile cannot add a bias of whole numbers");
+  }
+  return CheckExpressionOnCore(split.rest_, types);
 }
 
 bool Epilogue::Accepts(const Signature& use, const Shape& view, const Layout& layout) {
@@ -45,8 +51,14 @@ bool Epilogue::Accepts(const Signature& use, const Shape& view, const Layout& la
   return rows_contiguous && UnderView(layout, use.outputs[0].shape, view).has_value();
 }
 
-Epilogue::Epilogue(const Expression& expression, const Signature& use, Abilities abilities)
-    : rest_(expression), result_(use.outputs[0].shape) {
+Epilogue::Epilogue(const Expression& expression, const Signature& use, Abilities abilities,
+                   int64_t zero_point)
+    : rest_(expression),
+      result_(use.outputs[0].shape),
+      sum_type_(IsByte(use.inputs[0].dtype) && !abilities.sums_bytes_in_f32 ? DataType::kI32
+                                                                            : DataType::kF32),
+      product_type_(IsByte(use.inputs[0].dtype) ? DataType::kI32 : use.inputs[0].dtype) {
+  bounds_.zero_point = zero_point;
   while (has_rest() && CountReads(rest_, 0) == 1) {
     const auto reader = std::ranges::find_if(
         rest_.steps, [](const auto& step) { return std::ranges::count(step.operands, 0) > 0; });
@@ -65,24 +77,29 @@ bool Epilogue::IsAddend(size_t input) const {
 }
 
 bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities) {
-  if (step.function == Function::kRelu && !bounds_.clamps()) {
+  const bool in_floats = sum_type_ == DataType::kF32;
+  if (step.function == Function::kCast && step.to == DataType::kF32 && in_floats) {
+    product_type_ = DataType::kF32;
+    return true;
+  }
+  if (step.function == Function::kRelu && !bounds_.clamps() && in_floats) {
     bounds_.low = 0;
     return true;
   }
   if (other == 0 || other >= rest_.inputs) return false;
   const TensorType& type = use.inputs[other + 1];
+  const bool known = other + 1 < use.constants.size() && use.constants[other + 1];
   if (step.function == Function::kAdd) {
     const int64_t cols = use.outputs[0].shape.back();
     if (bounds_.clamps() || (type.shape.empty() ? 1 : type.shape.back()) != cols) return false;
-    const bool as_bias = !bias_ && type.count() == cols;
-    if (!as_bias && (addend_ || !abilities.addend)) return false;
+    const bool as_bias = !bias_ && type.count() == cols && (type.dtype == sum_type_ || known);
+    if (!as_bias && (addend_ || !abilities.addend || !in_floats)) return false;
     (as_bias ? bias_ : addend_) = other;
     return true;
   }
   const bool is_bound = step.function == Function::kMax || step.function == Function::kMin;
-  if (!is_bound || type.count() != 1 || other + 1 >= use.constants.size() || !use.constants[other + 1])
-    return false;
-  const float bound = use.constants[other + 1]->values<float>()[0];
+  if (!is_bound || type.count() != 1 || !known || !in_floats) return false;
+  const float bound = AsFloats(*use.constants[other + 1]).values<float>()[0];
   Finishing next = bounds_;
   for (float* own : {&next.low, &next.high})
     *own = step.function == Function::kMax ? std::max(*own, bound) : std::min(*own, bound);
@@ -92,19 +109,38 @@ bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature&
   return true;
 }
 
-void Epilogue::Bind(const KernelBuilder& k, size_t first, const Shape& view) {
+void Epilogue::Bind(KernelBuilder& k, size_t first, const Shape& view) {
+  view_ = view;
   tensors_.resize(rest_.inputs);
   for (size_t input = 1; input < rest_.inputs; ++input) {
     const GlobalTensor& tensor = k.input(first + input - 1);
     tensors_[input] = tensor.With(*UnderView(tensor.layout, result_, view));
   }
+  if (bias_) {
+    const GlobalTensor& given = k.input(first + *bias_ - 1);
+    const GlobalTensor bias = given.dtype == sum_type_ ? given : k.AddConstant(AsFloats(*given.constant));
+    bias_row_ = bias.With(*UnderView(bias.layout, result_, view));
+  }
+  if (IsByte(k.input(0).dtype)) requantization_ = Requantization::Match(k, rest_, tensors_);
 }
 
-Finishing Epilogue::FinishingAt(const Scalars& batch, const Range& rows, const Range& cols) const {
+Finishing Epilogue::Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
+                          const Range& cols) const {
   Finishing finishing = bounds_;
-  if (bias_) finishing.bias = tensors_[*bias_].Matrix(batch).Part({0, 1}, cols);
+  if (bias_) finishing.bias = bias_row_.Matrix(batch).Part({0, 1}, cols);
   if (addend_) finishing.addend = tensors_[*addend_].Matrix(batch).Part(rows, cols);
+  if (addend_ && finishing.addend.dtype != sum_type_)
+    Compute(k, isa::Opcode::kTCvt, sums, {std::exchange(finishing.addend, sums)});
   return finishing;
+}
+
+Tile Epilogue::PlaceForSums(KernelBuilder& k, const Tile& dst, const Scalars& batch, const Range& rows,
+                            const Range& cols) const {
+  if (dst.dtype == sum_type_) return dst;
+  if (k.profile().in_place) return TemporaryLike(k, dst, sum_type_);
+  // A chip rounds a product of halves as it stores it.
+  if (IsHalf(dst.dtype) && dst.dtype == product_type_) return dst;
+  return k.AddWorkspace({sum_type_, view_}).Matrix(batch).Part(rows, cols);
 }
 
 Tiles Epilogue::RestInputs(const Tile& sums, const Scalars& batch, const Range& rows,
@@ -120,29 +156,42 @@ Tiles Epilogue::RestInputs(const Tile& sums, const Scalars& batch, const Range& 
 void Epilogue::EmitProduct(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
                            const Scalars& batch, const Range& rows, const Range& cols,
                            const std::optional<WindowView>& windows) const {
-  Finishing finishing = FinishingAt(batch, rows, cols);
-  if (has_rest() && SumsReachVector(k.profile())) {
-    finishing.rest = [&](const Tile& out, const Tile& sums, const Range& part) {
-      Read(k, RestInputs(sums, batch, {rows.first + part.first, part.count}, cols),
+  const bool on_the_way = has_rest() && SumsReachVector(k.profile());
+  const Tile sums = on_the_way ? dst : PlaceForSums(k, dst, batch, rows, cols);
+  Finishing finishing = Start(k, sums, batch, rows, cols);
+  if (on_the_way) {
+    finishing.rest = [&](const Tile& out, const Tile& local, const Range& part) {
+      Read(k, RestInputs(local, batch, {rows.first + part.first, part.count}, cols),
            [&](const Tiles& in) { EmitExpression(k, rest_, in, out); });
     };
   }
-  Multiply(k, dst, a, b, finishing, windows);
-  if (!has_rest() || finishing.rest) return;
+  Multiply(k, sums, a, b, finishing, windows);
+  if (on_the_way || IsDone(dst, sums)) return;
   AwaitProduct(k);
-  EmitRest(k, dst, batch, rows, cols);
+  EmitRest(k, dst, sums, batch, rows, cols);
 }
 
-void Epilogue::EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
-                        const Range& cols) const {
-  if (!has_rest()) return;
+void Epilogue::EmitDepthwise(KernelBuilder& k, const Tile& dst, const Tile& image, const Tile& weights,
+                             const Scalars& batch, const WindowView& windows, const Range& cols) const {
+  const Range rows = windows.Pixels();
+  const Tile sums = PlaceForSums(k, dst, batch, rows, cols);
+  WeighWindows(k, sums, image, windows, weights, Start(k, sums, batch, rows, cols));
+  if (IsDone(dst, sums)) return;
+  AwaitWindows(k);
+  EmitRest(k, dst, sums, batch, rows, cols);
+}
+
+void Epilogue::EmitRest(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
+                        const Range& rows, const Range& cols) const {
+  if (IsDone(dst, sums)) return;
+  if (requantization_) return requantization_->Emit(k, dst, sums, batch, rows, cols);
   const Tiles whole = RestInputs(sums, batch, rows, cols);
   const TileSize size = FitTile(sums.rows.high(), sums.cols.high(), ExpressionTileElements(k, rest_, whole));
   k.ForParts(sums.rows, size.rows, [&](const Range& part_rows) {
     k.ForParts(sums.cols, size.cols, [&](const Range& part_cols) {
       Tiles parts;
       for (const Tile& tile : whole) parts.push_back(tile.Part(part_rows, part_cols));
-      Write(k, parts[0], [&](const Tile& out) {
+      Write(k, dst.Part(part_rows, part_cols), [&](const Tile& out) {
         Read(k, parts, [&](const Tiles& in) { EmitExpression(k, rest_, in, out); });
       });
     });

@@ -5,6 +5,7 @@
 #include "omlite/ops/builder/axes.h"
 #include "omlite/ops/builder/cube_stage.h"
 #include "omlite/ops/math/expression.h"
+#include "omlite/ops/math/requantization.h"
 
 namespace omlite::ops {
 
@@ -16,6 +17,7 @@ class Epilogue {
   struct Abilities {
     bool addend = false;
     bool any_bounds = false;
+    bool sums_bytes_in_f32 = false;
   };
 
   /// `view` is the shape [batch..., rows, cols] under which the kernel addresses its result; cols is the last
@@ -24,17 +26,22 @@ class Epilogue {
   /// For the further inputs and the output.
   static bool Accepts(const Signature& use, const Shape& view, const Layout& layout);
 
-  Epilogue(const Expression& expression, const Signature& use, Abilities abilities);
+  Epilogue(const Expression& expression, const Signature& use, Abilities abilities, int64_t zero_point = 0);
 
   /// Whether the instruction alone reads this input, each element just before it writes that of the result.
   bool IsAddend(size_t input) const;
   bool has_rest() const { return !rest_.steps.empty(); }
 
   /// Finds the further inputs in `k`, from number `first` on. Comes before the members below.
-  void Bind(const KernelBuilder& k, size_t first, const Shape& view);
-  Finishing FinishingAt(const Scalars& batch, const Range& rows, const Range& cols) const;
-  /// Replaces `sums`, which are that part of the result, or a local tile that stands for it.
-  void EmitRest(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
+  void Bind(KernelBuilder& k, size_t first, const Shape& view);
+  /// What the instruction that makes `sums` is to do. An addend of another type is first converted into them.
+  Finishing Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
+                  const Range& cols) const;
+  /// A whole tile of a depthwise convolution.
+  void EmitDepthwise(KernelBuilder& k, const Tile& dst, const Tile& image, const Tile& weights,
+                     const Scalars& batch, const WindowView& windows, const Range& cols) const;
+  /// Finishes `sums` into `dst`, which may be the same tile. Both stand for that part of the result.
+  void EmitRest(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows,
                 const Range& cols) const;
 
   /// Computes `dst`, which is that part of the result: Multiply, and then the rest.
@@ -43,6 +50,9 @@ class Epilogue {
                    const std::optional<WindowView>& windows = std::nullopt) const;
 
  private:
+  Tile PlaceForSums(KernelBuilder& k, const Tile& dst, const Scalars& batch, const Range& rows,
+                    const Range& cols) const;
+  bool IsDone(const Tile& dst, const Tile& sums) const { return !has_rest() && dst.dtype == sums.dtype; }
   /// The inputs of the rest.
   Tiles RestInputs(const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const;
   bool Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities);
@@ -53,6 +63,11 @@ class Epilogue {
   Finishing bounds_;
   Expression rest_;
   Shape result_;
+  DataType sum_type_;
+  DataType product_type_;  ///< The type that the rest believes the sums to have.
+  Shape view_;
+  GlobalTensor bias_row_;
+  std::optional<Requantization> requantization_;
   GlobalTensors tensors_;  ///< Numbered as the expression's inputs; the first is unused.
 };
 

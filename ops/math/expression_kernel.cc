@@ -8,6 +8,7 @@
 #include "omlite/backend/isa/legality.h"
 #include "omlite/ops/builder/axes.h"
 #include "omlite/ops/builder/lowerings.h"
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
 
@@ -63,6 +64,14 @@ std::optional<Opcode> InstructionFor(Function function) {
     case Function::kLess:
     case Function::kLessOrEqual:
       return Opcode::kTCmp;
+    case Function::kFloor:
+    case Function::kCeil:
+    case Function::kRound:
+      return Opcode::kTCvtRound;
+    case Function::kQuantize:
+      return Opcode::kTQuant;
+    case Function::kDequantize:
+      return Opcode::kTDequant;
     case Function::kWhere:
       return Opcode::kTSel;
     default:
@@ -90,6 +99,13 @@ Action ActionFor(const Expression::Step& step, size_t result, const Tiles& input
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   Action action{step.function, *InstructionFor(step.function), step.operands, {}, result, DataType::kF32};
   if (action.opcode == Opcode::kTCvt) action.dtype = step.to;
+  if (action.opcode == Opcode::kTQuant) action.dtype = inputs[step.operands[2]].dtype;
+  if (action.opcode == Opcode::kTCvtRound) {
+    using enum isa::Rounding;
+    action.arguments = {static_cast<int64_t>(step.function == Function::kFloor  ? kFloor
+                                             : step.function == Function::kCeil ? kCeil
+                                                                                : kRint)};
+  }
   if (action.opcode == Opcode::kTCmp) {
     action.dtype = DataType::kBool;
     using enum isa::Comparison;
@@ -159,10 +175,49 @@ void EmitGeluTanh(KernelBuilder& k, const Tile& dst, const Tile& x) {
   });
 }
 
+void EmitRounding(KernelBuilder& k, const Tile& dst, const Tile& source, isa::Rounding mode) {
+  Compute(k, Opcode::kTCvtRound, dst, {source}, {static_cast<int64_t>(mode)});
+}
+
+/// Keeps the low bits of the whole part, as the reference does, where the instruction would saturate.
+void EmitCastToByte(KernelBuilder& k, const Tile& dst, const Tile& source) {
+  const Tile whole = TemporaryLike(k, dst);
+  const Tile turns = TemporaryLike(k, dst);
+  EmitRounding(k, whole, source, isa::Rounding::kTrunc);
+  Compute(k, Opcode::kTFma, turns,
+          {whole, Tile::Value(1.0F / 256), Tile::Value(dst.dtype == DataType::kI8 ? 0.5F : 0)});
+  EmitRounding(k, turns, turns, isa::Rounding::kFloor);
+  Compute(k, Opcode::kTFma, whole, {turns, Tile::Value(-256), whole});
+  Narrow(k, dst, whole);
+}
+
+/// As Cast converts, through f32.
+void EmitCast(KernelBuilder& k, const Tile& dst, const Tile& source) {
+  if (source.dtype == dst.dtype) return Compute(k, Opcode::kTMov, dst, {source});
+  if (dst.dtype == DataType::kF32) return Compute(k, Opcode::kTCvt, dst, {source});
+  k.Scope([&] { IsByte(dst.dtype) ? EmitCastToByte(k, dst, source) : Narrow(k, dst, Widened(k, source)); });
+}
+
 void EmitAction(KernelBuilder& k, const Action& action, const Tile& dst, const Tiles& sources) {
-  if (action.function == Function::kGeluTanh) return EmitGeluTanh(k, dst, sources[0]);
-  const bool keeps_type = action.opcode == Opcode::kTCvt && sources[0].dtype == dst.dtype;
-  Compute(k, keeps_type ? Opcode::kTMov : action.opcode, dst, sources, action.arguments);
+  if (action.function == Function::kCast) return EmitCast(k, dst, sources[0]);
+  k.Scope([&] {
+    // Only a last step on halves has a result that is narrower than what it computes.
+    const Tile result = dst.dtype == action.dtype ? dst : TemporaryLike(k, dst);
+    if (action.function == Function::kGeluTanh) {
+      EmitGeluTanh(k, result, Widened(k, sources[0]));
+    } else {
+      Compute(k, action.opcode, result, sources, action.arguments);
+    }
+    if (dst.dtype != action.dtype) Narrow(k, dst, result);
+  });
+}
+
+bool CastsOnCore(DataType from, DataType to) {
+  const bool from_float = from == DataType::kF32 || IsHalf(from);
+  return from == to ||
+         ((from_float || isa::Converts(from, DataType::kF32)) &&
+          (to == DataType::kF32 || isa::Converts(DataType::kF32, to))) ||
+         (from_float && IsByte(to));
 }
 
 /// For each action, which temporary takes its result; the last action's entry is the number of temporaries.
@@ -220,9 +275,13 @@ Status CheckExpressionOnCore(const Expression& expression, const Types& inputs) 
     if (!InstructionFor(step.function)) return FallsBack("the Vector unit has no {}", Name(step.function));
     const DataType type = types[step.operands.back()].dtype;
     if (step.function == Function::kCast) {
-      if (type != step.to && !isa::Converts(type, step.to))
+      if (!CastsOnCore(type, step.to))
         return FallsBack("the Vector unit does not convert {} to {}", Name(type), Name(step.to));
-    } else if (type != DataType::kF32) {
+    } else if (step.function == Function::kQuantize || step.function == Function::kDequantize) {
+      if (!IsByte(type) || step.operands.back() >= expression.inputs)
+        return FallsBack("the Vector unit has no {} for {}, or for a computed zero point",
+                         Name(step.function), Name(type));
+    } else if (type != DataType::kF32 && !IsHalf(type)) {
       return FallsBack("the Vector unit has no {} for {}", Name(step.function), Name(type));
     }
   }
@@ -230,7 +289,7 @@ Status CheckExpressionOnCore(const Expression& expression, const Types& inputs) 
 }
 
 void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles& inputs, const Tile& dst) {
-  if (expression.steps.empty()) return Compute(k, Opcode::kTMov, dst, {inputs.back()});
+  if (expression.steps.empty()) return EmitCast(k, dst, inputs[0]);
   const std::vector<Action> actions = PlanActions(expression, inputs);
   const std::vector<size_t> assigned = AssignTemporaries(actions);
   k.Scope([&] {
@@ -256,7 +315,8 @@ int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& express
   int64_t reads = 0;
   for (const Tile& input : inputs) {
     if (input.space == isa::Space::kGlobal) reads += CeilDiv(SizeOf(input.dtype), SizeOf(DataType::kF32));
-    if (input.col_stride > 1) temporaries = std::max<int64_t>(temporaries, 1);
+    if (input.col_stride > 1 || (IsHalf(input.dtype) && !expression.steps.empty()))
+      temporaries = std::max<int64_t>(temporaries, 1);
   }
   return VectorTileElements(k, reads, temporaries);
 }
@@ -271,7 +331,8 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   const auto sources_at = [&](const Scalars& index) {
     Tiles sources;
     for (size_t input = 1; input < tensors.size(); ++input)
-      sources.push_back(tensors[input].MatrixOrValue(index));
+      sources.push_back(expression.steps.empty() ? tensors[input].Matrix(index)
+                                                 : tensors[input].MatrixOrValue(index));
     return sources;
   };
 

@@ -13,7 +13,8 @@ namespace omlite::ops {
 Status CheckExpressionOnCore(const Expression& expression, const Types& inputs);
 
 /// Computes `expression` from `inputs`, which the Vector unit can read, into `dst`, which may be one of them.
-/// With no steps it copies.
+/// With no steps it converts the first input. Halves are computed in f32, and rounded only by a Cast or in
+/// `dst`.
 void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles& inputs, const Tile& dst);
 
 /// The elements for each tile at which that fits the Vector unit's memory.

@@ -31,7 +31,7 @@ Shape ResultView(const KernelBuilder& k, const Layout& a) {
 }  // namespace
 
 Status MatMul::RunsOnCore(const Signature& use) const {
-  OMLITE_TRY(RequireCubeInput(use));
+  OMLITE_TRY(RequireCubeInput(use, use.inputs[0].shape.back(), zero_point));
   return Epilogue::Check(epilogue, use, use.outputs[0].shape);
 }
 
@@ -56,7 +56,7 @@ void MatMul::Emit(KernelBuilder& k) const {
   b_shape.insert(b_shape.begin(), result.size(), 1);
   b_shape.erase(b_shape.begin(), b_shape.end() - static_cast<ptrdiff_t>(view.size()));
   const RightOperand b(k, k.input(1).With(*k.input(1).layout.Reshaped(b_shape)));
-  Epilogue tail(epilogue, k.use(), CubeAbilities(k.profile()));
+  Epilogue tail(epilogue, k.use(), CubeAbilities(k.profile()), zero_point);
   tail.Bind(k, 2, view);
   const GlobalTensor out = k.output().With(*k.output().layout.Reshaped(view));
 
@@ -64,7 +64,8 @@ void MatMul::Emit(KernelBuilder& k) const {
                          .rows = rows,
                          .depth = depth,
                          .cols = cols,
-                         .packs = !b.in_panels()};
+                         .packs = !b.is_ready(),
+                         .widens = a.dtype != DataType::kF32};
   const TileSize tile = ChooseCubeTile(k, size);
   k.Parallel(WithMatrix(view, CeilDiv(rows, tile.rows), CeilDiv(cols, tile.cols)), size.cycles(),
              [&](const Scalars& index) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "omlite/ops/builder/axes.h"
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/math/reduce.h"
@@ -74,7 +75,7 @@ void Reduce::Emit(KernelBuilder& k) const {
     const Range kept_range = PartOf(kept, kept_part, index.back());
     Tile target = oriented(tensors[1].Matrix(Leading(index, 1)).Part(kept_range, {0, 1}));
     if (!down) target.col_stride = 1;
-    Write(k, target, [&](const Tile& out) {
+    WriteFloats(k, target, [&](const Tile& out) {
       const int64_t parts = CeilDiv(reduced, reduced_part);
       k.For(Product(steps) * parts, [&](const Scalar& step) {
         Scalars at = Leading(index, 1);

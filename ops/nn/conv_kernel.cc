@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
 #include "omlite/ops/math/epilogue_kernel.h"
@@ -22,19 +23,34 @@ bool IsDepthwise(const Conv& conv, const Signature& use) {
 Epilogue EpilogueOf(const Conv& conv, const Signature& use) {
   const bool in_place = use.profile.in_place;
   return {conv.epilogue, use,
-          IsDepthwise(conv, use) ? Epilogue::Abilities{.any_bounds = true}
-                                 : Epilogue::Abilities{in_place, in_place}};
+          IsDepthwise(conv, use) ? Epilogue::Abilities{.any_bounds = true, .sums_bytes_in_f32 = true}
+                                 : Epilogue::Abilities{in_place, in_place},
+          conv.zero_point};
+}
+
+/// A depthwise convolution sums its bytes, and a bias of i32, in f32. That is exact below 2^24.
+Status RequireExactInFloats(const Conv& conv, const Signature& use) {
+  constexpr float kHalfOfExact = 1 << 23;
+  bool exact = static_cast<float>(Product(KernelShape(use)) * 255 * 128) <= kHalfOfExact;
+  for (size_t input = 2; input < use.inputs.size() && exact; ++input) {
+    if (use.inputs[input].dtype != DataType::kI32) continue;
+    const Tensor bias =
+        use.constants[input] ? AsFloats(*use.constants[input]) : Tensor::Scalar(2 * kHalfOfExact);
+    // Once the sum is cast to f32, a larger bias is rounded anyway.
+    const bool cast_follows = use.constants[input] && use.outputs[0].dtype != DataType::kI32;
+    exact = cast_follows || std::ranges::all_of(bias.values<float>(),
+                                                [&](float value) { return std::abs(value) <= kHalfOfExact; });
+  }
+  const bool subtracts = conv.zero_point == 0 || use.profile.has(isa::Opcode::kTWindowMul);
+  return exact && subtracts ? Ok() : FallsBack("its sums of bytes would not be exact in f32");
 }
 
 void EmitDepthwise(KernelBuilder& k, const WindowView& all, const Epilogue& tail) {
   const Tile weights = k.input(1).With(Layout::Dense({all.taps(), k.output().shape().back()})).Matrix();
   ForChannelTiles(k, all, [&](const Scalar& image, const WindowView& windows, const Range& channels) {
-    const Range pixels = windows.Pixels();
-    const Tile dst = AsImages(k.output()).Matrix({image}).Part(pixels, channels);
-    WeighWindows(k, dst, AsImages(k.input(0)).Matrix({image}).Cols(channels), windows, weights.Cols(channels),
-                 tail.FinishingAt({image}, pixels, channels));
-    if (tail.has_rest()) AwaitWindows(k);
-    tail.EmitRest(k, dst, {image}, pixels, channels);
+    tail.EmitDepthwise(k, AsImages(k.output()).Matrix({image}).Part(windows.Pixels(), channels),
+                       AsImages(k.input(0)).Matrix({image}).Cols(channels), weights.Cols(channels), {image},
+                       windows, channels);
   });
 }
 
@@ -43,15 +59,17 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
   const int64_t channels = k.input(0).shape().back() / groups;
   const int64_t depth = all.taps() * channels;
   const int64_t cols = result[2] / groups;
-  const RightOperand weights(k, k.input(1).With(Layout::Dense({depth, groups, cols}).Permuted({1, 0, 2})));
+  const RightOperand weights(k, k.input(1).With(Layout::Dense({depth, groups, cols}).Permuted({1, 0, 2})),
+                             all.taps());
   const bool pointwise = all.IsPointwise();
   const ProductSize size{.count = result[0] * groups,
                          .rows = result[1],
                          .depth = depth,
                          .cols = cols,
                          .overlap = std::max<int64_t>(all.taps() / (all.y.stride * all.x.stride), 1),
-                         .packs = !weights.in_panels(),
-                         .line = pointwise ? 1 : all.x.out_size};
+                         .packs = !weights.is_ready(),
+                         .line = pointwise ? 1 : all.x.out_size,
+                         .widens = k.input(0).dtype != DataType::kF32};
   const TileSize tile = ChooseCubeTile(k, size);
   const PixelTiles rectangles(all, tile.rows);
   const int64_t down = pointwise ? CeilDiv(result[1], tile.rows) : rectangles.count();
@@ -73,10 +91,13 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const
 }  // namespace
 
 Status Conv::RunsOnCore(const Signature& use) const {
-  OMLITE_TRY(RequireCubeInput(use));
-  if (IsDepthwise(*this, use)) OMLITE_TRY(RequireVectorInput(use));
+  const Shape& weights = use.inputs[1].shape;
+  OMLITE_TRY(RequireCubeInput(use, Product(std::span(weights).first(weights.size() - 1)), zero_point));
+  const bool depthwise = IsDepthwise(*this, use);
+  if (depthwise && IsByte(use.inputs[0].dtype)) OMLITE_TRY(RequireExactInFloats(*this, use));
   // A part of the weights in L1 must start on 32 bytes, which is two rows of a panel of bytes.
-  if (SizeOf(use.inputs[0].dtype) == 1 && use.inputs[0].shape.back() / groups % 2 != 0)
+  if (!use.profile.in_place && !depthwise && SizeOf(use.inputs[0].dtype) == 1 &&
+      use.inputs[0].shape.back() / groups % 2 != 0)
     return FallsBack("it has no tile program for an odd number of 8-bit channels");
   OMLITE_TRY(RequireImages(window, KernelShape(use)));
   if (winograd != 0 && !WinogradApplies(*this, use, winograd))

@@ -1,3 +1,4 @@
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
 #include "omlite/ops/nn/pool.h"
@@ -6,7 +7,8 @@
 namespace omlite::ops {
 
 Status Pool::RunsOnCore(const Signature& use) const {
-  OMLITE_TRY(RequireVectorInput(use));
+  OMLITE_TRY(kind == Kind::kMax && IsByte(use.inputs[0].dtype) ? RequireTileable(use)
+                                                               : RequireVectorInput(use));
   return RequireImages(window, kernel);
 }
 

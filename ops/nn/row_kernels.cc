@@ -1,5 +1,6 @@
 // The tile programs of the operators that normalize each row.
 
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/nn/layer_norm.h"
@@ -36,7 +37,7 @@ void EmitRows(KernelBuilder& k, isa::Opcode opcode, const Scalars& arguments) {
     const Range part = PartOf(shape[0], rows, index[0]);
     Tiles sources = {matrix(k.input(0)).Rows(part)};
     for (size_t input = 1; input < k.input_count(); ++input) sources.push_back(matrix(k.input(input)));
-    Write(k, matrix(k.output()).Rows(part), [&](const Tile& out) {
+    WriteFloats(k, matrix(k.output()).Rows(part), [&](const Tile& out) {
       Read(k, sources, [&](const Tiles& in) { Compute(k, opcode, out, in, arguments); });
     });
   });

@@ -15,6 +15,13 @@ int64_t PixelsOnCpu(const KernelBuilder& k, const WindowView& all, const Shape& 
                              : std::max(std::min(share, cached), all.x.out_size);
 }
 
+/// A narrow image is widened for each tile, so tiles are tall enough that few rows are widened twice.
+int64_t PixelsToWiden(const KernelBuilder& k, const WindowView& all, const Shape& shape, int64_t tiles) {
+  const int64_t tall = std::min(CeilDiv(5 * all.y.kernel, all.y.stride), all.y.out_size) * all.x.out_size;
+  return std::min(std::max(PixelsOnCpu(k, all, shape, tiles), all.y.out_size == 1 ? 1 : tall),
+                  std::max<int64_t>(VectorTileElements(k, 0, 0) / 12, 1));
+}
+
 /// A chip loads the rows between two tiles twice, so it cuts many channels first.
 int64_t PixelsOnChip(const WindowView& all, const Shape& shape, int64_t tiles) {
   const int64_t share = CeilDiv(shape[1], tiles / std::clamp<int64_t>(shape[2] / 96, 1, tiles));
@@ -71,11 +78,18 @@ void ForChannelTiles(KernelBuilder& k, const WindowView& all,
   const int64_t cycles = Product(shape) * (all.taps() + 4) / 8;
   const int64_t wanted = CeilDiv(k.profile().in_order && cycles < 60'000 ? 1 : k.profile().cores, shape[0]);
   const bool on_cpu = k.profile().in_place;
-  const PixelTiles pixels(all,
-                          on_cpu ? PixelsOnCpu(k, all, shape, wanted) : PixelsOnChip(all, shape, wanted));
+  const bool widens = on_cpu && k.input(0).dtype != DataType::kF32;
+  const int64_t size = widens   ? PixelsToWiden(k, all, shape, wanted)
+                       : on_cpu ? PixelsOnCpu(k, all, shape, wanted)
+                                : PixelsOnChip(all, shape, wanted);
+  const PixelTiles pixels(all, size);
   const int64_t slices =
       on_cpu ? CeilDiv(wanted, pixels.count()) : std::max<int64_t>(wanted / pixels.count(), 1);
-  const int64_t channels = EvenPart(shape[2], CeilDiv(shape[2], slices) + 15, 16);
+  int64_t channels = EvenPart(shape[2], CeilDiv(shape[2], slices) + 15, 16);
+  if (widens)
+    channels = EvenPart(
+        shape[2],
+        std::min(channels + 16, 2 * VectorTileElements(k, 0, 0) / size / (all.y.stride * all.x.stride)), 32);
   k.Parallel({shape[0], pixels.count(), CeilDiv(shape[2], channels)}, cycles, [&](const Scalars& index) {
     body(index[0], pixels.At(index[1]), PartOf(shape[2], channels, index[2]));
   });

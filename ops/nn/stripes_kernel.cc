@@ -90,9 +90,9 @@ class DenseLayer {
     WindowView windows = all_;
     windows.rows = rows;
     const Range cols = {0, dst.cols};
-    Multiply(k_, dst, source, weights_.At({}), tail_.FinishingAt({image}, windows.Pixels(), cols),
+    Multiply(k_, dst, source, weights_.At({}), tail_.Start(k_, dst, {image}, windows.Pixels(), cols),
              pointwise() ? std::nullopt : std::optional(windows));
-    tail_.EmitRest(k_, dst, {image}, windows.Pixels(), cols);
+    tail_.EmitRest(k_, dst, dst, {image}, windows.Pixels(), cols);
   }
 
   bool pointwise() const { return all_.IsPointwise(); }
@@ -181,8 +181,8 @@ class StripesKernel {
       const Range cols = {0, dst.cols};
       const Tile weights =
           k_.input(plan_.middle.first_input).With(Layout::Dense({windows.taps(), dst.cols.high()})).Matrix();
-      WeighWindows(k_, dst, source, windows, weights, tail_->FinishingAt({image}, pixels, cols));
-      tail_->EmitRest(k_, dst, {image}, pixels, cols);
+      WeighWindows(k_, dst, source, windows, weights, tail_->Start(k_, dst, {image}, pixels, cols));
+      tail_->EmitRest(k_, dst, dst, {image}, pixels, cols);
     }
     if (after_) after_->Emit(out, dst, image, windows.rows);
   }
@@ -207,6 +207,8 @@ Status Stripes::RunsOnCore(const Signature& use) const {
   for (const Layer& layer : layers) {
     const Signature own = UseOf(layer, use);
     OMLITE_TRY(layer.op.RunsOnCore(own));
+    if (layer.inputs[0].dtype != DataType::kF32 || layer.output.dtype != DataType::kF32)
+      return FallsBack("a layer is not in f32");
     const Conv* conv = layer.op.As<Conv>();
     if (conv == nullptr) continue;
     const int64_t channels = layer.output.shape.back();

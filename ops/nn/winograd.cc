@@ -135,11 +135,12 @@ Tile Scratch(KernelBuilder& k, const Scalar& rows, const Scalar& cols) {
 bool WinogradApplies(const Conv& conv, const Signature& use, int64_t size) {
   const Shape& w = use.inputs[1].shape;
   const Window& window = conv.window;
-  return (size == 2 || size == 4) && use.profile.in_place && use.profile.has(Opcode::kTWinogradIn) &&
-         use.profile.has(Opcode::kTWinogradOut) && conv.groups == 1 && w.size() == 4 && w[0] == 3 &&
-         w[1] == 3 && use.constants.size() > 1 && use.constants[1] && window.stride(0) == 1 &&
-         window.stride(1) == 1 && window.dilation(0) == 1 && window.dilation(1) == 1 &&
-         PlanWinograd(use, size).cycles < WinogradPlan().cycles;
+  return (size == 2 || size == 4) && use.inputs[0].dtype == DataType::kF32 &&
+         use.outputs[0].dtype == DataType::kF32 && use.profile.in_place &&
+         use.profile.has(Opcode::kTWinogradIn) && use.profile.has(Opcode::kTWinogradOut) &&
+         conv.groups == 1 && w.size() == 4 && w[0] == 3 && w[1] == 3 && use.constants.size() > 1 &&
+         use.constants[1] && window.stride(0) == 1 && window.stride(1) == 1 && window.dilation(0) == 1 &&
+         window.dilation(1) == 1 && PlanWinograd(use, size).cycles < WinogradPlan().cycles;
 }
 
 int64_t ChooseWinograd(const Conv& conv, const Signature& use) {
@@ -172,7 +173,7 @@ void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const E
     const Range cols = PartOf(out[3], plan.cols, index[2]);
     const Tile x = AsImages(k.input(0)).Matrix(image);
     const Tile dst = AsImages(k.output()).Matrix(image).Part(pixels, cols);
-    const Finishing finishing = tail.FinishingAt(image, pixels, cols);
+    const Finishing finishing = tail.Start(k, dst, image, pixels, cols);
     k.ForParts((rows.count + (size - 1)) / size * tiles_wide, plan.tiles, [&](const Range& tiles) {
       const Tile spread = Scratch(k, tiles.count * points, x.cols);
       const Tile products = Scratch(k, tiles.count * points, cols.count);
@@ -186,7 +187,7 @@ void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const E
       k.Issue(Opcode::kTWinogradOut, {dst, products, finishing.bias, finishing.addend},
               {size, out[2], tiles.first, FloatArgument(finishing.low), FloatArgument(finishing.high)});
     });
-    tail.EmitRest(k, dst, image, pixels, cols);
+    tail.EmitRest(k, dst, dst, image, pixels, cols);
   });
 }
 

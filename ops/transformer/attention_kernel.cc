@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/math/epilogue_kernel.h"
 #include "omlite/ops/math/matmul.h"
@@ -49,7 +50,9 @@ class AttentionKernel {
     k_.Parallel(grid, heads * keys * (queries + 4) * (width + 16) / 16, [&](const Scalars& index) {
       batch_ = Leading(index, 1);
       const Range rows = PartOf(queries, per_item, index.back());
-      key_step_ == keys ? EmitAllKeysAtOnce(rows) : EmitOnline(rows);
+      WriteFloats(k_, MatrixOf(k_.output()).Rows(rows), [&](const Tile& out) {
+        key_step_ == keys ? EmitAllKeysAtOnce(out, rows) : EmitOnline(out, rows);
+      });
     });
   }
 
@@ -74,8 +77,8 @@ class AttentionKernel {
       const Range queries = {rows.first + part.first, part.count};
       const Tile scores = k_.Temporary(isa::Space::kUb, DataType::kF32, part.count, keys.count);
       Multiply(k_, scores, MatrixOf(k_.input(0)).Rows(queries), packed_keys,
-               tail_.FinishingAt(batch_, queries, keys));
-      tail_.EmitRest(k_, scores, batch_, queries, keys);
+               tail_.Start(k_, scores, batch_, queries, keys));
+      tail_.EmitRest(k_, scores, scores, batch_, queries, keys);
       body(scores, part, values);
     });
   }
@@ -89,9 +92,9 @@ class AttentionKernel {
     Compute(k_, Opcode::kTSel, out, {is_number, out, Tile::Value(0)});
   }
 
-  void EmitAllKeysAtOnce(const Range& rows) {
+  void EmitAllKeysAtOnce(const Tile& all, const Range& rows) {
     ForScores(rows, {0, shape_.back()}, [&](const Tile& scores, const Range& part, const Tile& values) {
-      const Tile out = MatrixOf(k_.output()).Rows(rows).Rows(part);
+      const Tile out = all.Rows(part);
       Compute(k_, Opcode::kTRowSoftmax, scores, {scores});
       Multiply(k_, out, scores, values, {});
       Guard(out, scores.Cols({0, 1}));
@@ -99,8 +102,7 @@ class AttentionKernel {
   }
 
   /// Each row keeps its largest score so far, and its sum and result relative to that.
-  void EmitOnline(const Range& rows) {
-    const Tile out = MatrixOf(k_.output()).Rows(rows);
+  void EmitOnline(const Tile& out, const Range& rows) {
     const Tile largest = Column(rows.count);
     const Tile sums = Column(rows.count);
     // Finite, so that a first step whose keys are all masked does not make NaN.
@@ -154,7 +156,7 @@ Status Attention::RunsOnCore(const Signature& use) const {
       use.profile.buffer(isa::Space::kUb).bytes < 16 * kScoreFloats) {
     return FallsBack("a head does not fit the local buffers");
   }
-  OMLITE_TRY(RequireTileable(use));
+  OMLITE_TRY(RequireVectorInput(use));
   return MatMul{epilogue}.RunsOnCore(scores);
 }
 

@@ -6,6 +6,7 @@
 
 #include "omlite/backend/aicore/checker.h"
 #include "omlite/backend/profiles/profile_file.h"
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/kernel.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/profiles.h"
@@ -50,6 +51,7 @@ Tensor Collect(const Storage& storage, const TensorType& type, const Layout& lay
 }
 
 void CheckValues(const Tensor& got, const Tensor& wanted, float tolerance) {
+  if (ops::IsHalf(wanted.dtype())) return CheckValues(ops::AsFloats(got), ops::AsFloats(wanted), tolerance);
   if (wanted.dtype() != DataType::kF32) {
     CHECK(got == wanted);
     return;

@@ -141,7 +141,20 @@ class ExampleMaker {
     return {{kF32, kF32}};
   }
 
+  void AddAffine(int64_t cols) {
+    for (const DataType to : {kF32, kF16, kI8, kU8, kI16}) {
+      for (const DataType from : {kF32, kBf16, kI32, kI8, kU8}) {
+        const ExampleTile b = Draw(0, 1) == 0 ? Ub(kU8, 3, cols) : ExampleTile{};
+        Add(kTAffine,
+            {Ub(to, 3, cols), Ub(from, 3, cols), Repeated(Ub(kF32, 3, cols), true, cols % 2 == 0),
+             Ub(kF32, 3, cols), b},
+            Joined({std::bit_cast<uint32_t>(0.375F), 3}, Bounds(Draw(0, 1) == 0)));
+      }
+    }
+  }
+
   void AddElementwise(const isa::InstructionInfo& info, int64_t cols) {
+    if (info.opcode == kTAffine) return AddAffine(cols);
     const int64_t choices = info.arguments.size() == 1 ? std::ssize(WordsOf(info.arguments[0].kind)) : 1;
     for (const auto& [to, from] : TypesOf(info)) {
       for (int64_t choice = 0; choice < choices; ++choice) {
@@ -319,6 +332,13 @@ class ExampleMaker {
           {dst, image, Ub(kF32, taps, channels), Draw(0, 1) == 0 ? Ub(kF32, 1, channels) : ExampleTile{}},
           bounded);
       const int64_t cols = Draw(1, 34);
+      Add(kTMatMulPairs,
+          {Random(Space::kL0C, kI32, kPixels, cols),
+           Random(Space::kL0A, kI32, pixels, channels),
+           InPanels(Random(Space::kL0B, kI16, taps * channels, cols)),
+           Random(Space::kBias, kI32, 1, cols),
+           {}},
+          window);
       Add(kTMatMulWindow,
           {Random(Space::kL0C, kF32, kPixels, cols),
            Random(Space::kL0A, kF32, pixels, channels),

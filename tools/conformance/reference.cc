@@ -91,6 +91,7 @@ class Meaning {
   Expected At(int64_t r, int64_t c) const {
     switch (InfoOf(opcode_).family) {
       case isa::Family::kElementwise:
+        if (opcode_ == kTAffine) return {Affine(r, c)};
         return Elementwise(Source(1, r, c), Source(2, r, c), Source(3, r, c));
       case isa::Family::kReduce:
         return Reduction(r, c);
@@ -180,6 +181,15 @@ class Meaning {
     }
   }
 
+  double Affine(int64_t r, int64_t c) const {
+    const double scaled = Single(Single(Single(Source(1, r, c)) * Source(2, r, c)) + Source(3, r, c));
+    const double sum = Single(scaled + Single(Single(Source(4, r, c)) * Real(0)));
+    const double bounded = std::min(sum > Real(2) ? sum : Real(2), Real(3));
+    return Converted(
+        IsInteger(dst_.dtype) ? std::nearbyint(bounded) + static_cast<double>(arguments_[1]) : bounded,
+        dst_.dtype);
+  }
+
   std::vector<double> Line(int64_t r, int64_t c) const {
     const ExampleTile& a = tiles_[1];
     const bool is_column = InfoOf(opcode_).shapes == isa::ShapeRule::kColReduce;
@@ -239,7 +249,11 @@ class Meaning {
     sum.Add(Source(3, 0, c));
     sum.Add(Source(4, r, c));
     for (int64_t k = 0; k < tiles_[2].rows; ++k) {
-      sum.Add((opcode_ == kTMatMul ? Source(1, r, k) : WindowColumn(r, k)) * Source(2, k, c));
+      const double a = opcode_ == kTMatMul ? Source(1, r, k) : WindowColumn(r, k);
+      const double b = Source(2, k, c);
+      sum.Add(opcode_ != kTMatMulPairs ? a * b
+                                       : (Wrapped(a, DataType::kI16) * Wrapped(b, DataType::kI8)) +
+                                             (std::floor(a / 65536) * std::floor(b / 256)));
     }
     return dst_.dtype == DataType::kI32 ? Expected{Wrapped(sum.value, dst_.dtype)} : Bounded(sum);
   }

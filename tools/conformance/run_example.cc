@@ -186,7 +186,9 @@ class Bench final : aicore::Observer, aicore::RunVisitor {
 std::string_view RefusalOf(const Example& example, const Profile& profile) {
   const isa::InstructionInfo& info = InfoOf(example.opcode);
   if (!profile.has(example.opcode)) return "LEGAL_PROFILE";
-  if (info.pipe == isa::Pipe::kCube && !profile.cube_has(example.tiles[1].dtype)) return "LEGAL_DTYPE";
+  if (info.pipe == isa::Pipe::kCube && info.tiles[1].type == isa::TypeRule::kCube &&
+      !profile.cube_has(example.tiles[1].dtype))
+    return "LEGAL_DTYPE";
   if (info.tiles[0].type == isa::TypeRule::kVector && !profile.vector_has(DataType::kF32))
     return "LEGAL_DTYPE";
   const bool lacks_path = info.pipe == isa::Pipe::kNone &&

@@ -10,8 +10,23 @@ namespace omlite::aicore::plain {
 
 /// Whether Execute, and not the target's function, does this instruction's work.
 inline bool Executes(isa::Opcode opcode, const simd::Operands& operands, const simd::Target& target) {
-  return target.functions[static_cast<size_t>(opcode)] == nullptr ||
-         (opcode == isa::Opcode::kTMatMul && operands.tiles[1].dtype != DataType::kF32);
+  const DataType dst = operands.tiles[0].dtype;
+  const auto is_byte = [](DataType type) { return type == DataType::kI8 || type == DataType::kU8; };
+  switch (opcode) {
+    case isa::Opcode::kTMatMul:
+      return operands.tiles[1].dtype != DataType::kF32;
+    case isa::Opcode::kTQuant:
+      return !is_byte(dst);
+    case isa::Opcode::kTDequant:
+      return !is_byte(operands.tiles[1].dtype);
+    case isa::Opcode::kTCvtRound: {
+      const auto mode = static_cast<isa::Rounding>(operands.arguments[0]);
+      return (dst != DataType::kF32 && !is_byte(dst)) || mode == isa::Rounding::kRound ||
+             mode == isa::Rounding::kOdd;
+    }
+    default:
+      return target.functions[static_cast<size_t>(opcode)] == nullptr;
+  }
 }
 
 /// For a legal instruction whose operands passed their checks. Fails with kOutOfRange for a bad index.

@@ -1,0 +1,299 @@
+// Instructions that read or write other types than f32, by way of f32 vectors.
+
+#include "omlite/backend/simd/config.h"
+#include "omlite/backend/simd/mixed_types.h"
+#include "omlite/base/narrow_float.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "omlite/backend/simd/convert.cc"
+#include <hwy/foreach_target.h>
+
+#include "omlite/backend/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace omlite::simd::HWY_NAMESPACE {
+namespace {
+
+using Words = hn::RebindToSigned<Wide>;
+using Bits = hn::RebindToUnsigned<Wide>;
+
+/// The vectors for which a type is looked at once.
+constexpr int kBatch = 4;
+
+template <typename T>
+HWY_INLINE auto LoadAs(const std::byte* from, int vector) {
+  return hn::LoadU(hn::Rebind<T, Wide>(), reinterpret_cast<const T*>(from) + (vector * kLanes));
+}
+
+template <typename T, class V>
+HWY_INLINE void StoreAs(V value, std::byte* to, int vector) {
+  const hn::Rebind<T, Wide> d;
+  hn::StoreU(hn::DemoteTo(d, value), d, reinterpret_cast<T*>(to) + (vector * kLanes));
+}
+
+template <typename T>
+HWY_INLINE Vector LoadWhole(const std::byte* from, int vector) {
+  return hn::ConvertTo(Wide(), hn::PromoteTo(Words(), LoadAs<T>(from, vector)));
+}
+
+// Highway's scalar conversions of f16 are not IEEE.
+
+HWY_INLINE Vector LoadHalf(const std::byte* from, int vector) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(Wide(), ToFloat(reinterpret_cast<const Float16*>(from)[vector]));
+#else
+  return hn::PromoteTo(Wide(), LoadAs<hwy::float16_t>(from, vector));
+#endif
+}
+
+HWY_INLINE void StoreHalf(Vector value, std::byte* to, int vector) {
+#if HWY_TARGET == HWY_SCALAR
+  reinterpret_cast<Float16*>(to)[vector] = ToFloat16(hn::GetLane(value));
+#else
+  StoreAs<hwy::float16_t>(value, to, vector);
+#endif
+}
+
+/// To nearest even, where Highway truncates.
+HWY_INLINE void StoreBrain(Vector value, std::byte* to, int vector) {
+  const auto bits = hn::BitCast(Bits(), value);
+  const auto rounded =
+      hn::Add(hn::Add(bits, hn::Set(Bits(), 0x7FFF)), hn::And(hn::ShiftRight<16>(bits), hn::Set(Bits(), 1)));
+  const auto kept = hn::IfThenElse(hn::RebindMask(Bits(), hn::IsNaN(value)),
+                                   hn::Or(bits, hn::Set(Bits(), 0x400000)), rounded);
+  StoreAs<uint16_t>(hn::BitCast(Words(), hn::ShiftRight<16>(kept)), to, vector);
+}
+
+#define OMLITE_EACH(statement)                              \
+  OMLITE_UNROLL for (int v = 0; v < kCount; ++v) statement; \
+  return
+
+template <int kCount>
+HWY_INLINE void LoadFloats(DataType type, const std::byte* from, Vector (&x)[kCount]) {
+  if (type == DataType::kF32) {
+    OMLITE_EACH(x[v] = LoadAs<float>(from, v));
+  }
+  if (type == DataType::kI32) {
+    OMLITE_EACH(x[v] = hn::ConvertTo(Wide(), LoadAs<int32_t>(from, v)));
+  }
+  if (type == DataType::kU8) {
+    OMLITE_EACH(x[v] = LoadWhole<uint8_t>(from, v));
+  }
+  if (type == DataType::kI8) {
+    OMLITE_EACH(x[v] = LoadWhole<int8_t>(from, v));
+  }
+  if (type == DataType::kF16) {
+    OMLITE_EACH(x[v] = LoadHalf(from, v));
+  }
+  if (type == DataType::kI16) {
+    OMLITE_EACH(x[v] = LoadWhole<int16_t>(from, v));
+  }
+  OMLITE_EACH(x[v] =
+                  hn::BitCast(Wide(), hn::ShiftLeft<16>(hn::PromoteTo(Words(), LoadAs<uint16_t>(from, v)))));
+}
+
+/// For an integer type, x is within 2^22; it is rounded to nearest even, `zero` is added, and it saturates.
+template <int kCount>
+HWY_INLINE void StoreFloats(DataType type, const Vector (&x)[kCount], int32_t zero, std::byte* to) {
+  // Adding 1.5 * 2^23 leaves the rounded number in the low bits.
+  constexpr float kRounder = 12582912.0F;
+  const auto whole = [&](int v) HWY_ATTR {
+    const auto bits = hn::BitCast(Bits(), hn::Add(x[v], hn::Set(Wide(), kRounder)));
+    return hn::BitCast(Words(), hn::Sub(bits, hn::Set(Bits(), std::bit_cast<uint32_t>(kRounder) - zero)));
+  };
+  if (type == DataType::kF32) {
+    OMLITE_EACH(hn::StoreU(x[v], Wide(), reinterpret_cast<float*>(to) + (v * kLanes)));
+  }
+  if (type == DataType::kU8) {
+    OMLITE_EACH(StoreAs<uint8_t>(whole(v), to, v));
+  }
+  if (type == DataType::kI8) {
+    OMLITE_EACH(StoreAs<int8_t>(whole(v), to, v));
+  }
+  if (type == DataType::kI16) {
+    OMLITE_EACH(StoreAs<int16_t>(whole(v), to, v));
+  }
+  if (type == DataType::kF16) {
+    OMLITE_EACH(StoreHalf(x[v], to, v));
+  }
+  OMLITE_EACH(StoreBrain(x[v], to, v));
+}
+
+#undef OMLITE_EACH
+
+/// Where a row's next elements are. One that repeats a value does not move.
+struct Cursor {
+  std::byte* at;
+  int64_t step;
+  DataType dtype;
+};
+
+template <int kCount, size_t kTiles, class F>
+HWY_INLINE void ConvertVectors(std::array<Cursor, kTiles>& cursors, const F& function, int32_t zero) {
+  Vector x[kTiles - 1][kCount];
+  OMLITE_UNROLL for (size_t tile = 1; tile < kTiles; ++tile)
+      LoadFloats(F::IsFloat(tile) ? DataType::kF32 : cursors[tile].dtype, cursors[tile].at, x[tile - 1]);
+  Vector results[kCount];
+  OMLITE_UNROLL for (int v = 0; v < kCount; ++v) {
+    results[v] = function(x[0][v], x[std::min<size_t>(1, kTiles - 2)][v],
+                          x[std::min<size_t>(2, kTiles - 2)][v], x[kTiles - 2][v]);
+  }
+  StoreFloats(cursors[0].dtype, results, zero, cursors[0].at);
+  OMLITE_UNROLL for (Cursor& cursor : cursors) cursor.at += cursor.step * kCount * kLanes;
+}
+
+/// Fewer elements than a vector, through copies.
+template <size_t kTiles, class F>
+HWY_NOINLINE void ConvertTail(std::array<Cursor, kTiles> cursors, int64_t count, const F function,
+                              int32_t zero) {
+  float copies[kTiles][kLanes] = {};
+  const Cursor dst = cursors[0];
+  for (size_t tile = 0; tile < kTiles; ++tile) {
+    if (cursors[tile].step == 0) continue;
+    if (tile > 0) std::memcpy(copies[tile], cursors[tile].at, count * cursors[tile].step);
+    cursors[tile].at = reinterpret_cast<std::byte*>(copies[tile]);
+  }
+  ConvertVectors<1>(cursors, function, zero);
+  std::memcpy(dst.at, copies[0], count * dst.step);
+}
+
+/// Fills `floats` with the element at the cursor.
+HWY_NOINLINE void Repeat(const Cursor cursor, float (&floats)[kBatch * kLanes]) {
+  float copy[kLanes] = {};
+  std::memcpy(copy, cursor.at, SizeOf(cursor.dtype));
+  Vector value[1];
+  LoadFloats(cursor.dtype, reinterpret_cast<const std::byte*>(copy), value);
+  std::fill(floats, floats + (kBatch * kLanes), hn::GetLane(value[0]));
+}
+
+template <size_t kTiles, class F>
+HWY_NOINLINE void ConvertTiles(const Operands& operands, const F function, int32_t zero = 0) {
+  int64_t rows = operands.tiles[0].rows;
+  int64_t cols = operands.tiles[0].cols;
+  std::array<Cursor, kTiles> firsts;
+  std::array<int64_t, kTiles> row_steps;
+  bool one_run = true;
+  OMLITE_UNROLL for (size_t index = 0; index < kTiles; ++index) {
+    const Tile& tile = operands.tiles[index];
+    firsts[index] = {tile.data, tile.col_stride * SizeOf(tile.dtype), tile.dtype};
+    row_steps[index] = tile.row_stride * SizeOf(tile.dtype);
+    one_run = one_run && tile.row_stride == cols * tile.col_stride;
+  }
+  if (one_run) cols *= std::exchange(rows, 1);
+
+  float repeated[kTiles][kBatch * kLanes];
+  for (int64_t row = 0; row < rows; ++row) {
+    std::array<Cursor, kTiles> cursors = firsts;
+    OMLITE_UNROLL for (size_t index = 0; index < kTiles; ++index) {
+      Cursor& cursor = cursors[index];
+      cursor.at += row * row_steps[index];
+      if (index == 0 || cursor.step != 0) continue;
+      if (row == 0 || row_steps[index] != 0) Repeat(cursor, repeated[index]);
+      cursor = {reinterpret_cast<std::byte*>(repeated[index]), 0, DataType::kF32};
+    }
+    int64_t left = cols;
+    for (; kLanes > 1 && left >= kBatch * kLanes; left -= kBatch * kLanes)
+      ConvertVectors<kBatch>(cursors, function, zero);
+    for (; left >= kLanes; left -= kLanes) ConvertVectors<1>(cursors, function, zero);
+    if (left > 0) ConvertTail(cursors, left, function, zero);
+  }
+}
+
+// Each function takes four sources, of which it may ignore the later ones, and says which tiles are always
+// f32.
+
+/// No integer type that is stored here reaches this far, whatever its zero.
+constexpr float kFar = 1 << 20;
+
+/// A whole number as StoreFloats takes it; NaN gives 0.
+HWY_INLINE Vector Storable(Vector x) {
+  return hn::IfThenZeroElse(hn::IsNaN(x), Clamp(Wide(), x, -kFar, kFar));
+}
+
+struct Same {
+  static constexpr bool IsFloat(size_t /*tile*/) { return false; }
+  HWY_INLINE Vector operator()(Vector a, Vector /*b*/, Vector /*c*/, Vector /*d*/) const { return a; }
+};
+
+struct Rounded {
+  isa::Rounding mode;
+  bool to_integers;
+
+  static constexpr bool IsFloat(size_t /*tile*/) { return true; }
+  HWY_INLINE Vector operator()(Vector a, Vector /*b*/, Vector /*c*/, Vector /*d*/) const {
+    using enum isa::Rounding;
+    const Vector whole = mode == kRint    ? hn::Round(a)
+                         : mode == kFloor ? hn::Floor(a)
+                         : mode == kCeil  ? hn::Ceil(a)
+                                          : hn::Trunc(a);
+    return to_integers ? Storable(whole) : whole;
+  }
+};
+
+struct Quantized {
+  static constexpr bool IsFloat(size_t /*tile*/) { return true; }
+  HWY_INLINE Vector operator()(Vector a, Vector scale, Vector zero, Vector /*d*/) const {
+    return Storable(hn::Add(hn::Round(hn::Div(a, scale)), zero));
+  }
+};
+
+struct Dequantized {
+  static constexpr bool IsFloat(size_t tile) { return tile > 1; }
+  HWY_INLINE Vector operator()(Vector a, Vector scale, Vector zero, Vector /*d*/) const {
+    return hn::Mul(hn::Sub(a, zero), scale);
+  }
+};
+
+/// No step is fused, so every CPU gives the same integers.
+template <bool kAdds>
+struct Affine {
+  float b_scale, low, high;
+
+  static constexpr bool IsFloat(size_t tile) { return tile == 2 || tile == 3; }
+  HWY_INLINE Vector operator()(Vector a, Vector scale, Vector bias, Vector b) const {
+    Vector x = hn::Add(hn::Mul(a, scale), bias);
+    if (kAdds) x = hn::Add(x, hn::Mul(b, hn::Set(Wide(), b_scale)));
+    // AtLeast keeps its first operand when the second is NaN.
+    return AtMost(AtLeast(hn::Set(Wide(), low), x), hn::Set(Wide(), high));
+  }
+};
+
+void Convert(const Operands& operands) {
+  const DataType from = operands.tiles[1].dtype;
+  if (from == DataType::kBool || from == DataType::kI64 || operands.tiles[0].dtype == DataType::kBool)
+    return ConvertElements(operands);
+  ConvertTiles<2>(operands, Same());
+}
+
+void ConvertRounding(const Operands& operands) {
+  ConvertTiles<2>(operands, Rounded{static_cast<isa::Rounding>(operands.arguments[0]),
+                                    operands.tiles[0].dtype != DataType::kF32});
+}
+
+void Quantize(const Operands& operands) { ConvertTiles<4>(operands, Quantized()); }
+void Dequantize(const Operands& operands) { ConvertTiles<4>(operands, Dequantized()); }
+
+void Transform(const Operands& operands) {
+  const float reach = IsInteger(operands.tiles[0].dtype) ? kFar : kInfinity;
+  const float b_scale = FloatArgument(operands, 0);
+  const auto zero = static_cast<int32_t>(std::clamp<int64_t>(operands.arguments[1], INT16_MIN, INT16_MAX));
+  const float low = std::clamp(FloatArgument(operands, 2), -reach, reach);
+  const float high = std::clamp(FloatArgument(operands, 3), -reach, reach);
+  if (operands.tiles[4].data != nullptr)
+    return ConvertTiles<5>(operands, Affine<true>{b_scale, low, high}, zero);
+  ConvertTiles<4>(operands, Affine<false>{b_scale, low, high}, zero);
+}
+
+}  // namespace
+
+void InstallConvert(Target& target) {
+  using enum isa::Opcode;
+  Install(target, kTCvt, Convert);
+  Install(target, kTCvtRound, ConvertRounding);
+  Install(target, kTQuant, Quantize);
+  Install(target, kTDequant, Dequantize);
+  Install(target, kTAffine, Transform);
+}
+
+}  // namespace omlite::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,105 @@
+#include "omlite/ops/builder/narrow_types.h"
+
+#include <limits>
+
+#include "omlite/ops/builder/vector_stage.h"
+#include "omlite/ops/math/elementwise.h"
+
+namespace omlite::ops {
+namespace {
+
+using isa::Opcode;
+
+void Centre(KernelBuilder& k, const Tile& dst, const Tile& source, int64_t zero_point) {
+  if (zero_point == 0 && dst.dtype == DataType::kF32) return Compute(k, Opcode::kTCvt, dst, {source});
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  Compute(k, Opcode::kTAffine, dst,
+          {source, Tile::Value(1), Tile::Value(static_cast<float>(-zero_point)), {}},
+          {0, 0, FloatArgument(-kInfinity), FloatArgument(kInfinity)});
+}
+
+/// `pairs` seen as its i16 halves, of which a row has `cols`.
+Tile Halves(Tile pairs, const Scalar& cols) {
+  pairs.dtype = DataType::kI16;
+  pairs.cols = cols;
+  pairs.row_stride *= 2;
+  return pairs;
+}
+
+void WidenRows(KernelBuilder& k, const Tile& dst, const Tile& source, int64_t zero_point) {
+  if (dst.dtype == DataType::kF32) return Centre(k, dst, source, zero_point);
+  if ((source.cols % 2).Is(0)) return Centre(k, Halves(dst, source.cols), source, zero_point);
+  // A last half that has no channel meets a weight of zero, but must have a value.
+  k.Scope([&] {
+    const Tile dense = TemporaryLike(k, source, DataType::kI16);
+    Centre(k, dense, source, zero_point);
+    Tile nothing = Tile::Value(0).SpreadLike(dst);
+    nothing.dtype = dst.dtype;
+    k.Issue(Opcode::kTMov, {dst, nothing});
+    k.Issue(Opcode::kTMov, {Halves(dst, source.cols), dense});
+  });
+}
+
+}  // namespace
+
+Tile Widened(KernelBuilder& k, const Tile& source) {
+  if (!source.present() || source.dtype == DataType::kF32) return source;
+  if (source.row_stride == 1 && source.col_stride > 1) return Widened(k, source.Transposed()).Transposed();
+  Tile distinct = source;
+  if (source.row_stride == 0) distinct.rows = 1;
+  if (source.col_stride == 0) distinct.cols = 1;
+  const Tile floats = TemporaryLike(k, distinct);
+  Compute(k, Opcode::kTCvt, floats, {distinct});
+  return floats.SpreadLike(source);
+}
+
+void Narrow(KernelBuilder& k, const Tile& dst, const Tile& source) {
+  if (IsInteger(dst.dtype))
+    return Compute(k, Opcode::kTCvtRound, dst, {source}, {static_cast<int64_t>(isa::Rounding::kRint)});
+  Compute(k, Opcode::kTCvt, dst, {source});
+}
+
+void WriteFloats(KernelBuilder& k, const Tile& target, const std::function<void(const Tile&)>& body) {
+  Write(k, target, [&](const Tile& out) {
+    if (out.dtype == DataType::kF32) return body(out);
+    const Tile floats = TemporaryLike(k, out);
+    k.Scope([&] { body(floats); });
+    Narrow(k, out, floats);
+  });
+}
+
+Tile WidenedImage(KernelBuilder& k, const Tile& image, DataType type, int64_t zero_point,
+                  WindowView* windows) {
+  const auto local = [&](const Scalar& rows) {
+    return k.Temporary(isa::Space::kUb, type, rows,
+                       type == DataType::kF32 ? image.cols : (image.cols + 1) / 2);
+  };
+  if (windows == nullptr) {
+    const Tile wide = local(image.rows);
+    WidenRows(k, wide, image, zero_point);
+    return wide;
+  }
+  const Scalar width = windows->x.in_size;
+  const bool whole_rows = windows->cols.count.Is(windows->x.out_size);
+  const Range ys = windows->y.Touched(windows->rows);
+  const Range xs = whole_rows ? Range{0, width} : windows->x.Touched(windows->cols);
+  const Tile patch = local(ys.count * xs.count);
+  if (whole_rows) {
+    WidenRows(k, patch, image.Rows({ys.first * width, patch.rows}), zero_point);
+  } else {
+    k.For(ys.count, [&](const Scalar& y) {
+      WidenRows(k, patch.Rows({y * xs.count, xs.count}),
+                image.Rows({((ys.first + y) * width) + xs.first, xs.count}), zero_point);
+    });
+  }
+  windows->MoveTo(ys, xs);
+  return patch;
+}
+
+Tensor AsFloats(const Tensor& tensor) {
+  return tensor.dtype() == DataType::kF32
+             ? tensor
+             : (*Op(Elementwise{Function::kCast, DataType::kF32}).Evaluate({tensor}))[0];
+}
+
+}  // namespace omlite::ops
