@@ -49,12 +49,11 @@ Value Builder::Iota(int64_t size, int64_t trailing) {
 Tensor Builder::Evaluate(Value x, std::string_view what) {
   workspace_.type(x);
   if (IsConstant(x)) return workspace_.Evaluate(x);
-  const std::vector<std::string> inputs = workspace_.InputsBehind(x);
-  std::string flags;
-  for (const std::string& name : inputs) flags += fmt::format(" --input_value={}=VALUE", Printable(name));
+  const Values inputs = workspace_.InputsBehind(x);
   Refuse(Code::kUnknownShape, "{} must be known at conversion, but it depends on {}; pin it with{}", what,
-         inputs.size() == 1 ? "the input " + Quote(inputs[0]) : "the model's inputs",
-         inputs.empty() ? " --input_value" : flags);
+         inputs.size() == 1 ? "the input " + Quote(workspace_.graph().info(inputs[0]).name)
+                            : "the model's inputs",
+         workspace_.PinFlags(inputs));
 }
 
 Ints Builder::ToInts(Value x, std::string_view what) {

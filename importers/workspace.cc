@@ -49,10 +49,10 @@ Value Workspace::AddComposite(Composite composite) {
 
 const TensorType& Workspace::type(Value value) const {
   if (IsStatic(value)) return graph_.type(value);
-  if (As<Sized>(value) != nullptr) {
+  if (const auto* sized = As<Sized>(value)) {
     Refuse(Code::kUnknownShape,
-           "the shape of an input depends on data, which this use of the operator does not support; pin what "
-           "decides the shape with --input_value, or end the model earlier with --out_nodes");
+           "the shape of an input depends on data, which the operator does not support; {}",
+           RemedyFor(*sized));
   }
   if (const auto* unusable = As<Unusable>(value)) Unsupported("{}", unusable->reason);
   Refuse(Code::kInvalidModel, "a tensor is needed, but the value is {}",
@@ -97,24 +97,43 @@ Tensor Workspace::Evaluate(Value value) {
   return *Known(value);
 }
 
-std::vector<std::string> Workspace::InputsBehind(Value value) const {
+Values Workspace::InputsBehind(Value value) const {
   // This only words a message, so a search that would be long may stop short.
   constexpr size_t kMostVisited = 4096;
-  std::vector<std::string> names;
+  Values inputs;
   std::unordered_set<Value> seen{value};
   Values pending{value};
   while (!pending.empty() && seen.size() < kMostVisited) {
-    const ValueInfo& info = graph_.info(pending.back());
+    const Value next = pending.back();
+    const ValueInfo& info = graph_.info(next);
     pending.pop_back();
     if (!info.producer) {
-      if (!info.name.empty()) names.push_back(info.name);
+      if (!info.name.empty()) inputs.push_back(next);
       continue;
     }
     for (const Value input : graph_.node(*info.producer).inputs) {
       if (!IsConstant(input) && seen.insert(input).second) pending.push_back(input);
     }
   }
-  return names;
+  return inputs;
+}
+
+std::string Workspace::PinFlags(const Values& inputs) const {
+  std::string flags;
+  for (const Value input : inputs)
+    flags += fmt::format(" --input_value={}=VALUE", Printable(graph_.info(input).name));
+  return flags.empty() ? " --input_value" : flags;
+}
+
+std::string Workspace::RemedyFor(const Sized& x) const {
+  Values settings;
+  for (const std::optional<Value>& extent : x.extents) {
+    for (const Value input : extent ? InputsBehind(*extent) : Values{}) {
+      if (HasIntervals(type(input)) && std::ranges::count(settings, input) == 0) settings.push_back(input);
+    }
+  }
+  return fmt::format("pin what decides it with{}, or end the model earlier with --out_nodes",
+                     PinFlags(settings));
 }
 
 std::optional<Intervals> Workspace::IntervalsOf(Value value) {

@@ -67,8 +67,13 @@ class Workspace {
   bool IsConstant(Value value) const { return IsStatic(value) && constant_[static_cast<size_t>(value)]; }
   /// Computes a value for which IsConstant holds, once.
   Tensor Evaluate(Value value);
-  /// The names of the graph's inputs that `value` is computed from.
-  std::vector<std::string> InputsBehind(Value value) const;
+  /// The graph's named inputs that `value` is computed from.
+  Values InputsBehind(Value value) const;
+  /// " --input_value=NAME=VALUE" for each, or the bare flag if there are none.
+  std::string PinFlags(const Values& inputs) const;
+
+  /// The remedy for an operator that cannot take `x`, naming the small integer inputs that decide its shape.
+  std::string RemedyFor(const Sized& x) const;
 
   /// What is known of each element of a small integer tensor; nothing for other tensors.
   std::optional<Intervals> IntervalsOf(Value value);

@@ -81,6 +81,15 @@ class WhileBuilder {
     return wish ? b.And(b.Reshape(*wish, {}), below) : below;
   }
 
+  /// An output that nothing reads gets no buffer, or its bound would limit the trips.
+  Values WantedRows(const Values& rows) const {
+    Values wanted;
+    for (size_t k = 0; k < rows.size(); ++k) {
+      if (c_.wants_output(structure_.size() + k)) wanted.push_back(rows[k]);
+    }
+    return wanted;
+  }
+
   /// Widens the forms to hold what a trip gives, and says whether they already did.
   bool Settle(Builder& b, const Values& leaves, const Values& rows) {
     std::vector<Form> wider;
@@ -129,7 +138,8 @@ class WhileBuilder {
     const Values invariants = closure.Capture(plan_.invariants);
     const Value trips = closure.Capture({trips_})[0];
 
-    const Trip trip = plan_.body.Add(b, index, Assemble(workspace, structure_, before), invariants);
+    Trip trip = plan_.body.Add(b, index, Assemble(workspace, structure_, before), invariants);
+    trip.rows = WantedRows(trip.rows);
     if (Structure(workspace, trip.carried) != structure_) {
       Refuse(
           Code::kUnknownShape,
@@ -156,6 +166,7 @@ class WhileBuilder {
     Values results = Assemble(c_.workspace(), structure_, leaves);
     const bool counted = runs_to_end_ && Bounds(c_, trips_).high <= static_cast<double>(rows_);
     for (size_t i = own_; i < leaves.size(); ++i) {
+      while (!c_.wants_output(results.size())) results.push_back(kOmitted);
       Sized stacked = Open(c_, leaves[i]);
       stacked.extents[0] = counted ? Within(c_, trips_, rows_) : outputs[1];
       results.push_back(Close(c_, stacked));

@@ -31,7 +31,8 @@ struct LoopPlan {
   Values invariants;
 };
 
-/// The last carried values, then the rows of each output stacked along a new first axis.
+/// The last carried values, then the rows of each output stacked along a new first axis; one that is not
+/// wanted may be left off, or be kOmitted.
 Values AddLoop(Context& c, const LoopPlan& plan);
 
 }  // namespace omlite::importer

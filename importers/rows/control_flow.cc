@@ -181,6 +181,7 @@ Values ScanOnce(Context& c, const Values& inputs) {
   c.Ignore("scan_output_directions");
   for (size_t i = 0; states + i < outputs.size(); ++i) {
     Value& y = outputs[states + i];
+    if (y == kOmitted) continue;
     if (ScanSetting(c, "scan_output_directions", i) != 0) y = c.Reverse(y, 0);
     if (const int64_t axis = ScanSetting(c, "scan_output_axes", i); axis != 0) y = c.MoveAxis(y, 0, axis);
   }
@@ -203,7 +204,8 @@ Values Scan(Context& c) {
     for (size_t k = 0; k < outputs.size(); ++k) columns[k].push_back(outputs[k]);
   }
   Values outputs;
-  for (const Values& column : columns) outputs.push_back(c.Stack(column, 0));
+  for (const Values& column : columns)
+    outputs.push_back(column[0] == kOmitted ? kOmitted : c.Stack(column, 0));
   return outputs;
 }
 

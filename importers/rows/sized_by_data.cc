@@ -53,8 +53,8 @@ Values Compress(Context& c) {
 
 Values Unique(Context& c) {
   auto [x, axis] = AlongAxis(c);
-  RequireStatic(x, 0, axis);
-  RequireStatic(x, axis + 1, kMaxRank);
+  RequireStatic(c, x, 0, axis);
+  RequireStatic(c, x, axis + 1, kMaxRank);
   const int64_t size = c.dim(x.padded, axis);
   const Value rows =
       c.Reshape(c.MoveAxis(x.padded, axis, 0), {size, c.count(x.padded) / std::max<int64_t>(size, 1)});
@@ -80,13 +80,14 @@ Values NonMaxSuppression(Context& c) {
   Sized scores = Open(c, c.input(1));
   Require(c.rank(boxes.padded) == 3 && c.rank(scores.padded) == 3,
           "the boxes and the scores must have rank 3");
-  RequireStatic(boxes, 2, 3);
+  RequireStatic(c, boxes, 2, 3);
   Match(c, boxes, 0, scores, 0);
   Match(c, boxes, 1, scores, 2);
   Value corners = c.Widen(boxes.padded);
   if (c.Flag("center_point_box")) {
     const Value centres = c.Slice(corners, 2, 0, 2);
-    const Value reach = c.Mul(c.Slice(corners, 2, 2, 2), 0.5);
+    // A negative size is an empty box, not one with its corners swapped.
+    const Value reach = c.Mul(c.Max(c.Slice(corners, 2, 2, 2), 0), 0.5);
     corners = c.Concat({c.Sub(centres, reach), c.Add(centres, reach)}, 2);
   }
   const auto given = [&](size_t index) { return c.has_input(index) && c.count(c.input(index)) > 0; };

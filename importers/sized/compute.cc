@@ -41,11 +41,11 @@ Values LikeFirst(Context& c) {
 /// For operators that treat each index of the first axis on its own.
 Values PerSample(Context& c) {
   const Sized x = Unwrap(c, 0);
-  RequireStatic(x, c.Flag("training_mode") || c.Flag("transA") ? 0 : 1, kMaxRank);
+  RequireStatic(c, x, c.Flag("training_mode") || c.Flag("transA") ? 0 : 1, kMaxRank);
   Values results = RunStatic(c);
   for (Value& result : results) {
     if (result == kOmitted) continue;
-    if (c.dim(result, 0) != c.dim(x.padded, 0)) RequireStatic(x, 0, 1);
+    if (c.dim(result, 0) != c.dim(x.padded, 0)) RequireStatic(c, x, 0, 1);
     Extents extents(c.rank(result));
     extents[0] = x.extents[0];
     result = Close(c, {result, extents});
@@ -56,7 +56,7 @@ Values PerSample(Context& c) {
 Values PerRegion(Context& c) {
   Sized regions = Open(c, c.input(1));
   Sized samples = Open(c, c.input(2));
-  RequireStatic(regions, 1, kMaxRank);
+  RequireStatic(c, regions, 1, kMaxRank);
   Match(c, regions, 0, samples, 0);
   c.ReplaceInput(1, Masked(c, regions, 0));
   c.ReplaceInput(2, Masked(c, samples, 0));
@@ -65,7 +65,7 @@ Values PerRegion(Context& c) {
 
 Values PerRow(Context& c) {
   const Sized x = Unwrap(c, 0);
-  RequireStatic(x, Axis(c.Int("axis", -1), c.rank(x.padded)), kMaxRank);
+  RequireStatic(c, x, Axis(c.Int("axis", -1), c.rank(x.padded)), kMaxRank);
   return CloseAll(c, RunStatic(c), x.extents);
 }
 

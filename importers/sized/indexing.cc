@@ -79,6 +79,44 @@ Values SizedSlice(Context& c) {
   return {Close(c, x)};
 }
 
+/// Parts of listed sizes, which only the run may know, or equal parts of a static axis.
+Values SizedSplit(Context& c) {
+  Sized x = Unwrap(c, 0);
+  const int64_t axis = Axis(c.Int("axis", 0), c.rank(x.padded));
+  if (!c.has_input(1) || (c.IsConstant(c.input(1)) && !x.extents[axis])) {
+    RequireStatic(c, x, axis, axis + 1);
+    return CloseAll(c, RunStatic(c), x.extents);
+  }
+  const Value sizes = c.input(1);
+  Require(c.rank(sizes) == 1, "the sizes must be a list");
+  // Each part would be planned at the whole size, so a model's own input is better pinned.
+  if (!c.workspace().graph().info(sizes).producer) c.Evaluate(sizes, "'split'");
+  Require(c.count(sizes) == static_cast<int64_t>(c.output_count()), "there are {} sizes for {} outputs",
+          c.count(sizes), c.output_count());
+  const Value total = ExtentOf(c, x, axis);
+  Values edges{c.Index(0)};
+  for (int64_t part = 0; part < c.count(sizes); ++part) {
+    const Value size = Element(c, sizes, part);
+    x.padded = Checked(c, x.padded, size, SizeRule::kAtMost, total);
+    edges.push_back(part == 0 ? size : c.Add(edges.back(), size));
+  }
+  x.padded = Checked(c, x.padded, edges.back(), SizeRule::kEqual, total);
+  Values parts;
+  for (size_t part = 0; part < c.output_count(); ++part) {
+    Sized slice = x;
+    SliceSized(c, slice, axis, edges[part], edges[part + 1], 1);
+    parts.push_back(Close(c, slice));
+  }
+  return parts;
+}
+
+Values SizedOneHot(Context& c) {
+  Sized indices = Unwrap(c, 0);
+  const Values results = RunStatic(c);
+  indices.extents.emplace(indices.extents.begin() + Axis(c.Int("axis", -1), c.rank(results[0])));
+  return CloseAll(c, results, indices.extents);
+}
+
 /// `indices` as positions within `size`, with `fill` for their own padding. The run fails if a real one is
 /// out of range, even if it lies within the bound.
 Value Positions(Builder& b, const Sized& indices, Value size, Operand fill) {
@@ -134,7 +172,7 @@ Values SizedGatherElements(Context& c) {
 /// The length of the tuples in the last axis of `indices`, which address `data` from axis `first` on.
 int64_t TupleLength(Builder& b, const Sized& data, const Sized& indices, int64_t first) {
   const int64_t length = b.dim(indices.padded, -1);
-  RequireStatic(indices, b.rank(indices.padded) - 1, kMaxRank);
+  RequireStatic(b, indices, b.rank(indices.padded) - 1, kMaxRank);
   Require(first >= 0 && first < b.rank(indices.padded) && length > 0 && length <= b.rank(data.padded) - first,
           "indices of shape {} do not suit data of rank {}", ToString(b.shape(indices.padded)),
           b.rank(data.padded));
@@ -196,10 +234,12 @@ constexpr SizedRow kSizedIndexingRows[] = {
     {"Gather", SizedGather},
     {"GatherElements", SizedGatherElements},
     {"GatherND", SizedGatherNd},
+    {"OneHot", SizedOneHot},
     {"Scatter", SizedScatterElements},
     {"ScatterElements", SizedScatterElements},
     {"ScatterND", SizedScatterNd},
     {"Slice", SizedSlice, "", 0b110},
+    {"Split", SizedSplit, "its own axis only with listed sizes", 0b10},
 };
 
 }  // namespace

@@ -116,7 +116,7 @@ Values SizedPad(Context& c) {
   if (c.String("mode", "constant") != "constant") {
     const Ints fixed = c.ToInts(pads, "'pads'");
     for (size_t i = 0; i < fixed.size(); ++i) {
-      if (fixed[i] != 0) RequireStatic(x, axes[i % axes.size()], axes[i % axes.size()] + 1);
+      if (fixed[i] != 0) RequireStatic(c, x, axes[i % axes.size()], axes[i % axes.size()] + 1);
     }
     Unwrap(c, 0);
     return CloseAll(c, RunStatic(c), x.extents);
@@ -243,13 +243,6 @@ Values SizedTranspose(Context& c) {
   return CloseAll(c, RunStatic(c), extents);
 }
 
-Values SizedSplit(Context& c) {
-  const Sized x = Unwrap(c, 0);
-  const int64_t axis = Axis(c.Int("axis", 0), c.rank(x.padded));
-  RequireStatic(x, axis, axis + 1);
-  return CloseAll(c, RunStatic(c), x.extents);
-}
-
 Values SizedShape(Context& c) {
   const Sized x = Open(c, c.input(0));
   const auto [start, count] = ShapeSpan(c, c.rank(x.padded));
@@ -271,7 +264,7 @@ constexpr SizedRow kSizedShapeRows[] = {
     {"Reshape", SizedReshape, "", 0b10},
     {"Shape", SizedShape},
     {"Size", SizedSize},
-    {"Split", SizedSplit, "other axes"},
+
     {"Squeeze", SizedSqueeze, "with axes"},
     {"Tile", SizedTile, "", 0b10},
     {"Transpose", SizedTranspose},

@@ -63,15 +63,13 @@ Values CloseAll(Context& c, Values results, const Extents& extents) {
   return results;
 }
 
-void RequireStatic(const Sized& x, int64_t from, int64_t to) {
+void RequireStatic(const Builder& b, const Sized& x, int64_t from, int64_t to) {
   for (int64_t axis = std::max<int64_t>(from, 0); axis < std::min<int64_t>(to, std::ssize(x.extents));
        ++axis) {
     if (!x.extents[axis]) continue;
     Refuse(Code::kUnknownShape,
-           "the size of axis {} of an input depends on data, which the operator does not support there; pin "
-           "what "
-           "decides it with --input_value, or end the model earlier with --out_nodes",
-           axis);
+           "the size of axis {} of an input depends on data, which the operator does not support; {}", axis,
+           b.workspace().RemedyFor(x));
   }
 }
 

@@ -35,6 +35,6 @@ Sized Unwrap(Context& c, size_t index);
 /// Gives each result the same extents.
 Values CloseAll(Context& c, Values results, const Extents& extents);
 /// Refuses if one of the axes [from, to) has an extent.
-void RequireStatic(const Sized& x, int64_t from, int64_t to);
+void RequireStatic(const Builder& b, const Sized& x, int64_t from, int64_t to);
 
 }  // namespace omlite::importer

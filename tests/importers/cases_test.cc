@@ -9,8 +9,8 @@
 #include "omlite/base/error.h"
 #include "omlite/importers/tensor_proto.h"
 #include "omlite/ops/tensor/bit_cast.h"
-#include "omlite/tests/importers/model_run.h"
 #include "omlite/tests/support/check.h"
+#include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/literals.h"
 #include "omlite/tests/support/paths.h"
 
@@ -93,7 +93,7 @@ void CheckCase(const fs::path& folder, const std::string& refusal) {
   ops::Tensors inputs = ReadNumbered(folder, "input");
   const Result<CompiledModel> compiled = ConvertCase(folder / "model.onnx", inputs);
   if (!refusal.empty()) return CheckFails(compiled, refusal);
-  const Result<ops::Tensors> outputs = compiled ? RunCompiled(*compiled, inputs) : compiled.status();
+  const Result<ops::Tensors> outputs = compiled ? Runner(*compiled).TryRun(inputs) : compiled.status();
   CHECK_MESSAGE(outputs.ok(), std::string(outputs.message()));
   if (!outputs) return;
   const ops::Tensors wanted = ReadNumbered(folder, "output");

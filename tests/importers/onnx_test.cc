@@ -3,16 +3,15 @@
 #include "omlite/importers/onnx.h"
 
 #include <filesystem>
-#include <fstream>
 
 #include "omlite/base/error.h"
 #include "omlite/importers/tensor_proto.h"
 #include "omlite/ops/math/elementwise.h"
-#include "omlite/tests/importers/model_run.h"
+
 #include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
-#include "omlite/tests/support/paths.h"
+#include "omlite/tests/support/scratch.h"
 
 namespace omlite::test {
 namespace {
@@ -21,11 +20,8 @@ using Stage = NodeVerdict::Stage;
 
 std::span<const std::byte> BytesOf(std::string_view text) { return std::as_bytes(std::span(text)); }
 
-std::string ScratchFile(const std::string& name, std::span<const std::byte> bytes) {
-  const std::filesystem::path path = BuildPath("tests/importers_scratch/" + name);
-  std::filesystem::create_directories(path.parent_path());
-  std::ofstream(path, std::ios::binary).write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
-  return path;
+std::string_view TextOf(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 std::vector<std::byte> TwoLayers() {
@@ -34,10 +30,11 @@ std::vector<std::byte> TwoLayers() {
 }
 
 TEST_CASE("a file that is not an ONNX model is named for what it is") {
-  CheckFails(ImportOnnxFile(BuildPath("no such model.onnx")),
+  const Scratch scratch;
+  CheckFails(ImportOnnxFile(scratch / "no such model.onnx"),
              "no such model.onnx: cannot open it: No such file");
-  CheckFails(ImportOnnxFile(BuildPath("tests")), "it is a folder");
-  CheckFails(ImportOnnxFile(ScratchFile("empty.onnx", {})), "it is empty");
+  CheckFails(ImportOnnxFile(scratch.path()), "it is a folder");
+  CheckFails(ImportOnnxFile(scratch.Write("empty.onnx", "")), "it is empty");
   CheckFails(ImportOnnxBytes(BytesOf("version https://git-lfs.github.com/spec/v1\noid sha256:1\n")),
              "git lfs pull");
   CheckFails(ImportOnnxBytes(BytesOf("\n\n<!DOCTYPE html><html>")), "web page");
@@ -160,19 +157,19 @@ TEST_CASE("a constant that would be huge is refused before it is computed") {
 }
 
 TEST_CASE("external weights come from the model's folder and nowhere else") {
-  const Tensor stored = F32({3}, {9, 10, 20});
-  const std::string weights = ScratchFile("external/blobs/weights.bin", stored.bytes());
-  const auto import = [](const std::string& location, int offset = 4) {
-    return Compile(ScratchFile("external/model/model.onnx", OnnxFileWithExternalWeight(location, offset)));
+  const Scratch scratch;
+  std::filesystem::create_directory(scratch / "blobs");
+  std::filesystem::create_directory(scratch / "model");
+  const std::string weights = scratch.Write("blobs/weights.bin", TextOf(F32({3}, {9, 10, 20}).bytes()));
+  const auto import = [&](const std::string& location, int offset = 4) {
+    return Compile(scratch.Write("model/model.onnx", TextOf(OnnxFileWithExternalWeight(location, offset))));
   };
   CheckFails(import("missing.bin"), "external file 'missing.bin': cannot open it");
   CheckFails(import(weights), "not a path inside the model's folder");
   CheckFails(import("../blobs/weights.bin"), "not a path inside the model's folder");
 
-  const std::filesystem::path link = BuildPath("tests/importers_scratch/external/model/linked.bin");
-  std::filesystem::remove(link);
-  std::filesystem::create_symlink("../blobs/weights.bin", link);
-  CheckTensor(Must(RunCompiled(Must(import("linked.bin")), {F32({2}, {1, 2})}))[0], F32({2}, {11, 22}));
+  std::filesystem::create_symlink("../blobs/weights.bin", scratch / "model/linked.bin");
+  CheckTensor(Runner(Must(import("linked.bin"))).Run({F32({2}, {1, 2})})[0], F32({2}, {11, 22}));
   CheckFails(import("linked.bin", 8), "is truncated");
   CheckFails(ImportOnnxBytes(OnnxFileWithExternalWeight("linked.bin", 4)), "convert the model from its path");
 }

@@ -33,6 +33,12 @@ std::vector<std::byte> OnnxFile(int opset, const std::string& graph) {
   return OnnxFile(WithHeader(opset, graph));
 }
 
+Result<ops::Tensors> RunOnnx(const std::vector<std::byte>& file, const ops::Tensors& inputs,
+                             const ImportOptions& options) {
+  OMLITE_ASSIGN(const CompiledModel compiled, Compile(file, {.onnx = options}));
+  return Runner(compiled).TryRun(inputs);
+}
+
 std::vector<std::byte> OnnxFileWithExternalWeight(const std::string& location, int offset) {
   onnx::ModelProto model = ParseText(WithHeader(17, "g (float[2] x) => (float[2] y) { y = Add(x, w) }"));
   onnx::TensorProto& weight = *model.mutable_graph()->add_initializer();

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "omlite/tests/support/graphs.h"
+
 namespace omlite::test {
 
 /// The file of a model written in ONNX's text form. Ends the test if the text does not parse.
@@ -11,6 +13,10 @@ std::vector<std::byte> OnnxFile(const std::string& text);
 
 /// The same for a graph alone, at this opset. The domain "local" is there for functions after the graph.
 std::vector<std::byte> OnnxFile(int opset, const std::string& graph);
+
+/// Compiles and runs an ONNX file.
+Result<ops::Tensors> RunOnnx(const std::vector<std::byte>& file, const ops::Tensors& inputs,
+                             const ImportOptions& options = {});
 
 /// A model that adds f32 x[2] to two floats that lie at `offset` of the external file `location`.
 std::vector<std::byte> OnnxFileWithExternalWeight(const std::string& location, int offset);

@@ -4,7 +4,8 @@
 #include <random>
 
 #include "omlite/graph/evaluate.h"
-#include "omlite/tests/importers/model_run.h"
+#include "omlite/graph/verify.h"
+
 #include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
@@ -38,24 +39,29 @@ TEST_CASE("a model gives the same whether its sizes are found by the run or at c
   for (const std::string& text : models) {
     INFO(text.substr(0, text.find('(')));
     const std::vector<std::byte> file = OnnxFile(text);
-    const CompiledModel compiled = Must(Compile(file));
+    Runner runner(Must(Compile(file)));
     for (unsigned seed = 0; seed < 40; ++seed) {
       CAPTURE(seed);
       std::mt19937 random(seed);
       ops::Tensors inputs;
       ImportOptions pinned;
-      for (const CompileSummary::Port& port : compiled.summary().inputs) {
+      for (const CompileSummary::Port& port : runner.summary().inputs) {
         inputs.push_back(RandomInput(port.type, random));
         pinned.input_values.push_back({port.name, inputs.back()});
       }
-      const ops::Tensors got = Must(RunCompiled(compiled, inputs));
-      const ops::Tensors wanted = Must(Evaluate(Must(ImportOnnxBytes(file, pinned)), {}));
-      for (size_t output = 0; output < wanted.size(); ++output) {
-        CAPTURE(output);
-        CheckTensor(got[output], wanted[output], 1e-5);
-      }
+      CheckTensors(runner.Run(inputs), Must(Evaluate(Must(ImportOnnxBytes(file, pinned)), {})), 1e-5);
     }
   }
+}
+
+TEST_CASE("a centred box of negative size suppresses nothing") {
+  const auto file = OnnxFile(16, R"(g (float[1,2,4] boxes, float[1,1,2] scores) => (int64[] kept)
+    <int64[1] most = {9}, float[1] iou = {0.5}> { kept = NonMaxSuppression<center_point_box = 1>(boxes, scores, most, iou) })");
+  const auto kept = [&](double width) {
+    return Must(RunOnnx(file, {F32({1, 2, 4}, {0, 0, 2, 2, 0, 0, width, 2}), F32({1, 1, 2}, {1, 2})}))[0];
+  };
+  CheckTensor(kept(2), I64({1, 3}, {0, 0, 1}));
+  CheckTensor(kept(-2), I64({2, 3}, {0, 0, 1, 0, 0, 0}));
 }
 
 TEST_CASE("passing the default bound is an error, and raising it mends that") {
@@ -74,6 +80,48 @@ TEST_CASE("a loop that stacks more rows than its bound fails") {
   CheckTensor(Must(RunOnnx(file, {I64({}, {3}), go}, {.default_bound = 3}))[0], I64({3}, {0, 1, 4}));
   CheckTensor(Must(RunOnnx(file, {I64({}, {3}), Tensor::Scalar(false)}))[0], I64({0}, {}));
   CheckFails(RunOnnx(file, {I64({}, {4}), go}, {.default_bound = 3}), "--default_bound");
+}
+
+TEST_CASE("a stacked output that nothing reads does not limit the trips") {
+  const auto file = OnnxFile(16, R"(g (int64 n, bool go, int64 start) => (int64 total) {
+    total, unread = Loop<body = trip (int64 i, bool on, int64 sum) => (bool more, int64 next, int64 row) {
+      more = Identity(on)  next = Add(sum, i)  row = Identity(i) }>(n, go, start) })");
+  const ops::Tensors inputs{I64({}, {10}), Tensor::Scalar(true), I64({}, {100})};
+  CheckTensor(Must(RunOnnx(file, inputs, {.default_bound = 3}))[0], I64({}, {145}));
+}
+
+TEST_CASE("a long loop that builds a sequence is unrolled") {
+  const auto file = OnnxFile(16, R"(g (float[1] x) => (float[] y) <int64 n = {2000}> {
+    go = Equal(n, n)
+    none = SequenceEmpty()
+    all = Loop<body = trip (int64 i, bool on, float[] list) => (bool more, float[] next) {
+      more = Identity(on)  next = SequenceInsert(list, x) }>(n, go, none)
+    y = ConcatFromSequence<axis = 0>(all) })");
+  const Graph graph = Must(ImportOnnxBytes(file));
+  CheckTensor(Must(Evaluate(graph, {F32({1}, {7})}))[0], F32({2000}, Numbers(2000, 7)));
+}
+
+TEST_CASE("a model with a damaged byte is imported or refused with a reason") {
+  std::mt19937 random(1);
+  const char* const more = std::getenv("OMLITE_DAMAGE_ROUNDS");
+  const int rounds = more != nullptr ? std::stoi(more) : 100;
+  int refused = 0;
+  int imported = 0;
+  for (const std::string& text : Paragraphs(SourcePath("tests/importers/models/sized.onnxtxt"))) {
+    const std::vector<std::byte> file = OnnxFile(text);
+    for (int round = 0; round < rounds; ++round) {
+      std::vector<std::byte> damaged = file;
+      std::byte& victim = damaged[random() % damaged.size()];
+      victim = round % 2 == 0 ? victim ^ static_cast<std::byte>(1 + (random() % 3))
+                              : static_cast<std::byte>(random());
+      const Result<Graph> graph = ImportOnnxBytes(damaged);
+      ++(graph ? imported : refused);
+      if (graph) Must(Verify(*graph));
+      if (!graph) CHECK(graph.code() != Code::kInternal);
+    }
+  }
+  CHECK(refused > rounds);
+  CHECK(imported > rounds);
 }
 
 TEST_CASE("a long scan is a loop in the plan, and still has a static shape") {
@@ -110,6 +158,10 @@ TEST_CASE("an operator that cannot take a size from data says so") {
   CheckFails(ImportOnnxBytes(OnnxFile(16, R"(g (float[3,3] x, bool[3] keep) => (float[] y) {
                some = Compress<axis = 0>(x, keep)  y = Trilu(some) })")),
              "(Trilu, opset 16): the shape of an input depends on data");
+  CheckFails(
+      ImportOnnxBytes(OnnxFile(16, R"(g (float[3,3] x, int64[1] end) => (float[] y) <int64[1] zero = {0}> {
+               some = Slice(x, zero, end)  y = Trilu(some) })")),
+      "pin what decides it with --input_value=end=VALUE");
 }
 
 TEST_CASE("branches of different ranks ask for the condition's value") {

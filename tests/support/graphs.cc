@@ -55,14 +55,16 @@ Runner::Runner(const CompiledModel& compiled, const SessionOptions& options)
 
 Runner::Runner(const Graph& graph, const CompileOptions& options) : Runner(Must(Compile(graph, options))) {}
 
-ops::Tensors Runner::Run(const ops::Tensors& inputs) {
+ops::Tensors Runner::Run(const ops::Tensors& inputs) { return Must(TryRun(inputs)); }
+
+Result<ops::Tensors> Runner::TryRun(const ops::Tensors& inputs) {
   REQUIRE(inputs.size() == session_.inputs().size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::span<std::byte> place = Must(session_.InputBytes(i, inputs[i].dtype()));
     REQUIRE(place.size() == inputs[i].bytes().size());
     std::ranges::copy(inputs[i].bytes(), place.begin());
   }
-  Must(session_.Run());
+  OMLITE_TRY(session_.Run());
   for (size_t i = 0; i < inputs.size(); ++i)
     CHECK(std::ranges::equal(inputs[i].bytes(), Must(session_.InputBytes(i))));
 

@@ -30,6 +30,8 @@ class Runner {
   Session& session() { return session_; }
   /// Checks that the run leaves the inputs as they were.
   ops::Tensors Run(const ops::Tensors& inputs);
+  /// The same, for a run that may fail.
+  Result<ops::Tensors> TryRun(const ops::Tensors& inputs);
 
  private:
   CompiledModel compiled_;
