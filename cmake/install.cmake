@@ -22,7 +22,7 @@ endfunction()
 
 omlite_install(runtime TARGETS omlite_runtime omlite_runtime_shared UMBRELLA engine/runtime.h
   HEADERS base/data_type.h base/export.h base/narrow_float.h base/result.h base/status.h
-          models/tensor_info.h engine/model.h engine/session.h)
+          models/tensor_info.h engine/model.h engine/session.h engine/stream.h)
 
 if(OMLITE_BUILD_COMPILER)
   omlite_install(compiler TARGETS omlite_compiler UMBRELLA compiler/compiler.h

@@ -3,6 +3,7 @@
 #include "omlite/compiler/conversion.h"
 #include "omlite/compiler/gears.h"
 #include "omlite/graph/passes/pipeline.h"
+#include "omlite/models/properties.h"
 
 namespace omlite {
 namespace {
@@ -14,11 +15,22 @@ void Report(const CompileOptions& options, std::string_view stage, int64_t done)
   if (options.progress != nullptr) options.progress->Report(stage, done, 1);
 }
 
+/// Outputs that become states are not counted, as in the file.
+void AddProducers(Conversion& conversion, const OnnxModel& model, const Graph& graph,
+                  const CompileOptions& options) {
+  size_t position = 0;
+  for (const GraphOutput& output : graph.outputs()) {
+    if (std::ranges::count(options.states, output.name, &StatePair::output) > 0) continue;
+    conversion.AddProperty({om::ProducerKey(position++), model.ProducerOf(output.name)});
+  }
+}
+
 Status AddGear(Conversion& conversion, std::optional<OnnxModel>& model, bool last, const ImportOptions& gear,
                const CompileOptions& options) {
   Report(options, "importing", 0);
   OMLITE_ASSIGN(Graph graph, model->Import(gear));
   Report(options, "importing", 1);
+  if (last) AddProducers(conversion, *model, graph, options);
   if (last) model.reset();  // Or it would keep every weight beside its packed form.
   OMLITE_TRY(conversion.Add(std::move(graph)));
   return conversion.CheckFallbacks();
@@ -38,6 +50,8 @@ Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
     const Status status = AddGear(conversion, model, i + 1 == gears.size(), gear, options);
     if (!status) return gears.size() == 1 ? status : At("gear " + ToString(options.gears.values[i]), status);
   }
+  for (om::Property& property : compiler::GearProperties(options, conversion.image().plans[0]))
+    conversion.AddProperty(std::move(property));
   return std::move(conversion).Finish();
 }
 

@@ -50,6 +50,8 @@ struct CompileOptions {
   bool no_fallback = false;                  ///< Fail rather than make an AI CPU task.
   Gears gears;                               ///< Only for ONNX models.
   std::vector<StatePair> states;
+  /// Keys and values to store in the file as they are. No run depends on them.
+  std::vector<std::pair<std::string, std::string>> properties;
   bool keep_graph_text = false;          ///< Fill CompileSummary::graph_text.
   ProgressListener* progress = nullptr;  ///< Borrowed for the call.
 };

@@ -91,6 +91,7 @@ CompileSummary Summarize(const om::Plan& plan, const std::vector<passes::Rewrite
 Conversion::Conversion(const CompileOptions& options, const Profile& profile)
     : options_(&options), contents_(std::make_shared<CompiledModel::Contents>()) {
   contents_->image.profile = profile;
+  for (const auto& [key, value] : options.properties) AddProperty({key, value});
 }
 
 Result<Conversion> Conversion::Start(const CompileOptions& options) {

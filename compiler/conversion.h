@@ -27,6 +27,7 @@ class Conversion {
   /// Fails if the options forbid fallbacks and the last plan has some.
   Status CheckFallbacks() const;
   const om::Image& image() const { return contents_->image; }
+  void AddProperty(om::Property property) { contents_->image.properties.push_back(std::move(property)); }
   Result<CompiledModel> Finish() &&;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/models/properties.h"
 
 namespace omlite::compiler {
 namespace {
@@ -77,6 +78,25 @@ Result<std::vector<std::vector<InputShape>>> ShapesOfGears(const std::vector<Inp
     }
   }
   return all;
+}
+
+std::vector<om::Property> GearProperties(const CompileOptions& options, const om::Plan& plan) {
+  const Gears::Kind kind = options.gears.kind;
+  if (kind == Gears::Kind::kNone) return {};
+  std::string values;
+  for (const Ints& gear : options.gears.values)
+    for (const int64_t value : gear) values += fmt::format("{} ", value);
+  std::string inputs;
+  for (const InputShape& input : options.onnx.input_shapes) {
+    const auto port = std::ranges::find(plan.inputs, input.name, &om::Port::name);
+    if (port != plan.inputs.end()) inputs += fmt::format("{} ", port - plan.inputs.begin());
+  }
+  const char* name = kind == Gears::Kind::kBatchSize   ? "batch"
+                     : kind == Gears::Kind::kImageSize ? "image"
+                                                       : "dims";
+  return {{std::string(om::kGearKindKey), name},
+          {std::string(om::kGearValuesKey), values},
+          {std::string(om::kGearInputsKey), inputs}};
 }
 
 }  // namespace omlite::compiler

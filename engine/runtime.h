@@ -4,3 +4,4 @@
 
 #include "omlite/engine/model.h"    // IWYU pragma: export
 #include "omlite/engine/session.h"  // IWYU pragma: export
+#include "omlite/engine/stream.h"   // IWYU pragma: export

@@ -166,6 +166,14 @@ OnnxDescription OnnxModel::Describe() const {
   return description;
 }
 
+std::string OnnxModel::ProducerOf(const std::string& tensor) const {
+  for (const importer::SourceNode& node : source_->graph.nodes) {
+    const auto found = std::ranges::find(node.outputs, tensor);
+    if (found != node.outputs.end()) return node.name + ":" + std::to_string(found - node.outputs.begin());
+  }
+  return "";
+}
+
 Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts) const {
   if (verdicts != nullptr) verdicts->clear();
   return importer::Catching([&] { return importer::ImportModel(*source_, options, verdicts); });

@@ -114,15 +114,18 @@ class OnnxModel {
   /// Copies what it needs. Fails if the model has external weights.
   static Result<OnnxModel> FromBytes(std::span<const std::byte> bytes);
 
+  /// For omlite's own use: a model that was put together in memory.
+  explicit OnnxModel(std::shared_ptr<const importer::SourceModel> source) : source_(std::move(source)) {}
+
   OnnxDescription Describe() const;
+  /// "node:K" if the tensor is output K of a node of the main graph, or else nothing.
+  std::string ProducerOf(const std::string& tensor) const;
 
   /// The error lists every node that cannot be converted. Whether it fails or not, `verdicts` gets an entry
   /// for each node of the main graph, and for each node inside a subgraph or function that fails.
   Result<Graph> Import(const ImportOptions& options = {}, std::vector<NodeVerdict>* verdicts = nullptr) const;
 
  private:
-  explicit OnnxModel(std::shared_ptr<const importer::SourceModel> source) : source_(std::move(source)) {}
-
   std::shared_ptr<const importer::SourceModel> source_;
 };
 

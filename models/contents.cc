@@ -156,6 +156,13 @@ Status ReadPlans(const Tables<schema::Plan>& sources, Contents& contents) {
   return Ok();
 }
 
+Status ReadProperties(const Tables<schema::Property>& sources, Contents& contents) {
+  OMLITE_ASSIGN(contents.properties, HeapArray<LoadedProperty>::Create(sources.size()));
+  for (size_t i = 0; i < sources.size(); ++i)
+    contents.properties[i] = {TextOf(sources[i]->key()), TextOf(sources[i]->value())};
+  return Ok();
+}
+
 }  // namespace
 
 Result<Contents> ReadContents(std::span<const std::byte> file) {
@@ -174,6 +181,7 @@ Result<Contents> ReadContents(std::span<const std::byte> file) {
   OMLITE_TRY(ReadPrograms(*source->programs(), contents));
   OMLITE_TRY(ReadStates(*source->states(), contents));
   OMLITE_TRY(ReadPlans(*source->plans(), contents));
+  if (source->properties() != nullptr) OMLITE_TRY(ReadProperties(*source->properties(), contents));
   return contents;
 }
 

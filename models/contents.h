@@ -102,6 +102,11 @@ struct LoadedPlan {
   HeapArray<LoadedAllocation> allocations;
 };
 
+struct LoadedProperty {
+  std::string_view key;  ///< See models/properties.h.
+  std::string_view value;
+};
+
 struct Contents {
   /// A private copy of the FlatBuffer, which names, shapes and bytecode point into. What was verified thus
   /// stays true even if the file changes.
@@ -114,6 +119,7 @@ struct Contents {
   HeapArray<LoadedProgram> programs;
   LoadedPorts states;
   HeapArray<LoadedPlan> plans;
+  HeapArray<LoadedProperty> properties;
 
   int64_t state_bytes = 0;  ///< A multiple of kAlignment.
   /// A session's arena: the state, then room for the largest plan. The lower bound counts the state too.

@@ -88,6 +88,8 @@ Image Unpack(const Contents& contents, std::vector<std::vector<uint8_t>> bytecod
         {std::string(info.name), OwnedType(info.dtype, info.shape), place.offset, place.initial_offset});
   }
   for (const LoadedPlan& plan : contents.plans) image.plans.push_back(UnpackPlan(plan, program_numbers));
+  for (const auto& [key, value] : contents.properties)
+    image.properties.push_back({std::string(key), std::string(value)});
   return image;
 }
 

@@ -30,12 +30,19 @@ class DescriptionWriter {
     const auto programs = AddAll(image.programs.programs());
     const auto states = AddAll(image.states);
     const auto plans = AddAll(image.plans);
-    builder_.Finish(schema::CreateModel(builder_, profile, programs, states, plans));
+    const auto properties = AddAll(image.properties);
+    builder_.Finish(schema::CreateModel(builder_, profile, programs, states, plans, properties));
     if (full()) return Error(Code::kLimitExceeded, "the model's tasks and programs take over 1 GB");
     return std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
   }
 
  private:
+  Offset<schema::Property> Add(const Property& property) {
+    const auto key = builder_.CreateString(property.key);
+    const auto value = builder_.CreateString(property.value);
+    return schema::CreateProperty(builder_, key, value);
+  }
+
   static schema::Buffer Convert(const Buffer& buffer) {
     return {buffer.offset, buffer.bytes, buffer.index, static_cast<uint8_t>(buffer.region)};
   }

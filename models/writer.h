@@ -130,12 +130,18 @@ class WeightPool {
   int64_t bytes_ = 0;
 };
 
+struct Property {
+  std::string key;  ///< See models/properties.h.
+  std::string value;
+};
+
 struct Image {
   Profile profile;
   ProgramPool programs;
   WeightPool weights;
   std::vector<State> states;
   std::vector<Plan> plans;  ///< At least one. They share the weights, the state and one arena.
+  std::vector<Property> properties;
 };
 
 /// The size of the .om file, without touching the weights.

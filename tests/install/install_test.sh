@@ -35,7 +35,7 @@ for file in "$library" application/build/with_runtime; do
 done
 exported=$(nm -D --defined-only --demangle "$library" | cut -d' ' -f3-)
 grep -q '^omlite::Session::Run' <<<"$exported" || fail "Session::Run is not exported"
-others=$(grep -Ev '^omlite::((Model|Session|Status)::|[A-Za-z]+\()' <<<"$exported" || true)
+others=$(grep -Ev '^omlite::((Event|Model|Session|Status|Stream)::|[A-Za-z]+\()' <<<"$exported" || true)
 [[ -z $others ]] || fail "libomlite.so exports $others"
 others=$(nm -D --undefined-only "$library" | grep -E ' (__cxa_throw|_ZSt.*__throw|abort|exit|f?printf|puts|_Zn[wa]m@)' || true)
 [[ -z $others ]] || fail "libomlite.so may throw, print or exit: $others"

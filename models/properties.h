@@ -1,0 +1,24 @@
+#pragma once
+
+// The keys of an offline model's properties: text about how it was converted, which no run depends on. Any of
+// them may be absent, and whoever reads a value must check it.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace omlite::om {
+
+/// "batch", "image" or "dims".
+inline constexpr std::string_view kGearKindKey = "gears.kind";
+/// Each gear's values in the order of the plans, with spaces between all of them.
+inline constexpr std::string_view kGearValuesKey = "gears.values";
+/// The positions of the inputs in the order of --input_shape, with spaces between them.
+inline constexpr std::string_view kGearInputsKey = "gears.inputs";
+/// The value of --input_format.
+inline constexpr std::string_view kInputFormatKey = "input_format";
+
+/// Its value is the ONNX node that makes an output, as "node:index".
+inline std::string ProducerKey(size_t output) { return "producer." + std::to_string(output); }
+
+}  // namespace omlite::om
