@@ -1,7 +1,6 @@
 #include "omlite/engine/executor.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "omlite/engine/message.h"
 
@@ -11,7 +10,8 @@ namespace {
 using TaskKind = om::LoadedTask::Kind;
 
 /// "task 3 (Gather, node 'lookup'): " before the error, naming as many nodes as leave room for it.
-[[gnu::cold, gnu::noinline]] Status InTask(size_t index, const om::LoadedTask& task, const Status& error) {
+[[gnu::cold, gnu::noinline]] Status InTask(size_t index, const om::LoadedTask& task, const Status& error,
+                                           bool may_allocate) {
   constexpr size_t kRoomForNames = 100;
   constexpr size_t kLongestOp = 40;
   Message text;
@@ -21,10 +21,9 @@ using TaskKind = om::LoadedTask::Kind;
   for (; named < task.nodes.size() && text.size() < kRoomForNames; ++named)
     text.Add(named == 0 ? ", node " : ", ").AddName(task.nodes[named]);
   if (named < task.nodes.size()) text.Add(" and %zu more", task.nodes.size() - named);
-  // Only a monitor's message is so long that it was allocated. Any other must not become so.
-  const bool allocated = std::strlen(error.message()) >= Status::kInlineBytes;
+
   text.Add("): %s", error.message());
-  return allocated ? text.ToStatus(error.code()) : Errorf(error.code(), "%s", text.text());
+  return may_allocate ? text.ToStatus(error.code()) : Errorf(error.code(), "%s", text.text());
 }
 
 }  // namespace
@@ -81,7 +80,8 @@ Status Executor::RunRange(size_t begin, size_t end, FloatMode& mode) {
     } else if (task.kind == TaskKind::kLoop) {
       while (Holds(task)) OMLITE_TRY(RunRange(index + 1, task.end, mode));
     } else if (const Status status = RunLeaf(index, mode); !status) {
-      return InTask(index, task, status);
+      // Only a monitor's message may be so long that it is allocated.
+      return InTask(index, task, status, monitor_ != nullptr);
     }
   }
   return Ok();

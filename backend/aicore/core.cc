@@ -186,6 +186,10 @@ class ScalarUnit {
                ", is misaligned or leaves the %" PRId64 " bytes of its %s buffer",
                info.tiles[index].name, tile.rows, tile.cols, Name(tile.dtype), tile.row_stride,
                tile.col_stride, issue_.offsets[index], bytes, Name(operand.space));
+    if (index == 0 && std::min(tile.rows, tile.cols) > 0 && std::max(tile.rows, tile.cols) <= INT32_MAX &&
+        issue_.offsets[0] >= 0 && !FitsInFractals(tile, operand.space, issue_.offsets[0], launch_.profile)) {
+      return Fault("LEGAL_BOUNDS", "dst, rounded up to whole fractals, leaves the profile's buffer");
+    }
     return Fault("LEGAL_BOUNDS", what.message());
   }
 

@@ -125,7 +125,9 @@ class Bench final : aicore::Observer, aicore::RunVisitor {
     } else {
       int64_t& size = sizes_[Index(tile.space)];
       operand.offset = {RoundUp(size, std::max<int64_t>(profile_.buffer(tile.space).alignment, 8))};
-      size = operand.offset.constant + RoomFor(tile) + 8;
+      const int64_t fractals =
+          profile_.buffer(tile.space).Occupied(tile.rows, tile.cols, tile.dtype, tile.layout);
+      size = operand.offset.constant + std::max(RoomFor(tile) + 8, fractals);
     }
     return operand;
   }
