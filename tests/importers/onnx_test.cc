@@ -117,6 +117,7 @@ TEST_CASE("every node that cannot be converted is listed at once") {
   CheckFails(graph, "(RandomUniformLike, opset 17)");
   CheckFails(graph, "(Relu, opset 17): the attribute 'slope' is not understood");
   std::vector<Stage> stages;
+  stages.reserve(verdicts.size());
   for (const NodeVerdict& verdict : verdicts) stages.push_back(verdict.stage);
   CHECK(stages == std::vector{Stage::kUnknownOperator, Stage::kNotReached, Stage::kUnknownOperator,
                               Stage::kNotReached, Stage::kUnsupportedUse, Stage::kImported, Stage::kUnused,

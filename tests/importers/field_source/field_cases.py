@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import onnx
-from case_kit import INT64_MAX, INT64_MIN, OMITTED, Graph, case, f32, i64, inlined, ramp, upgraded
+from case_kit import INT64_MAX, INT64_MIN, OMITTED, Array, Graph, case, f32, i64, inlined, ramp, upgraded
 from onnx import TensorProto, helper, parser
 
 # Resampling, pooling and convolution
@@ -143,7 +145,7 @@ def concat_empty_operands(g: Graph) -> list[str]:
     past = g.input("past", f32([]).reshape(2, 0, 3))
     x = g.input("x", ramp(2, 2, 3))
     beyond = g.op("Slice", x, i64([5]), i64([9]), i64([1]))
-    parts = [past, x, f32([]).reshape(2, 0, 3), beyond, g.op("Neg", x)]
+    parts: list[str | Array] = [past, x, f32([]).reshape(2, 0, 3), beyond, g.op("Neg", x)]
     return [g.op("Concat", *parts, out="y", axis=1)]
 
 
@@ -308,7 +310,7 @@ def gru_linear_before_reset(g: Graph) -> list[str]:
 def qdq_per_channel(g: Graph) -> list[str]:
     """Each channel along `axis` has its own scale and zero point, in Conv and in MatMul."""
 
-    def weights(shape: tuple[int, ...], **attrs: int) -> str:
+    def weights(shape: tuple[int, ...], **attrs: Any) -> str:
         codes = g.rng.integers(-100, 100, shape, dtype=np.int8)
         scales, zeros = f32([1 / 8, 1 / 128, 1 / 32]), np.array([0, 9, -20], dtype=np.int8)
         return g.op("DequantizeLinear", codes, scales, zeros, **attrs)

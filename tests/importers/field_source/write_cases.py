@@ -41,8 +41,10 @@ class ConvTranspose(op_conv_transpose.ConvTranspose):
 
     op_domain = ""
 
-    def _run(self, x: Array, w: Array, b: Array | None = None, **attrs: Any) -> tuple[Array]:
-        groups, run = attrs.pop("group"), super()._run
+    def _run(self, *inputs: Any, **attrs: Any) -> tuple[Array]:
+        x, w, b = inputs[0], inputs[1], inputs[2] if len(inputs) > 2 else None
+        groups = attrs.pop("group")
+        run: Any = super()._run
         biases = [None] * groups if b is None else np.split(b, groups)
         parts = zip(np.split(x, groups, axis=1), np.split(w, groups), biases, strict=True)
         return (np.concatenate([run(*part, group=1, **attrs)[0] for part in parts], axis=1),)
@@ -87,7 +89,7 @@ def cross_check(model: onnx.ModelProto, spec: Case, feeds: dict[str, Array], exp
     """Raise unless onnx.reference reproduces the expected outputs."""
     if spec.for_reference is not None:
         model = spec.for_reference(model)
-    results = ReferenceEvaluator(model, new_ops=[ConvTranspose]).run(None, feeds)
+    results: Any = ReferenceEvaluator(model, new_ops=[ConvTranspose]).run(None, feeds)
     for info, got, want in zip(model.graph.output, results, expected, strict=True):
         where = f"{model.graph.name}: {info.name}"
         if want.dtype.kind == "f":
