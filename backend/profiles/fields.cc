@@ -71,6 +71,21 @@ Status CheckName(const Profile& profile) {
   return Errorf(Code::kInvalidArgument, "name must be 1 to 31 letters, digits, '_', '-' or '.'");
 }
 
+Status CheckBuffer(const Profile::Buffer& buffer, Space space) {
+  for (const int64_t size : {buffer.alignment, buffer.fractal_rows, buffer.fractal_bytes}) {
+    if (!std::has_single_bit(static_cast<uint64_t>(size))) {
+      return Errorf(Code::kInvalidArgument, "the alignment and fractal sizes of %s must be powers of two",
+                    Name(space));
+    }
+  }
+  // Kernels address single rows of the tiles in these buffers.
+  const bool has_rows = space == Space::kL1 || space == Space::kUb || space == Space::kL0C;
+  const int64_t row = space == Space::kL1 ? 32 : std::max<int64_t>(buffer.fractal_bytes, 32);
+  if (!has_rows || buffer.alignment <= row) return Ok();
+  return Errorf(Code::kInvalidArgument,
+                "the alignment of %s must be at most %" PRId64 ", where its rows start", Name(space), row);
+}
+
 Status CheckPath(const Profile& profile, Space from, Space to) {
   const Pipe pipe = profile.paths[Index(from)][Index(to)];
   if (pipe == Pipe::kNone) return Ok();
@@ -129,13 +144,7 @@ Status CheckProfile(const Profile& profile) {
     }
   }
   for (size_t from = 0; from < isa::kSpaceCount; ++from) {
-    const Profile::Buffer& buffer = profile.buffers[from];
-    for (const int64_t size : {buffer.alignment, buffer.fractal_rows, buffer.fractal_bytes}) {
-      if (!std::has_single_bit(static_cast<uint64_t>(size))) {
-        return Errorf(Code::kInvalidArgument, "the alignment and fractal sizes of %s must be powers of two",
-                      Name(static_cast<Space>(from)));
-      }
-    }
+    OMLITE_TRY(CheckBuffer(profile.buffers[from], static_cast<Space>(from)));
     for (size_t to = 0; to < isa::kSpaceCount; ++to) {
       OMLITE_TRY(CheckPath(profile, static_cast<Space>(from), static_cast<Space>(to)));
     }

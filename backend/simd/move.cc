@@ -146,6 +146,37 @@ HWY_INLINE void CopyRun(std::byte* to, const std::byte* from, int64_t bytes, int
   std::memmove(to, from, bytes);
 }
 
+/// One tap at a time for all pixels, which leaves the inner loop only a test and a copy.
+void Img2ColByTaps(const Tile dst, const Tile image, const isa::WindowArguments window, int64_t first) {
+  const int64_t size = SizeOf(dst.dtype);
+  const auto height = static_cast<uint64_t>(image.rows / window.in_width);
+  const int64_t pixel_bytes = image.row_stride * size;
+  const int64_t first_y = window.first_pixel / window.out_width;
+  const int64_t first_x = window.first_pixel % window.out_width;
+  for (int64_t done = 0; done < dst.cols;) {
+    const int64_t tap = (first + done) / image.cols;
+    const int64_t channel = (first + done) % image.cols;
+    const int64_t count = std::min(image.cols - channel, dst.cols - done);
+    const int64_t left = (tap % window.kernel_w * window.dilation_w) - window.pad_left;
+    int64_t y = (first_y * window.stride_h) + (tap / window.kernel_w * window.dilation_h) - window.pad_top;
+    for (int64_t row = 0, out_x = first_x; row < dst.rows; y += window.stride_h, out_x = 0) {
+      const int64_t end = std::min(dst.rows, row + window.out_width - out_x);
+      const bool is_inside = static_cast<uint64_t>(y) < height;
+      const auto width = static_cast<uint64_t>(is_inside ? window.in_width : 0);
+      const int64_t line = is_inside ? (y * window.in_width * pixel_bytes) + (channel * size) : 0;
+      for (int64_t x = left + (out_x * window.stride_w); row < end; ++row, x += window.stride_w) {
+        std::byte* to = dst.data + (((row * dst.row_stride) + done) * size);
+        if (static_cast<uint64_t>(x) < width) {
+          CopyRun(to, image.data + line + (x * pixel_bytes), count * size, size);
+        } else {
+          std::memset(to, 0, count * size);
+        }
+      }
+    }
+    done += count;
+  }
+}
+
 void Img2Col(const Operands& operands) {
   const Tile dst = operands.tiles[0];
   const Tile image = operands.tiles[1];
@@ -157,15 +188,16 @@ void Img2Col(const Operands& operands) {
   const int64_t first_ky = first / channels / window.kernel_w;
   const int64_t first_kx = first / channels % window.kernel_w;
   const int64_t first_channel = first % channels;
-  // Then a row of the window is one run of the image.
-  const bool taps_adjoin = window.dilation_w == 1 && image.row_stride == channels;
+  // Few channels are best copied a row of the window at a time, if that is one run of the image.
+  if (channels >= 32 || window.dilation_w != 1 || image.row_stride != channels)
+    return Img2ColByTaps(dst, image, window, first);
 
   int64_t out_y = window.first_pixel / window.out_width;
   int64_t out_x = window.first_pixel % window.out_width;
   for (int64_t row = 0; row < dst.rows; ++row) {
     std::byte* to = dst.data + (row * dst.row_stride * size);
     const int64_t left = (out_x * window.stride_w) - window.pad_left;
-    const bool whole_rows = taps_adjoin && left >= 0 && left + window.kernel_w <= window.in_width;
+    const bool whole_rows = left >= 0 && left + window.kernel_w <= window.in_width;
     int64_t y = (out_y * window.stride_h) - window.pad_top + (first_ky * window.dilation_h);
     for (int64_t done = 0, kx = first_kx, channel = first_channel; done < dst.cols; channel = 0) {
       const int64_t x = left + (kx * window.dilation_w);

@@ -12,6 +12,13 @@ using isa::Space;
 
 /// Pipes never overlap perfectly, so this share of the lesser ones' time counts too.
 constexpr double kExposedShare = 0.2;
+/// The narrower a tile, the more often all cores together copy the operands. That strains the L2 that they
+/// share, and it is most of a simulation's time, so a tile costs this much more over its columns and its
+/// rows.
+constexpr double kNarrowCols = 12;
+constexpr double kNarrowRows = 4;
+/// Likewise over the depth of a step, after each of which the sums are read and written.
+constexpr double kShallowStep = 8;
 
 double CyclesToCopy(const Profile& profile, Space from, Space to, int64_t bytes) {
   const int64_t rate = profile.costs.bytes_per_cycle[Index(from)][Index(to)];
@@ -59,7 +66,10 @@ double CostOnChip(const KernelBuilder& k, const ProductSize& size, TileSize tile
   const bool overlaps_store = 2 * sum_bytes <= k.capacity(Space::kL0C);
   const double each = std::max({cube + (overlaps_store ? 0 : store), extracts, loads, store}) +
                       (kExposedShare * (extracts + loads)) + static_cast<double>(profile.costs.l2_latency);
-  return (static_cast<double>(CeilDiv(items, profile.cores)) * each) + store;
+  const double narrowness =
+      (kNarrowCols / static_cast<double>(cols)) + (kNarrowRows / static_cast<double>(rows)) +
+      (kShallowStep / static_cast<double>(std::min(step, std::max<int64_t>(size.depth, 64))));
+  return ((static_cast<double>(CeilDiv(items, profile.cores)) * each) + store) * (1 + narrowness);
 }
 
 }  // namespace omlite::ops

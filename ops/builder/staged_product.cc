@@ -133,7 +133,7 @@ class StagedProduct {
     }
     l0_depth_ = std::max(CubeStepDepth(k_, {dst_.rows.high(), dst_.cols.high()}, a_.dtype), depth_step_);
     // A few L0 steps for each load keep the first one short, so that the Cube starts early.
-    const int64_t enough = CeilDiv(4 * l0_depth_, taps_down_ * taps_across_);
+    const int64_t enough = std::max(CeilDiv(4 * l0_depth_, taps_down_ * taps_across_), 4 * depth_step_);
     channels_ = EvenPart(a_.cols.high(), std::min(ChannelsThatFit(), enough), depth_step_);
   }
 

@@ -37,6 +37,7 @@ TEST_CASE("a bad profile is refused with its cause") {
   CheckFails(ParseProfile("cores = 1.5"), "cores must be a whole number");
   CheckFails(ParseProfile("cores = "), "line 1");
   CheckFails(ParseProfile("buffers.ub.alignment = 48"), "powers of two");
+  CheckFails(ParseProfile("buffers.ub.alignment = 256"), "the alignment of ub must be at most 32");
   CheckFails(ParseProfile("paths.gm.ub = 'mte2'"), "joins a buffer of no bytes");
   CheckFails(ParseProfile("cube_types = ['f33']"), "a list of types");
   CheckFails(ParseProfile("name = '<b>'"), "name must be");
