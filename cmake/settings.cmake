@@ -38,6 +38,30 @@ function(omlite_configure target level)
   # No contraction: a model must convert to the same bytes on every CPU.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     -ffp-contract=off -fno-semantic-interposition $<$<CONFIG:Release>:${level}> $<$<BOOL:${OMLITE_WERROR}>:-Werror>)
+  if(OMLITE_UNITY)
+    omlite_unite(${target})
+  endif()
+endfunction()
+
+# Most of a file's compile time goes into headers, so a folder's files are compiled together; their local names must
+# differ. Highway's per-target files and doctest's own code stay apart, as does any file with its own flags.
+function(omlite_unite target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cc$")
+  get_target_property(base ${target} SOURCE_DIR)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes the joined files for headers, and in a large unit it doubts the contents of empty optionals.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-maybe-uninitialized>)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    file(STRINGS ${source} stands_alone REGEX "foreach_target\\.h|DOCTEST_CONFIG_IMPLEMENT|^int main\\(")
+    if(NOT stands_alone)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
 endfunction()
 
 function(omlite_glob variable)

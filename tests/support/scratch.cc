@@ -25,7 +25,8 @@ Scratch::~Scratch() {
 
 std::string Scratch::Write(std::string_view name, std::string_view bytes) const {
   std::ofstream file(*this / name, std::ios::binary);
-  REQUIRE(file.write(bytes.data(), std::ssize(bytes)).flush().good());
+  file << bytes;
+  REQUIRE(file.flush().good());
   return *this / name;
 }
 

@@ -48,8 +48,7 @@ class ConvertCommand : public Command {
             {"atc-lite resnet50.onnx",
              "atc-lite bert.onnx --output=out/bert --input_shape=\"ids:1,128;mask:1,128\"",
              "atc-lite net.onnx --input_shape=\"image:-1,3,224,224\" --dynamic_batch_size=1,2,4",
-             "atc-lite vad.onnx --input_value=sr=16000 --state=stateN:state "
-             "--input_shape=\"input:1,576;state:2,1,128\"",
+             "atc-lite vad.onnx --input_value=sr=16000 --state=stateN:state",
              "atc-lite net.onnx --mode=3 --soc_version=a2a3"}};
   }
 
