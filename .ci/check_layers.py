@@ -22,7 +22,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "importers": ("base/", "backend/aicpu/", "ops/", "graph/"),
     "compiler": RUNTIME + COMPILER,
     "tools": RUNTIME + COMPILER,
-    "samples": ("runtime.h", "compiler.h", "ops/"),
+    "samples": ("runtime.h", "compiler.h", "compiler/plugin.h", "ops/"),
 }
 
 # Libraries that only some folders may see.
