@@ -6,6 +6,7 @@ find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
+list(FILTER compiler_sources EXCLUDE REGEX "/compiler/acl/[^/]*$") # see ascend.cmake
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})
 omlite_configure(omlite_compiler -O1)
 target_include_directories(omlite_compiler SYSTEM PRIVATE ${OMLITE_FORMAT_INCLUDE_DIRS})

@@ -1,4 +1,4 @@
-# `cmake --install` gives both components; `--component runtime` gives only what runs models.
+# `cmake --install` gives all components; `--component runtime` gives only what runs models.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -29,6 +29,17 @@ if(OMLITE_BUILD_COMPILER)
     HEADERS base/*.h backend/*.h ops/*.h graph/*.h compiler/compile.h compiler/plugin.h
             importers/attribute.h importers/onnx.h importers/tensor_proto.h)
   install(TARGETS atc-lite omlite RUNTIME COMPONENT compiler)
+
+  install(TARGETS ${OMLITE_ASCEND_LIBRARIES} EXPORT omlite-ascend-targets
+    LIBRARY COMPONENT ascend INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT omlite-ascend-targets NAMESPACE omlite:: DESTINATION ${package_dir} COMPONENT ascend)
+  install(DIRECTORY engine/acl/include/ engine/hccl/include/ TYPE INCLUDE COMPONENT ascend)
+  install(FILES cmake/set_env.sh DESTINATION . COMPONENT ascend)
+  install(CODE "set(omlite_libraries ${OMLITE_ASCEND_LIBRARIES})
+    set(omlite_bindir \"${CMAKE_INSTALL_BINDIR}\")
+    set(omlite_includedir \"${CMAKE_INSTALL_INCLUDEDIR}\")
+    set(omlite_libdir \"${CMAKE_INSTALL_LIBDIR}\")
+    include(\"${PROJECT_SOURCE_DIR}/cmake/ascend_layout.cmake\")" COMPONENT ascend)
 endif()
 
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/omlite-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -1,10 +1,13 @@
-# find_package(omlite) gives omlite::runtime and omlite::runtime_shared.
+# find_package(omlite) gives omlite::runtime and omlite::runtime_shared, and omlite::ascendcl, omlite::hccl and
+# omlite::acl_op_compiler if the component "ascend" is installed.
 # find_package(omlite COMPONENTS compiler) adds omlite::compiler, which needs Protobuf, ONNX, fmt and toml++.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/omlite-runtime-targets.cmake)
 set(omlite_runtime_FOUND TRUE)
+
+include(${CMAKE_CURRENT_LIST_DIR}/omlite-ascend-targets.cmake OPTIONAL RESULT_VARIABLE omlite_ascend_FOUND)
 
 if("compiler" IN_LIST omlite_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/omlite-compiler-targets.cmake)
   set(omlite_compiler_FOUND TRUE)

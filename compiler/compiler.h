@@ -5,3 +5,4 @@
 
 #include "omlite/compiler/compile.h"
 #include "omlite/compiler/plugin.h"  // IWYU pragma: export
+#include "omlite/graph/builder.h"    // IWYU pragma: export

@@ -10,7 +10,7 @@ target_compile_definitions(omlite_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_
 set_source_files_properties(support/paths.cc PROPERTIES COMPILE_DEFINITIONS
   "OMLITE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";OMLITE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
-foreach(folder base backend models engine ops graph importers compiler tools)
+foreach(folder base backend models engine ops graph importers compiler tools ascend)
   omlite_glob(sources tests/${folder}/*_test.cc)
   if(sources)
     add_executable(${folder}_test ${sources})
@@ -30,7 +30,9 @@ if(OMLITE_SANITIZE)
 else()
   add_test(NAME install
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-  set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+  add_test(NAME ascend_install
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/ascend_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(install ascend_install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endif()
 
 # These tests write their models in ONNX's text form, whose parser is in libonnx.
@@ -39,3 +41,10 @@ omlite_configure(omlite_test_onnx -O0)
 target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
 target_link_libraries(importers_test PRIVATE omlite_test_onnx)
 target_link_libraries(compiler_test PRIVATE omlite_test_onnx)
+
+target_sources(ascend_test PRIVATE ascend/fixture.cc)
+target_link_libraries(ascend_test PRIVATE omlite_test_onnx acl_op_compiler hccl)
+add_dependencies(ascend_test atc-lite acl_classify acl_pipeline hccl_mlp)
+if(TARGET MPI::MPI_CXX)
+  target_compile_definitions(ascend_test PRIVATE OMLITE_WITH_MPI)
+endif()

@@ -1,5 +1,3 @@
 #include "omlite/tools/convert/convert_command.h"
 
-int main(int argc, char** argv) {
-  return omlite::tools::RunProgram(*omlite::tools::MakeConvertCommand(), argc, argv);
-}
+int main(int argc, char** argv) { return omlite::tools::RunAtcLite(argc, argv); }

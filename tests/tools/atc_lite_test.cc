@@ -172,7 +172,7 @@ TEST_CASE("atc-lite has help with examples, and wrong usage is status 2") {
   folder.CheckRefuses({"atc-lite", "net.onnx", "--input_shape=1,2"}, 2, "no colon");
   folder.CheckRefuses({"atc-lite", "net.onnx", "--input_value=3"}, 2, "has no '='");
   folder.CheckRefuses({"atc-lite", "net.onnx", "--state=h"}, 2, "OUTPUT:INPUT");
-  folder.CheckRefuses({"atc-lite", "net.onnx", "--mode=9"}, 2, "not one of 0, 3");
+  folder.CheckRefuses({"atc-lite", "net.onnx", "--mode=9"}, 2, "not one of 0, 1, 3, 6");
 }
 
 }  // namespace

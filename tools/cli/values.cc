@@ -54,6 +54,10 @@ Result<std::vector<InputShape>> ParseInputShapes(std::string_view text) {
       return Error(Code::kInvalidArgument,
                    "--input_shape: '{}' has no colon; write it like \"image:1,3,224,224\"", item);
     const std::string name(Trim(item.substr(0, colon)));
+    if (item.find('~', colon) != std::string::npos)
+      return Error(Code::kInvalidArgument,
+                   "--input_shape: '{}' has a range; write -1 there, and list the sizes with --dynamic_dims",
+                   item);
     OMLITE_ASSIGN(Shape shape, ParseIntegers("--input_shape", item.substr(colon + 1)));
     if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < -1; }))
       return Error(Code::kInvalidArgument, "--input_shape: '{}' has a negative size", item);

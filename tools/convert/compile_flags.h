@@ -32,7 +32,6 @@ class CompileFlags {
   std::string dims_;
   std::vector<std::string> states_;
   std::vector<std::string> disabled_passes_;
-  std::string precision_mode_;
   std::vector<std::string> plugins_;
 };
 

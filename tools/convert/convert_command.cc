@@ -1,12 +1,15 @@
 #include "omlite/tools/convert/convert_command.h"
 
 #include "omlite/base/error.h"
+#include "omlite/engine/lookup.h"
 #include "omlite/tools/cli/stopwatch.h"
 #include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/convert/atc_flags.h"
 #include "omlite/tools/convert/compile_flags.h"
 #include "omlite/tools/convert/progress.h"
 #include "omlite/tools/convert/reports.h"
 #include "omlite/tools/files/file.h"
+#include "omlite/tools/inspect/describe.h"
 
 namespace omlite::tools {
 namespace {
@@ -17,10 +20,11 @@ Status MakeParentFolder(const std::string& path) {
 }
 
 Result<CompiledModel> CompileToFile(const std::string& model_path, CompileOptions options,
-                                    const std::string& path) {
+                                    const AtcFlags& atc, const std::string& path) {
   ProgressBar progress;
   options.progress = &progress;
   OMLITE_ASSIGN(CompiledModel compiled, Compile(model_path, options));
+  OMLITE_TRY(atc.CheckTypes(options, compiled.summary()));
   progress.Report("writing", 0, 1);
   OMLITE_TRY(MakeParentFolder(path));
   OMLITE_TRY(compiled.Save(path));
@@ -32,16 +36,24 @@ class ConvertCommand : public Command {
   Usage Describe() override {
     std::vector<Option> options = {
         {"MODEL", &model_path_, "FILE", "The ONNX file"},
+        {"--model", &model_flag_, "FILE", "The same, as atc spells it"},
         {"--output", &stem_, "STEM", "Writes STEM.om (default: the model's name, in the current folder)"}};
     for (Option& option : flags_.Options()) options.push_back(std::move(option));
-    options.insert(options.end(), {{"--list_passes", &list_passes_, "", "List the passes and stop"},
-                                   {"--print_graph", &print_graph_, "", "Print the optimized graph as text"},
-                                   {.name = "--mode",
-                                    .target = &mode_,
-                                    .help = "0 converts; 3 only checks each node (default: 0)",
-                                    .choices = {"0", "3"}},
-                                   {"--check_report", &report_path_, "FILE",
-                                    "Writes each node's verdict as JSON (in mode 3: check_result.json)"}});
+    options.insert(
+        options.end(),
+        {{"--list_passes", &list_passes_, "", "List the passes and stop"},
+         {"--print_graph", &print_graph_, "", "Print the optimized graph as text"},
+         {.name = "--mode",
+          .target = &mode_,
+          .help = "0 converts, 1 writes --om as --json, 3 checks each node, 6 shows --om (default: 0)",
+          .choices = {"0", "1", "3", "6"}},
+         {"--om", &described_path_, "FILE", "The model that modes 1 and 6 describe"},
+         {"--json", &json_path_, "FILE", "What mode 1 writes"},
+         {"--singleop", &operator_list_, "FILE",
+          "Converts a JSON list of operators into the folder --output"},
+         {"--check_report", &report_path_, "FILE",
+          "Writes each node's verdict as JSON (in mode 3: check_result.json)"}});
+    for (Option& option : atc_.Options()) options.push_back(std::move(option));
     return {"atc-lite",
             "Compiles an ONNX model into an offline model that omlite runs.",
             options,
@@ -49,25 +61,67 @@ class ConvertCommand : public Command {
              "atc-lite bert.onnx --output=out/bert --input_shape=\"ids:1,128;mask:1,128\"",
              "atc-lite net.onnx --input_shape=\"image:-1,3,224,224\" --dynamic_batch_size=1,2,4",
              "atc-lite vad.onnx --input_value=sr=16000 --state=stateN:state",
+             "atc-lite --model=net.onnx --framework=5 --output=net --soc_version=Ascend310P3",
              "atc-lite net.onnx --mode=3 --soc_version=a2a3"}};
   }
 
   Status Prepare() override {
-    if (model_path_.empty() && !list_passes_)
-      return Error(Code::kInvalidArgument, "name the ONNX file to convert");
+    const auto wrong = [](const char* text) { return Status(Code::kInvalidArgument, text); };
+    if (!model_path_.empty() && !model_flag_.empty())
+      return wrong("name the ONNX file once, with or without --model");
+    model_path_ += model_flag_;
+    if (describes()) {
+      if (described_path_.empty()) return wrong("modes 1 and 6 need --om=FILE");
+      if (mode_ == "1" && json_path_.empty()) return wrong("mode 1 needs --json=FILE");
+    } else if (!described_path_.empty() || !json_path_.empty()) {
+      return wrong("--om and --json are for --mode=1 and --mode=6");
+    } else if (!operator_list_.empty()) {
+      if (!model_path_.empty() || mode_ != "0") return wrong("--singleop takes no model and no --mode");
+      if (stem_.empty()) return wrong("--singleop needs --output=FOLDER");
+    } else if (model_path_.empty() && !list_passes_) {
+      return wrong("name the ONNX file to convert");
+    }
     return flags_.Prepare();
   }
 
   Status Run() override {
     if (list_passes_) return PrintPasses();
-    OMLITE_ASSIGN(CompileOptions options, flags_.Load(model_path_));
-    options.keep_graph_text = print_graph_;
-    if (mode_ == "3") return Check(options);
-    if (!report_path_.empty()) OMLITE_TRY(WriteReport(CheckPorting(model_path_, options), report_path_));
-    return Convert(options);
+    OMLITE_TRY(RunMode());
+    Write("ATC run success\n");
+    return Ok();
   }
 
  private:
+  bool describes() const { return mode_ == "1" || mode_ == "6"; }
+
+  Status RunMode() const {
+    OMLITE_TRY(atc_.CheckSupported());
+    if (describes()) return ExtensionOf(described_path_) == "onnx" ? DescribeOnnx() : DescribeOffline();
+    OMLITE_ASSIGN(CompileOptions options, flags_.Load(model_path_));
+    OMLITE_TRY(atc_.Apply(options));
+    if (!operator_list_.empty()) return ConvertSingleOperators(operator_list_, stem_, options);
+    options.keep_graph_text = print_graph_;
+    if (mode_ == "3") return Check(options);
+    if (!report_path_.empty())
+      OMLITE_TRY(WriteJson(PortingReportJson(CheckPorting(model_path_, options)), report_path_));
+    return Convert(options);
+  }
+
+  Status DescribeOffline() const {
+    OMLITE_ASSIGN(const Model model, Model::Open(described_path_));
+    const size_t gear = engine::LargestGear(model.contents());
+    if (mode_ == "1") return WriteJson(OfflineModelJson(model, gear), json_path_);
+    PrintOfflineModel(model, gear, /*with_tasks=*/false);
+    return Ok();
+  }
+
+  Status DescribeOnnx() const {
+    OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(described_path_));
+    if (mode_ == "1") return WriteJson(OnnxModelJson(model.Describe()), json_path_);
+    PrintOnnxModel(model.Describe());
+    return Ok();
+  }
+
   static Status PrintPasses() {
     std::vector<std::vector<std::string>> rows;
     for (const auto& [name, summary] : ListPasses())
@@ -76,16 +130,16 @@ class ConvertCommand : public Command {
     return Ok();
   }
 
-  static Status WriteReport(const PortingReport& report, const std::string& path) {
+  static Status WriteJson(const Json& json, const std::string& path) {
     OMLITE_TRY(MakeParentFolder(path));
-    return WriteFile(path, PortingReportJson(report).Text());
+    return WriteFile(path, json.Text());
   }
 
   Status Check(const CompileOptions& options) const {
     const PortingReport report = CheckPorting(model_path_, options);
     const std::string path = report_path_.empty() ? "check_result.json" : report_path_;
     PrintPortingReport(report);
-    OMLITE_TRY(WriteReport(report, path));
+    OMLITE_TRY(WriteJson(PortingReportJson(report), path));
     Print("Wrote {}\n", Escape(path));
     return report.status;
   }
@@ -99,7 +153,7 @@ class ConvertCommand : public Command {
   Status Convert(const CompileOptions& options) const {
     const Stopwatch converting;
     const std::string path = OutputPath();
-    OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
+    OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, atc_, path));
     if (print_graph_) Print("{}\n", EscapeLines(compiled.summary().graph_text));
     PrintSummary(compiled.summary());
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
@@ -107,7 +161,12 @@ class ConvertCommand : public Command {
   }
 
   CompileFlags flags_;
+  AtcFlags atc_;
   std::string model_path_;
+  std::string model_flag_;
+  std::string described_path_;
+  std::string json_path_;
+  std::string operator_list_;
   std::string stem_;
   std::string mode_ = "0";
   std::string report_path_;
@@ -117,6 +176,15 @@ class ConvertCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeConvertCommand() { return std::make_unique<ConvertCommand>(); }
+int RunAtcLite(int argc, const char* const* argv) {
+  const std::vector<std::string> words = RespellAtcArguments(argc, argv);
+  std::vector<const char*> respelled;
+  respelled.reserve(words.size());
+  for (const std::string& word : words) respelled.push_back(word.c_str());
+  ConvertCommand command;
+  const int exit_status = RunProgram(command, static_cast<int>(respelled.size()), respelled.data());
+  if (exit_status != 0) Write("ATC run failed\n");
+  return exit_status;
+}
 
 }  // namespace omlite::tools

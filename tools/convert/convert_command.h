@@ -1,12 +1,9 @@
 #pragma once
 
-#include <memory>
-
-#include "omlite/tools/cli/command.h"
-
 namespace omlite::tools {
 
-/// atc-lite.
-std::unique_ptr<Command> MakeConvertCommand();
+/// The whole of atc-lite's main(). Its last line says how it went, in the words that scripts for atc look
+/// for.
+int RunAtcLite(int argc, const char* const* argv);
 
 }  // namespace omlite::tools

@@ -1,0 +1,61 @@
+# Ascend's libraries: libascendcl, libacl_op_compiler, libhccl, and the empty libacl_cblas and libacl_dvpp.
+
+option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
+find_package(nlohmann_json REQUIRED)
+
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/acl/include/acl ${OMLITE_INCLUDE_DIR}/acl SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/hccl/include/hccl ${OMLITE_INCLUDE_DIR}/hccl SYMBOLIC)
+
+# What the libraries share with atc-lite.
+set(acl_common_sources ${PROJECT_SOURCE_DIR}/engine/acl/json.cc ${PROJECT_SOURCE_DIR}/engine/acl/operator_call.cc)
+add_library(omlite_acl_common STATIC ${acl_common_sources})
+omlite_configure(omlite_acl_common -O0)
+target_link_libraries(omlite_acl_common PUBLIC omlite_runtime PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(omlite_single_operator STATIC compiler/acl/single_operator.cc)
+omlite_configure(omlite_single_operator -O0)
+target_link_libraries(omlite_single_operator PUBLIC omlite_acl_common omlite_compiler fmt::fmt)
+
+# Each has its own copy of what it needs of omlite, and finds the others beside itself. As on a board, their
+# names carry no version.
+function(omlite_ascend_library name level)
+  add_library(${name} SHARED ${ARGN})
+  add_library(omlite::${name} ALIAS ${name})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${OMLITE_INCLUDE_DIR}>)
+  omlite_configure(${name} ${level})
+  target_link_options(${name} PRIVATE -Wl,--gc-sections -Wl,--as-needed -Wl,--exclude-libs=ALL
+    -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/ascend_exports.map)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    INSTALL_RPATH "$ORIGIN" INTERFACE_COMPILE_FEATURES "")
+endfunction()
+
+omlite_glob(acl_sources engine/acl/*.cc)
+list(REMOVE_ITEM acl_sources ${acl_common_sources})
+omlite_ascend_library(ascendcl -O1 ${acl_sources})
+target_link_libraries(ascendcl PRIVATE omlite_acl_common Threads::Threads ${CMAKE_DL_LIBS})
+if(NOT OMLITE_SANITIZE)
+  find_package(mimalloc REQUIRED)
+  set_source_files_properties(engine/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
+    OMLITE_MIMALLOC_LIBRARY="$<TARGET_SONAME_FILE_NAME:mimalloc>")
+endif()
+
+omlite_ascend_library(acl_op_compiler -O0 compiler/acl/op_compiler.cc)
+target_link_libraries(acl_op_compiler PUBLIC ascendcl PRIVATE omlite_single_operator)
+
+omlite_glob(hccl_sources engine/hccl/*.cc)
+omlite_ascend_library(hccl -O1 ${hccl_sources})
+target_link_libraries(hccl PUBLIC ascendcl PRIVATE omlite_acl_common)
+if(OMLITE_WITH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(TARGET MPI::MPI_CXX)
+  target_link_libraries(hccl PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(hccl PRIVATE OMLITE_WITH_MPI)
+endif()
+
+file(CONFIGURE OUTPUT ${OMLITE_GENERATED_DIR}/empty.cc CONTENT "")
+omlite_ascend_library(acl_cblas -O0 ${OMLITE_GENERATED_DIR}/empty.cc)
+omlite_ascend_library(acl_dvpp -O0 ${OMLITE_GENERATED_DIR}/empty.cc)
+
+set(OMLITE_ASCEND_LIBRARIES ascendcl acl_op_compiler hccl acl_cblas acl_dvpp)

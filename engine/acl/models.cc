@@ -1,0 +1,174 @@
+// Loading and running models by their ids.
+
+#include "omlite/engine/acl/models.h"
+
+#include <algorithm>
+
+#include "omlite/engine/acl/contexts.h"
+#include "omlite/engine/acl/trace.h"
+
+namespace omlite::acl {
+namespace {
+
+struct ModelTable {
+  std::mutex mutex;
+  uint32_t last_id = 0;  ///< Ids are never used again.
+  std::map<uint32_t, LoadedModel> models;
+};
+
+Model LoadedOrFail(Result<Model> model) {
+  const Code code = model.code();
+  if (code == Code::kOutOfMemory) OrFail(model.status(), ACL_ERROR_BAD_ALLOC);
+  return OrFail(std::move(model), code == Code::kIo ? ACL_ERROR_INVALID_FILE : ACL_ERROR_PARSE_MODEL);
+}
+
+/// The weights stay where the model has them, but a block that cannot be allocated is of no use to a caller.
+size_t WeightBytes(const Model& model) { return std::max<size_t>(model.weight_bytes(), kAlignment); }
+
+void QuerySizes(const Model& model, size_t* work, size_t* weights) {
+  *NotNull(work, "workSize") = Executable::WorkBytes(model);
+  *NotNull(weights, "weightSize") = WeightBytes(model);
+}
+
+struct GivenMemory {
+  void* pointer = nullptr;
+  size_t size = 0;
+
+  Region Check(size_t needed, const char* name) const {
+    if (pointer == nullptr) return {};
+    if (size < needed)
+      Fail(ACL_ERROR_INVALID_PARAM, "%s has %zu bytes, but aclmdlQuerySize asks for %zu", name, size, needed);
+    return DeviceRegion(pointer, needed, name);
+  }
+};
+
+void AddModel(Model model, uint32_t* id, GivenMemory work = {}, GivenMemory weights = {}) {
+  NotNull(id, "modelId");
+  aclrtContext context = CurrentContext()->handle;
+  Region work_region = work.Check(Executable::WorkBytes(model), "workPtr");
+  Region weight_region = weights.Check(WeightBytes(model), "weightPtr");
+  auto executable =
+      std::make_shared<Executable>(std::move(model), std::move(work_region), std::move(weight_region));
+  auto& table = Global<ModelTable>();
+  const std::lock_guard lock(table.mutex);
+  table.models[++table.last_id] = {std::move(executable), context};
+  *id = table.last_id;
+}
+
+void CheckModelContext(const LoadedModel& model, uint32_t id) {
+  if (CurrentContext()->handle != model.context)
+    Fail(ACL_ERROR_RT_MODEL_CONTEXT,
+         "model %u was loaded in another context; call aclrtSetCurrentContext first", id);
+}
+
+Job PrepareModelRun(const LoadedModel& model, uint32_t id, const aclmdlDataset* input,
+                    aclmdlDataset* output) {
+  CheckModelContext(model, id);
+  const ModelView& view = *model.executable->view();
+  const auto inputs = Handles<Dataset>::Get(input);
+  const auto outputs = Handles<Dataset>::Get(output);
+  std::vector<const aclDataBuffer*> buffers = inputs->Buffers();
+  const size_t gear = GearOf(view, *inputs);
+  if (view.gears != ModelView::Gears::kNone) buffers.pop_back();
+  Job job = Job::Prepare(view.model, gear, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,
+                         ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
+  for (const Dataset::Entry& entry : outputs->entries) job.results.push_back(entry.result);
+  return job;
+}
+
+}  // namespace
+
+Model OpenModel(const char* path) { return LoadedOrFail(Model::Open(NotNull(path, "the path"))); }
+
+Model CopyModel(const void* bytes, size_t size) {
+  if (size == 0) Fail(ACL_ERROR_INVALID_PARAM, "modelSize is 0");
+  return LoadedOrFail(Model::FromCopy(AnyRegion(bytes, size, "model").bytes));
+}
+
+LoadedModel FindModel(uint32_t id) {
+  auto& table = Global<ModelTable>();
+  const std::lock_guard lock(table.mutex);
+  const auto found = table.models.find(id);
+  if (found != table.models.end()) return found->second;
+  Fail(ACL_ERROR_INVALID_MODEL_ID, "model %u %s", id,
+       id >= 1 && id <= table.last_id ? "has been unloaded" : "was never loaded");
+}
+
+size_t CountLoadedModels() {
+  auto& table = Global<ModelTable>();
+  const std::lock_guard lock(table.mutex);
+  return table.models.size();
+}
+
+void ForgetModels() {
+  auto& table = Global<ModelTable>();
+  const std::lock_guard lock(table.mutex);
+  table.models.clear();
+}
+
+}  // namespace omlite::acl
+
+using namespace omlite;
+using namespace omlite::acl;
+
+extern "C" {
+
+aclError aclmdlLoadFromFile(const char* path, uint32_t* id) {
+  return Guard(__func__, [&] { AddModel(OpenModel(path), id); });
+}
+
+aclError aclmdlLoadFromMem(const void* model, size_t size, uint32_t* id) {
+  return Guard(__func__, [&] { AddModel(CopyModel(model, size), id); });
+}
+
+aclError aclmdlLoadFromFileWithMem(const char* path, uint32_t* id, void* work, size_t work_size,
+                                   void* weights, size_t weight_size) {
+  return Guard(__func__, [&] { AddModel(OpenModel(path), id, {work, work_size}, {weights, weight_size}); });
+}
+
+aclError aclmdlLoadFromMemWithMem(const void* model, size_t size, uint32_t* id, void* work, size_t work_size,
+                                  void* weights, size_t weight_size) {
+  return Guard(__func__,
+               [&] { AddModel(CopyModel(model, size), id, {work, work_size}, {weights, weight_size}); });
+}
+
+aclError aclmdlUnload(uint32_t id) {
+  return Guard(__func__, [&] {
+    const LoadedModel model = FindModel(id);
+    // A destructor may come after the model's context has gone.
+    if (Handles<Context>::Find(model.context)) CheckModelContext(model, id);
+    auto& table = Global<ModelTable>();
+    const std::lock_guard lock(table.mutex);
+    table.models.erase(id);
+  });
+}
+
+aclError aclmdlQuerySize(const char* path, size_t* work, size_t* weights) {
+  return Guard(__func__, [&] { QuerySizes(OpenModel(path), work, weights); });
+}
+
+aclError aclmdlQuerySizeFromMem(const void* model, size_t size, size_t* work, size_t* weights) {
+  return Guard(__func__, [&] { QuerySizes(CopyModel(model, size), work, weights); });
+}
+
+aclError aclmdlExecute(uint32_t id, const aclmdlDataset* input, aclmdlDataset* output) {
+  return Guard(__func__, [&] {
+    const TraceSpan span("call", "aclmdlExecute");
+    const LoadedModel model = FindModel(id);
+    model.executable->Run(PrepareModelRun(model, id, input, output), true);
+  });
+}
+
+aclError aclmdlExecuteAsync(uint32_t id, const aclmdlDataset* input, aclmdlDataset* output,
+                            aclrtStream handle) {
+  return Guard(__func__, [&] {
+    const LoadedModel model = FindModel(id);
+    const auto stream = DeviceStream::InCurrentContext(handle);
+    Job job = PrepareModelRun(model, id, input, output);
+    job.stream = stream->id;
+    stream->Enqueue("aclmdlExecuteAsync",
+                    [model, job = std::move(job)] { model.executable->Run(job, true); });
+  });
+}
+
+}  // extern "C"

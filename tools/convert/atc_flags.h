@@ -1,0 +1,50 @@
+#pragma once
+
+// The flags of Huawei's atc that omlite has no counterpart for, or spells otherwise.
+
+#include <string>
+#include <vector>
+
+#include "omlite/compiler/compile.h"
+#include "omlite/tools/cli/command.h"
+
+namespace omlite::tools {
+
+/// The command line with `-flag` as `--flag`, and without flags whose value is empty, as atc reads it.
+std::vector<std::string> RespellAtcArguments(int argc, const char* const* argv);
+
+class AtcFlags {
+ public:
+  /// They point into this object.
+  std::vector<Option> Options();
+  /// Fails for a model that is not ONNX, and for a flag that would change results and is not supported.
+  Status CheckSupported() const;
+  /// Prints a note for each flag that has no effect, or another than on a board.
+  Status Apply(CompileOptions& options) const;
+  /// Fails if the flags ask for other element types than the model has.
+  Status CheckTypes(const CompileOptions& options, const CompileSummary& summary) const;
+
+ private:
+  Status CheckPrecision() const;
+
+  std::string framework_;
+  std::string weight_;
+  std::string input_format_;
+  std::string log_;
+  std::string fusion_switch_file_;
+  std::string precision_mode_;
+  std::string precision_mode_v2_;
+  std::string output_type_;
+  std::string input_fp16_nodes_;
+  std::vector<std::string> tuning_;   ///< The values of the flags that only tune hardware.
+  std::vector<std::string> refused_;  ///< Those of the flags that are not supported.
+};
+
+/// The passes that a --fusion_switch_file, in either format, switches off.
+Result<std::vector<std::string>> ReadFusionSwitches(const std::string& path);
+
+/// --singleop: writes an .om file into `folder` for each operator that the JSON file lists.
+Status ConvertSingleOperators(const std::string& list_path, const std::string& folder,
+                              const CompileOptions& options);
+
+}  // namespace omlite::tools
