@@ -62,6 +62,7 @@ Result<std::vector<schedule::Feedback>> FindFeedbacks(const Graph& graph,
 
 std::vector<CompileSummary::Port> Describe(const std::vector<om::Port>& ports) {
   std::vector<CompileSummary::Port> result;
+  result.reserve(ports.size());
   for (const om::Port& port : ports) result.push_back({port.name, port.type, port.shape_offset.has_value()});
   return result;
 }

@@ -24,9 +24,11 @@ using Order = std::vector<uint32_t>;
 template <typename Key>
 Order SortedBy(std::span<const Buffer> buffers, Key key) {
   std::vector<std::pair<double, uint32_t>> keyed;
+  keyed.reserve(buffers.size());
   for (uint32_t i = 0; i < buffers.size(); ++i) keyed.emplace_back(static_cast<double>(key(buffers[i])), i);
   std::sort(keyed.begin(), keyed.end());
   Order order;
+  order.reserve(keyed.size());
   for (const auto& entry : keyed) order.push_back(entry.second);
   return order;
 }

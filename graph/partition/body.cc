@@ -72,10 +72,8 @@ Result<Place> Body::Readable(Value value, NodeId reader, Predicate suits) {
     if (suits(place.layout)) return place;
   }
   const std::optional<Place>& destination = residence(value).destination;
-  const Place place = destination && suits(destination->layout)
-                          ? *destination
-                          : NewPlace(value, BestLayout(value));
- OMLITE_TRY(AddCopy(value, home(value), place, reader));
+  Place place = destination && suits(destination->layout) ? *destination : NewPlace(value, BestLayout(value));
+  OMLITE_TRY(AddCopy(value, home(value), place, reader));
   Settle(value, place);
   return place;
 }

@@ -15,6 +15,7 @@ std::vector<Buffer> RandomBuffers(int64_t count, int64_t longest, uint32_t seed)
   std::mt19937 random(seed);
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
   std::vector<Buffer> buffers;
+  buffers.reserve(count);
   for (int64_t step = 0; step < count; ++step) {
     buffers.push_back({1000 * (1 + below(64)), step, step + 1 + (below(3) == 0 ? below(longest) : 0)});
   }
