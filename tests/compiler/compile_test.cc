@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "omlite/importers/file_bytes.h"
 #include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
@@ -28,12 +29,13 @@ CompileOptions WithGears(const Shape& shape, Gears::Kind kind, std::vector<Ints>
   return {.onnx = {.input_shapes = {{"x", shape}}}, .gears = {kind, std::move(values)}};
 }
 
-TEST_CASE("a file and its graph compile to the same bytes, which Save writes") {
+TEST_CASE("a file and its contents compile to the same bytes, which Save writes") {
   const Scratch scratch;
   const CompiledModel compiled = Must(Compile(DemoModel()));
   const std::vector<std::byte> bytes = Must(compiled.Bytes());
   CHECK(std::ssize(bytes) == compiled.summary().file_bytes);
-  CHECK(Must(Must(Compile(Must(ImportOnnxFile(DemoModel())))).Bytes()) == bytes);
+  const importer::FileBytes source = Must(importer::FileBytes::Map(DemoModel()));
+  CHECK(Must(Must(Compile(source.bytes())).Bytes()) == bytes);
 
   Must(compiled.Save(scratch / "m.om"));
   const std::string saved = scratch.Read("m.om");
