@@ -165,7 +165,9 @@ aclError aclrtResetDevice(int32_t device) {
     std::unique_lock lock(devices.mutex);
     Devices::Use& use = devices.uses[device];
     // Programs that only create a context reset its device too.
-    if (use.sets == 0 || --use.sets > 0) return;
+    if (use.sets == 0) return;
+    --use.sets;
+    if (use.sets > 0) return;
     aclrtContext context = use.context;
     lock.unlock();
     EndContext(context);

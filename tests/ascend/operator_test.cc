@@ -1,5 +1,6 @@
 #include <acl/acl_op_compiler.h>
 
+#include <bit>
 #include <cmath>
 
 #include "omlite/tests/ascend/fixture.h"
@@ -18,7 +19,9 @@ struct Operand {
 class Call {
  public:
   Call(Acl& acl, const char* type, const std::vector<Operand>& operands)
-      : type_(type), wanted_(operands.back().values) {
+      : type_(type),
+        wanted_(operands.back().values),
+        tolerance_(operands.back().type == ACL_FLOAT ? 1e-5 : 0) {
     for (const auto& [shape, values, format, dtype] : operands) {
       descs_.push_back(aclCreateTensorDesc(dtype, static_cast<int>(shape.size()), shape.data(), format));
       buffers_.push_back(acl.Buffer(descs_.size() < operands.size() ? values : Floats(values.size(), -99)));
@@ -52,7 +55,7 @@ class Call {
     Do(aclrtSynchronizeStream(nullptr));
     const Floats got = Download(buffers_.back());
     for (size_t i = 0; i < got.size(); ++i)
-      CHECK_MESSAGE(got[i] == doctest::Approx(wanted_[i]), std::string(type_));
+      CHECK_MESSAGE(std::abs(got[i] - wanted_[i]) <= tolerance_ * std::abs(wanted_[i]), std::string(type_));
   }
 
   aclopAttr* const attributes = aclopCreateAttr();
@@ -62,6 +65,7 @@ class Call {
 
   const char* type_;
   Floats wanted_;
+  double tolerance_;  ///< Other types are compared by their bits.
   std::vector<aclTensorDesc*> descs_;
   std::vector<aclDataBuffer*> buffers_;
 };
@@ -74,7 +78,7 @@ TEST_CASE("operators compile on demand, by Ascend's names and by ONNX's") {
   Call(acl, "Mul", {x, row, {{2, 2}, {2, -6, 6, 12}}}).Check();
   Call(acl, "Pow", {x, row, {{2, 2}, {1, -8, 9, 64}}}).Check();
   Call(acl, "Relu", {x, {{2, 2}, {1, 0, 3, 4}}}).Check();
-  Call(acl, "Cast", {{{1}, {0x1p-149F * 3}, ACL_FORMAT_ND, ACL_INT32}, {{1}, {3}}}).Check();
+  Call(acl, "Cast", {{{1}, {std::bit_cast<float>(3)}, ACL_FORMAT_ND, ACL_INT32}, {{1}, {3}}}).Check();
   Call(acl, "SoftmaxV2", {{{2, 1}, {0, std::log(3.0F)}}, {{2, 1}, {0.25, 0.75}}}).With("axes", {0}).Check();
   Call(acl, "ReduceMean", {x, {{2, 1}, {-0.5, 3.5}}}).With("axes", {1}).Check();
   Call(acl, "MatMul", {x, x, {{2, 2}, {-5, -10, 15, 10}}}).Check();
@@ -88,6 +92,21 @@ TEST_CASE("operators compile on demand, by Ascend's names and by ONNX's") {
   Call joined(acl, "Concat", {row, row, {{4}, {2, 3, 2, 3}}});
   Do(aclopSetAttrInt(joined.attributes, "axis", 0));
   joined.Check();
+}
+
+TEST_CASE("operators keep their declared types on a chip") {
+  Acl acl({{"OMLITE_ACL_SOC", "Ascend310P3"}});
+  const Operand fine{{1, 1}, {4097}};  // f16 cannot hold it
+  Call(acl, "MatMul", {fine, {{1, 1}, {1}}, fine}).Check();
+  const auto integer = [](int32_t value) {
+    return Operand{{1}, {std::bit_cast<float>(value)}, ACL_FORMAT_ND, ACL_INT32};
+  };
+  Call(acl, "Pow", {integer(3), integer(19), integer(1'162'261'467)}).Check();
+  const auto halves = [](float a, float b) {
+    const uint32_t bits = aclFloatToFloat16(a) | (uint32_t{aclFloatToFloat16(b)} << 16);
+    return Operand{{2}, {std::bit_cast<float>(bits)}, ACL_FORMAT_ND, ACL_FLOAT16};
+  };
+  Call(acl, "Add", {halves(1, 2), halves(0.5, 1), halves(1.5, 3)}).Check();
 }
 
 TEST_CASE("Conv2D follows each operand's format") {
