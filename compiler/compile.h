@@ -54,6 +54,8 @@ struct CompileOptions {
   std::vector<std::pair<std::string, std::string>> properties;
   bool keep_graph_text = false;          ///< Fill CompileSummary::graph_text.
   ProgressListener* progress = nullptr;  ///< Borrowed for the call.
+  /// The text of an AIPP configuration, or nothing. The inputs that it names then take an image's bytes.
+  std::string aipp;
 };
 
 /// What a conversion made. With gears, it describes the gear that needs the largest arena. Names are the

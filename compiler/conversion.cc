@@ -8,6 +8,7 @@
 #include "omlite/graph/passes/pipeline.h"
 #include "omlite/graph/text.h"
 #include "omlite/graph/verify.h"
+#include "omlite/importers/aipp.h"
 
 namespace omlite::compiler {
 namespace {
@@ -105,6 +106,11 @@ Result<Conversion> Conversion::Start(const CompileOptions& options) {
 Status Conversion::Add(Graph graph) {
   om::Image& image = contents_->image;
   OMLITE_TRY(Verify(graph));
+  if (!options_->aipp.empty()) {
+    Result<Graph> preprocessing = InsertAipp(graph, options_->aipp);
+    OMLITE_TRY(At("--insert_op_conf", preprocessing.status()));
+    graph = *std::move(preprocessing);
+  }
   OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
 
   std::vector<passes::RewriteCount> rewrites;

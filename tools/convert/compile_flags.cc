@@ -4,6 +4,7 @@
 
 #include "omlite/base/error.h"
 #include "omlite/compiler/plugin.h"
+#include "omlite/importers/aipp.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/files/file.h"
@@ -57,6 +58,7 @@ std::vector<Option> CompileFlags::Options() {
       {"--dynamic_batch_size", &batch_sizes_, "SIZES", "Gears by batch size: \"1,2,4\""},
       {"--dynamic_image_size", &image_sizes_, "SIZES", "Gears by height and width: \"416,416;832,832\""},
       {"--dynamic_dims", &dims_, "SIZES", "Gears with a value for each -1: \"1,32;4,64\""},
+      {"--insert_op_conf", &aipp_path_, "FILE", "Builds image preprocessing (AIPP) into the model"},
       {"--state", &states_, "OUT:IN", "Carries an output to an input between runs"},
       {.name = "--default_bound",
        .target = &options_.onnx.default_bound,
@@ -130,6 +132,10 @@ Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
     OMLITE_ASSIGN(const auto operators, LoadPlugin(path));
     options.onnx.custom_operators.insert(options.onnx.custom_operators.end(), operators.begin(),
                                          operators.end());
+  }
+  if (!aipp_path_.empty()) {
+    OMLITE_ASSIGN(options.aipp, ReadFile(aipp_path_));
+    OMLITE_TRY(At(aipp_path_, ParseAipp(options.aipp).status()));
   }
   for (const std::string& assignment : input_values_) {
     OMLITE_ASSIGN(InputValue value, LoadInputValue(assignment));

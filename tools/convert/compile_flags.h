@@ -27,6 +27,7 @@ class CompileFlags {
   std::string input_shape_;
   std::vector<std::string> input_values_;
   std::string out_nodes_;
+  std::string aipp_path_;
   std::string batch_sizes_;
   std::string image_sizes_;
   std::string dims_;
