@@ -2,6 +2,7 @@
 
 #include "omlite/compiler/conversion.h"
 #include "omlite/compiler/gears.h"
+#include "omlite/compiler/source_record.h"
 #include "omlite/graph/passes/pipeline.h"
 #include "omlite/models/properties.h"
 
@@ -40,6 +41,8 @@ template <typename Read>
 Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
   OMLITE_ASSIGN(Conversion conversion, Conversion::Start(options));
   OMLITE_ASSIGN(const auto gears, compiler::ShapesOfGears(options.onnx.input_shapes, options.gears));
+  OMLITE_ASSIGN(auto record, compiler::RecordSource(options, gears));
+  for (om::Property& property : record) conversion.AddProperty(std::move(property));
   Report(options, "reading", 0);
   OMLITE_ASSIGN(std::optional<OnnxModel> model, read());
   Report(options, "reading", 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/backend/profiles/profile_file.h"
+#include "omlite/compiler/intermediates.h"
 #include "omlite/compiler/plan.h"
 #include "omlite/graph/partition/partition.h"
 #include "omlite/graph/passes/pipeline.h"
@@ -113,14 +114,17 @@ Status Conversion::Add(Graph graph) {
   }
   OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
 
+  passes::Provenance provenance(graph);
   std::vector<passes::RewriteCount> rewrites;
   OMLITE_ASSIGN(graph, passes::Optimize(std::move(graph), {image.profile, options_->disabled_passes,
-                                                           &rewrites, options_->progress}));
+                                                           &rewrites, options_->progress, &provenance}));
   std::string text = options_->keep_graph_text ? Print(graph, {.comments = true}) : "";
   OMLITE_ASSIGN(schedule::Schedule tasks,
                 schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));
   OMLITE_ASSIGN(const memory::Arena arena, memory::PlanArena(tasks));
+  std::vector<om::Intermediate> intermediates = FindIntermediates(tasks, arena, provenance);
   OMLITE_TRY(AddPlan(std::move(tasks), arena, image));
+  image.plans.back().intermediates = std::move(intermediates);
 
   if (image.plans.size() == 1 || arena.bytes > contents_->summary.arena_bytes) {
     contents_->summary = Summarize(image.plans.back(), rewrites);

@@ -34,7 +34,7 @@ std::vector<size_t> CountReads(const Graph& graph) {
 
 }  // namespace
 
-Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs) {
+Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs, ValueObserver* observer) {
   if (ops::TypesOf(inputs) != graph.types(graph.inputs())) {
     return Error(Code::kInvalidArgument, "the tensors do not have the types of the graph's inputs");
   }
@@ -52,8 +52,10 @@ Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs) {
     for (const Value input : node.inputs) operands.push_back(read(input));
     auto results = node.op.Evaluate(operands);
     if (!results) return At(node.origins.empty() ? node.op.name() : node.origins[0], results.status());
-    for (size_t i = 0; i < node.outputs.size(); ++i)
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (observer != nullptr) observer->OnValue(node.outputs[i], (*results)[i]);
       known[IndexOf(node.outputs[i])] = std::move((*results)[i]);
+    }
   }
 
   ops::Tensors outputs;

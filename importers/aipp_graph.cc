@@ -149,13 +149,12 @@ class ImagePreprocessor {
     const int64_t block = subsampled() && (channels_ == 3 || config_.conversion) ? 2 : 1;
     const Shape computed{batch_, RoundUp(rows, block), RoundUp(columns, block), channels_};
     Term x = 0;
-    if (config_.conversion || (channels_ == 3 && (subsampled() || config_.swap_rb_uv))) {
+    if (config_.conversion || (channels_ == 3 && (pixel_bytes() != 3 || config_.swap_rb_uv))) {
       x = Mix(subsampled() ? YuvPlanes(bytes, computed) : RgbPlanes(bytes));
     } else {
       // With the constants repeated along a row, whole rows are vectors.
-      repeats_ = pixel_bytes() == channels_ ? columns : 1;
-      const Value window = Window(bytes, 0, channels_);
-      x = Widen(repeats_ == 1 ? window : Add(ops::Reshape{{batch_, rows, columns * channels_}}, {window}));
+      repeats_ = columns;
+      x = Widen(Add(ops::Reshape{{batch_, rows, columns * channels_}}, {Window(bytes, 0, channels_)}));
     }
     if (!AreAll(config_.offset, 0)) x = formula_.Apply(kSub, {x, PerChannel(config_.offset)});
     if (!AreAll(config_.scale, 1)) x = formula_.Apply(kMul, {x, PerChannel(config_.scale)});

@@ -123,6 +123,40 @@ Status ReadAllocations(const Tables<schema::Allocation>& sources, LoadedPlan& pl
   return Ok();
 }
 
+bool LiesInArena(const LoadedIntermediate& loaded, int64_t arena_bytes) {
+  const std::optional<int64_t> bytes = CheckedBytes(loaded.stored_dtype, loaded.sizes);
+  if (!bytes || *bytes == 0 || *bytes > arena_bytes || loaded.sizes.size() != loaded.strides.size() ||
+      bytes != CheckedBytes(loaded.stored_dtype, loaded.tensor.shape))
+    return false;
+  int64_t span = 1;
+  for (size_t axis = 0; axis < loaded.sizes.size(); ++axis) {
+    const int64_t reach = CheckedMul(loaded.sizes[axis] - 1, loaded.strides[axis]).value_or(-1);
+    if (reach < 0 || reach > arena_bytes) return false;
+    span += reach;
+  }
+  return Fits(loaded.arena_offset, span * SizeOf(loaded.stored_dtype), arena_bytes, 1);
+}
+
+Status ReadIntermediates(const Tables<schema::Intermediate>& sources, LoadedPlan& plan) {
+  OMLITE_ASSIGN(plan.intermediates, HeapArray<LoadedIntermediate>::Create(sources.size()));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const schema::Intermediate& source = *sources[i];
+    LoadedIntermediate& loaded = plan.intermediates[i];
+    loaded = {.task = static_cast<size_t>(source.task()),
+              .stored_dtype = DataTypeFromNumber(source.stored_dtype()).value_or(DataType::kUndefined),
+              .arena_offset = source.arena_offset(),
+              .scale = source.scale(),
+              .zero_point = source.zero_point()};
+    OMLITE_ASSIGN(loaded.tensor, TypeOf(source));
+    loaded.tensor.name = TextOf(source.name());
+    OMLITE_ASSIGN(loaded.sizes, NumbersOf(source.sizes()));
+    OMLITE_ASSIGN(loaded.strides, NumbersOf(source.strides()));
+    if (loaded.task >= plan.tasks.size() || !LiesInArena(loaded, plan.arena_bytes))
+      return Errorf(Code::kDamagedFile, "intermediate %zu has no task or is outside the arena", i);
+  }
+  return Ok();
+}
+
 Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan& plan) {
   plan.arena_bytes = source.arena_bytes();
   plan.arena_lower_bound_bytes = source.arena_lower_bound_bytes();
@@ -131,6 +165,7 @@ Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan
   OMLITE_ASSIGN(plan.inputs, ReadPorts(*source.inputs(), Region::kInput, plan.arena_bytes));
   OMLITE_ASSIGN(plan.outputs, ReadPorts(*source.outputs(), Region::kOutput, plan.arena_bytes));
   OMLITE_TRY(ReadTasks(source, contents, plan));
+  if (source.intermediates() != nullptr) OMLITE_TRY(ReadIntermediates(*source.intermediates(), plan));
   return ReadAllocations(*source.allocations(), plan);
 }
 

@@ -91,6 +91,18 @@ struct LoadedAllocation {
   int64_t last_task = 0;
 };
 
+/// See om::Intermediate. All its elements lie inside the plan's arena.
+struct LoadedIntermediate {
+  TensorInfo tensor;
+  size_t task = 0;
+  DataType stored_dtype = DataType::kUndefined;
+  int64_t arena_offset = 0;
+  std::span<const int64_t> sizes;
+  std::span<const int64_t> strides;
+  float scale = 0;
+  int32_t zero_point = 0;
+};
+
 struct LoadedPlan {
   LoadedPorts inputs;
   LoadedPorts outputs;
@@ -100,6 +112,7 @@ struct LoadedPlan {
   HeapArray<LoadedOperand> operands;
   HeapArray<std::string_view> node_names;
   HeapArray<LoadedAllocation> allocations;
+  HeapArray<LoadedIntermediate> intermediates;
 };
 
 struct LoadedProperty {

@@ -65,6 +65,13 @@ Plan UnpackPlan(const LoadedPlan& loaded, const std::vector<uint32_t>& program_n
             TaskUnpacker{loaded, program_numbers}.Range(0, loaded.tasks.size())};
   for (const auto& [name, offset, bytes, first_task, last_task] : loaded.allocations)
     plan.allocations.push_back({std::string(name), offset, bytes, first_task, last_task});
+  for (const auto& [tensor, task, stored_dtype, offset, sizes, strides, scale, zero_point] :
+       loaded.intermediates) {
+    plan.intermediates.push_back({std::string(tensor.name), OwnedType(tensor.dtype, tensor.shape),
+                                  static_cast<int64_t>(task), stored_dtype, offset,
+                                  Ints(sizes.begin(), sizes.end()), Ints(strides.begin(), strides.end()),
+                                  scale, zero_point});
+  }
   return plan;
 }
 

@@ -79,6 +79,16 @@ class DescriptionWriter {
                                     allocation.first_task, allocation.last_task);
   }
 
+  Offset<schema::Intermediate> Add(const Intermediate& tensor) {
+    const auto name = Add(tensor.name);
+    const auto shape = AddNumbers(tensor.type.shape);
+    const auto sizes = AddNumbers(tensor.sizes);
+    const auto strides = AddNumbers(tensor.strides);
+    return schema::CreateIntermediate(builder_, name, static_cast<uint8_t>(tensor.type.dtype), shape,
+                                      tensor.task, static_cast<uint8_t>(tensor.stored_dtype),
+                                      tensor.arena_offset, sizes, strides, tensor.scale, tensor.zero_point);
+  }
+
   Offset<schema::Tensor> Add(const CpuTensor& tensor) {
     const schema::Buffer buffer = Convert(tensor.buffer);
     return schema::CreateTensor(builder_, static_cast<uint8_t>(tensor.type.dtype),
@@ -98,8 +108,9 @@ class DescriptionWriter {
     const auto outputs = AddAll(plan.outputs);
     const auto tasks = AddAll(plan.tasks);
     const auto allocations = AddAll(plan.allocations);
+    const auto intermediates = AddAll(plan.intermediates);
     return schema::CreatePlan(builder_, inputs, outputs, plan.arena_bytes, plan.arena_lower_bound_bytes,
-                              tasks, allocations);
+                              tasks, allocations, intermediates);
   }
 
   template <typename Item>

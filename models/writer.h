@@ -81,6 +81,21 @@ struct Allocation {
   int64_t last_task = 0;
 };
 
+/// One of the source model's tensors, as it lies in the arena once a task is done, if no output is bound. For
+/// dumps and comparisons.
+struct Intermediate {
+  std::string name;
+  TensorType type;   ///< In the source model; not empty.
+  int64_t task = 0;  ///< Not one inside a branch or loop.
+  DataType stored_dtype = DataType::kUndefined;
+  int64_t arena_offset = 0;
+  /// Walking these, counted in stored elements, gives the tensor in row-major order.
+  Ints sizes;
+  Ints strides;
+  float scale = 0;  ///< Unless it is 0, a stored q stands for (q - zero_point) * scale.
+  int32_t zero_point = 0;
+};
+
 /// The tasks for one gear. All plans have ports of the same names and element types, in the same order.
 struct Plan {
   std::vector<Port> inputs;
@@ -89,6 +104,7 @@ struct Plan {
   int64_t arena_lower_bound_bytes = 0;
   std::vector<Task> tasks;
   std::vector<Allocation> allocations;
+  std::vector<Intermediate> intermediates;  ///< In the order of their tasks.
 };
 
 /// A tensor that lasts from one run to the next.

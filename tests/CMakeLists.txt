@@ -41,6 +41,7 @@ omlite_configure(omlite_test_onnx -O0)
 target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
 target_link_libraries(importers_test PRIVATE omlite_test_onnx)
 target_link_libraries(compiler_test PRIVATE omlite_test_onnx)
+target_link_libraries(tools_test PRIVATE omlite_test_onnx)
 
 target_sources(ascend_test PRIVATE ascend/fixture.cc)
 target_link_libraries(ascend_test PRIVATE omlite_test_onnx acl_op_compiler hccl)

@@ -1,3 +1,4 @@
+#include "omlite/tools/compare/compare_command.h"
 #include "omlite/tools/inspect/inspect_command.h"
 #include "omlite/tools/profiler/reports.h"
 #include "omlite/tools/programs/commands.h"
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
   commands.push_back(MakeRunCommand());
   commands.push_back(MakeBenchCommand());
   commands.push_back(MakeInspectCommand());
+  commands.push_back(MakeCompareCommand());
   commands.push_back(MakeProfileCommand());
   commands.push_back(MakeDisasmCommand());
   commands.push_back(MakeAsmCommand());

@@ -45,6 +45,7 @@ Result<std::vector<Task>> Body::Lower(std::span<const Place> inputs, std::span<c
   for (int64_t index = 0; index < count; ++index) {
     const auto id = static_cast<NodeId>(index);
     if (const Status status = LowerNode(id); !status) return At(NodeLabel(graph_, id), status);
+    NoteResults(id);
     ReleaseConstants(id);
     if (progress != nullptr) progress->Report("lowering", index + 1, count);
   }
@@ -193,6 +194,15 @@ Status Body::AddCopy(Value value, const Place& from, const Place& to, NodeId rea
   }
   tasks_.push_back(std::move(task));
   return Ok();
+}
+
+void Body::NoteResults(NodeId id) {
+  if (tasks_.empty() || IsView(id)) return;
+  for (const Value value : graph_.node(id).outputs) {
+    const ValueInfo& info = graph_.info(value);
+    if (info.name.empty() || info.type.count() == 0) continue;
+    tasks_.back().results.push_back({info.name, info.type.dtype, home(value).storage, home(value).layout});
+  }
 }
 
 void Body::ReleaseConstants(NodeId id) {

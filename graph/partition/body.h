@@ -70,6 +70,7 @@ class Body {
   bool IsAt(Value value, const Place& place) const;
   Status Deliver(Value value, const Place& place, NodeId reader);
   Status AddCopy(Value value, const Place& from, const Place& to, NodeId reader);
+  void NoteResults(NodeId id);
   void ReleaseConstants(NodeId id);
 
   // control.cc: nodes that stand for graphs.

@@ -32,6 +32,14 @@ struct Extent {
   TensorType type;
 };
 
+/// Where a value that has a name lies.
+struct NamedResult {
+  std::string name;
+  DataType dtype = DataType::kUndefined;
+  StorageId storage{};
+  Layout layout;
+};
+
 struct Task {
   enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop };
 
@@ -52,6 +60,8 @@ struct Task {
 
   std::vector<Task> body;
   std::vector<Task> else_body;
+
+  std::vector<NamedResult> results;  ///< Those that are whole once it is done.
 };
 
 /// An input, output or state: one whole storage.

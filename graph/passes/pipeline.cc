@@ -35,6 +35,7 @@ bool IsDisabled(const Pass& pass, std::span<const std::string> disabled) {
 
 Status OptimizeBodies(Rewriter& rewriter, OptimizeOptions options) {
   options.progress = nullptr;
+  options.provenance = nullptr;
   const Dataflow& graph = rewriter.graph();
   for (const NodeId id : graph.RunningOrder()) {
     std::vector<Graph> bodies;
@@ -75,7 +76,7 @@ Status CheckPassNames(std::span<const std::string> names) {
 }
 
 Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
-  Rewriter rewriter(graph, options.profile, options.counts);
+  Rewriter rewriter(graph, options.profile, options.counts, options.provenance);
   graph = {};  // Or it would keep the weights that rules replace.
   std::vector<Stage> stages = Stages();
   for (size_t i = 0; i < stages.size(); ++i) {
@@ -85,7 +86,7 @@ Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
       options.progress->Report("optimizing", static_cast<int64_t>(i + 1), std::ssize(stages));
   }
   OMLITE_TRY(OptimizeBodies(rewriter, options));
-  return rewriter.graph().ToGraph();
+  return rewriter.Finish();
 }
 
 }  // namespace omlite::passes

@@ -15,6 +15,7 @@ struct OptimizeOptions {
   std::span<const std::string> disabled;  ///< Names of passes, or "all".
   std::vector<RewriteCount>* counts = nullptr;
   ProgressListener* progress = nullptr;
+  Provenance* provenance = nullptr;
 };
 
 /// In the order in which they first run.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/graph/passes/provenance.h"
 
 namespace omlite::passes {
 namespace {
@@ -14,6 +15,18 @@ constexpr size_t kMaxGrowth = 40;
 constexpr size_t kFewUses = 4;
 
 }  // namespace
+
+Rewriter::Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
+                   Provenance* provenance)
+    : graph_(graph), profile_(profile), counts_(counts), provenance_(provenance) {
+  if (provenance_ != nullptr) provenance_->Begin(graph_);
+}
+
+Result<Graph> Rewriter::Finish() {
+  OMLITE_ASSIGN(Graph result, graph_.ToGraph());
+  if (provenance_ != nullptr) provenance_->End(graph_, result);
+  return result;
+}
 
 Status Rewriter::Run(std::span<const Pass* const> passes) {
   for (const Pass* pass : passes) {
@@ -93,7 +106,9 @@ Status Rewriter::Apply(NodeId root, Patch patch) {
     candidates.push_back(static_cast<NodeId>(index));
   for (const auto& [from, to] : patch.replacements_) {
     for (const Dataflow::Use use : graph_.uses(from)) Revisit(use.node);
-    graph_.Replace(from, IndexOf(to) < known ? to : installed[IndexOf(to) - known]);
+    const Value replacement = IndexOf(to) < known ? to : installed[IndexOf(to) - known];
+    if (provenance_ != nullptr) provenance_->BeforeReplacing(graph_, from, replacement);
+    graph_.Replace(from, replacement);
     if (const auto producer = graph_.info(from).producer) candidates.push_back(*producer);
   }
 
@@ -124,6 +139,7 @@ int64_t Rewriter::Bury(std::vector<NodeId> candidates,
 
     if (buried != nullptr) buried->emplace_back(id, node.origins);
     const Values inputs = node.inputs;
+    if (provenance_ != nullptr) provenance_->BeforeRemoving(graph_, id);
     graph_.Remove(id);
     ++count;
     for (const Value input : inputs) {

@@ -10,6 +10,8 @@
 
 namespace omlite::passes {
 
+class Provenance;
+
 struct RewriteCount {
   std::string_view pass;
   std::string_view rule;
@@ -21,11 +23,13 @@ struct RewriteCount {
 /// is proportional to the graph and the changes.
 class Rewriter {
  public:
-  /// Borrows `profile` and `counts`; the latter may be null.
-  Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts)
-      : graph_(graph), profile_(profile), counts_(counts) {}
+  /// Borrows `profile`, `counts` and `provenance`; the last two may be null.
+  Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
+           Provenance* provenance = nullptr);
 
   const Dataflow& graph() const { return graph_; }
+  /// The graph once all is done.
+  Result<Graph> Finish();
 
   /// Runs the passes' sweeps in order, then all their rules together, earliest node first, until none
   /// matches.
@@ -51,6 +55,7 @@ class Rewriter {
   Dataflow graph_;
   const Profile& profile_;
   std::vector<RewriteCount>* counts_;
+  Provenance* provenance_;
   const Pass* running_ = nullptr;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue_;
   std::vector<bool> queued_;

@@ -261,6 +261,24 @@ size_t ChooseRowAxis(const GlobalTensors& tensors) {
   return best;
 }
 
+/// `tensors` with the axes of a tile last. A long expression over a few channels would leave most of each
+/// vector idle, so where tiles are used in place it runs along the pixels, and pays for the strides.
+GlobalTensors WithTileAxesLast(const KernelBuilder& k, const Expression& expression,
+                               const GlobalTensors& tensors) {
+  constexpr int64_t kFewChannels = 4;
+  constexpr int64_t kManyPixels = 32;
+  constexpr size_t kManySteps = 6;
+  Shape shape = tensors[0].shape();
+  const size_t last = shape.size() - 1;
+  size_t cols = last;
+  while (cols > 0 && shape[cols] < kManyPixels) --cols;
+  if (!k.profile().in_place || expression.steps.size() < kManySteps || shape[last] > kFewChannels ||
+      shape[cols] < kManyPixels)
+    return WithLastAxes(tensors, ChooseRowAxis(tensors), last);
+  shape[cols] = 0;
+  return WithLastAxes(tensors, std::ranges::max_element(shape) - shape.begin(), cols);
+}
+
 }  // namespace
 
 int64_t CountReads(const Expression& expression, size_t number) {
@@ -326,8 +344,7 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   for (size_t index = 0; index < k.input_count(); ++index) {
     tensors.push_back(k.input(index).With(k.input(index).layout.Broadcast(k.output().shape())));
   }
-  tensors = MergeAxes(std::move(tensors));
-  tensors = WithLastAxes(tensors, ChooseRowAxis(tensors), tensors[0].shape().size() - 1);
+  tensors = WithTileAxesLast(k, expression, MergeAxes(std::move(tensors)));
   const auto sources_at = [&](const Scalars& index) {
     Tiles sources;
     for (size_t input = 1; input < tensors.size(); ++input)

@@ -118,7 +118,8 @@ void CheckCamera(const Camera& camera) {
   const std::string text = camera.Text();
   CAPTURE(text);
   for (const Profile* profile : {&HostProfile(), &StagedProfile()}) {
-    Runner runner(PassThrough({DataType::kF32, camera.model_shape()}), {.profile = profile, .aipp = text});
+    const Graph graph = PassThrough({DataType::kF32, camera.model_shape()});
+    Runner runner(Must(Compile(graph, {.profile = profile, .aipp = text})), {.check = true});
     CheckTensors(runner.Run({camera.Frames()}), {camera.Preprocess(camera.Frames())},
                  camera.normalize ? 1e-5 : 0);
   }
@@ -142,6 +143,7 @@ TEST_CASE("AIPP makes gray from colour, and is exact for large frames and extrem
   CheckCamera({.channels = 1, .matrix = {76, 150, 30, 0, 0, 0, 0, 0, 0, 0, 0, 0}});
   CheckCamera({.format = "YUV420SP_U8", .channels = 1, .crop = {2, 2, 3, 7}});
   CheckCamera({.format = "YUV420SP_U8", .channels = 1, .matrix = kNarrowToRgb});
+  CheckCamera({.rows = 40, .columns = 333, .swap = true, .crop = {1, 2, 37, 301}, .normalize = true});
   CheckCamera({.format = "YUV420SP_U8", .rows = 70, .columns = 330, .matrix = kNarrowToRgb});
   CheckCamera({.format = "YUV420SP_U8",
                .rows = 64,

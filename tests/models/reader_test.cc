@@ -46,6 +46,25 @@ void CheckRefused(std::string_view reason, void (*spoil)(om::Image&)) {
   CheckFails(Load(image), reason);
 }
 
+TEST_CASE("an intermediate must lie inside the arena") {
+  om::Image image = EverythingImage();
+  const om::Intermediate fitting{
+      "t", {DataType::kF32, {4}}, 0, DataType::kF16, image.plans[0].arena_bytes - 8, {2, 2}, {1, 2}};
+  image.plans[0].intermediates = {fitting};
+  CHECK(Must(Load(image)).contents().plans[0].intermediates[0].strides[1] == 2);
+  std::vector<om::Intermediate> spoilt(6, fitting);
+  spoilt[0].arena_offset += 1;
+  spoilt[1].strides = {-1, 2};
+  spoilt[2].strides = {1, INT64_MAX};
+  spoilt[3].sizes = {2, 1};
+  spoilt[4].task = -1;
+  spoilt[5].stored_dtype = DataType::kUndefined;
+  for (const om::Intermediate& tensor : spoilt) {
+    image.plans[0].intermediates = {tensor};
+    CheckFails(Load(image), "intermediate 0 has no task or is outside the arena");
+  }
+}
+
 TEST_CASE("every truncation and every flipped bit is refused") {
   std::vector<std::byte> file = BytesOf(EverythingImage());
   Must(Model::FromMemory(file));

@@ -42,8 +42,6 @@ struct RefusedFlag {
 };
 
 constexpr RefusedFlag kRefusedFlags[] = {
-    {"--insert_op_conf",
-     "AIPP is not built; prepare the image in the application, and pass the model's own input"},
     {"--input_shape_range", "list the shapes with --input_shape and --dynamic_dims"},
     {"--compression_optimize_conf", "quantize the ONNX model before converting it"},
     {"--customize_dtypes", "the model's own types are kept"},

@@ -21,47 +21,21 @@ struct InputFile {
   Tensor tensor;
 };
 
-std::string ListInputs(Infos inputs) {
+std::string ListPorts(std::string_view role, Infos ports) {
   std::vector<std::string> items;
-  for (const TensorInfo& input : inputs)
-    items.push_back(fmt::format("'{}' {}", input.name, FormatType(input.dtype, input.shape)));
-  return "the model has " + Plural(inputs.size(), "input") + (inputs.empty() ? "" : ": ") + Join(items);
+  for (const TensorInfo& port : ports)
+    items.push_back(fmt::format("'{}' {}", port.name, FormatType(port.dtype, port.shape)));
+  return "the model has " + Plural(ports.size(), role) + (ports.empty() ? "" : ": ") + Join(items);
 }
 
-/// The input that `word` starts by naming. Names and paths may both hold '='.
-std::optional<size_t> NamedInput(Infos inputs, std::string_view word) {
+/// The port that `word` starts by naming. Names and paths may both hold '='.
+std::optional<size_t> NamedPort(Infos ports, std::string_view word) {
   std::optional<size_t> found;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const bool longer = !found || inputs[i].name.size() > inputs[*found].name.size();
-    if (longer && word.starts_with(std::string(inputs[i].name) + '=')) found = i;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const bool longer = !found || ports[i].name.size() > ports[*found].name.size();
+    if (longer && word.starts_with(std::string(ports[i].name) + '=')) found = i;
   }
   return found;
-}
-
-/// For each input, its file if it has one.
-Result<std::vector<std::optional<std::string>>> AssignFiles(Infos inputs,
-                                                            const std::vector<std::string>& words) {
-  std::vector<std::optional<std::string>> paths(inputs.size());
-  std::vector<std::string> unnamed;
-  for (const std::string& word : words) {
-    if (const std::optional<size_t> input = NamedInput(inputs, word)) {
-      if (paths[*input])
-        return Error(Code::kInvalidArgument, "input '{}' is given twice", inputs[*input].name);
-      paths[*input] = word.substr(inputs[*input].name.size() + 1);
-    } else if (const size_t equals = word.find('='); equals != std::string::npos && !Exists(word)) {
-      return Error(Code::kInvalidArgument, "there is no input '{}' and no file '{}'; {}",
-                   word.substr(0, equals), word, ListInputs(inputs));
-    } else {
-      unnamed.push_back(word);
-    }
-  }
-  for (const std::string& path : unnamed) {
-    const auto free = std::find(paths.begin(), paths.end(), std::nullopt);
-    if (free == paths.end())
-      return Error(Code::kInvalidArgument, "'{}' is one file too many; {}", path, ListInputs(inputs));
-    *free = path;
-  }
-  return paths;
 }
 
 Result<Tensor> ReadInput(const TensorInfo& input, const std::string& path) {
@@ -78,7 +52,7 @@ Result<Tensor> ReadInput(const TensorInfo& input, const std::string& path) {
 }
 
 Result<std::vector<InputFile>> ReadInputs(Infos inputs, const InputRequest& request) {
-  OMLITE_ASSIGN(const auto paths, AssignFiles(inputs, request.files));
+  OMLITE_ASSIGN(const auto paths, AssignFiles("input", inputs, request.files));
   std::vector<InputFile> files;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (paths[i]) {
@@ -86,7 +60,7 @@ Result<std::vector<InputFile>> ReadInputs(Infos inputs, const InputRequest& requ
       files.push_back({i, *paths[i], std::move(tensor)});
     } else if (request.missing == MissingInputs::kRefuse) {
       return Error(Code::kInvalidArgument, "input '{}' has no file; give each one with --input; {}",
-                   inputs[i].name, ListInputs(inputs));
+                   inputs[i].name, ListPorts("input", inputs));
     }
   }
   return files;
@@ -152,6 +126,31 @@ void MakeUp(DataType dtype, std::span<std::byte> bytes) {
 }
 
 }  // namespace
+
+Result<std::vector<std::optional<std::string>>> AssignFiles(std::string_view role, Infos ports,
+                                                            const std::vector<std::string>& words) {
+  std::vector<std::optional<std::string>> paths(ports.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& word : words) {
+    if (const std::optional<size_t> port = NamedPort(ports, word)) {
+      if (paths[*port])
+        return Error(Code::kInvalidArgument, "{} '{}' is given twice", role, ports[*port].name);
+      paths[*port] = word.substr(ports[*port].name.size() + 1);
+    } else if (const size_t equals = word.find('='); equals != std::string::npos && !Exists(word)) {
+      return Error(Code::kInvalidArgument, "there is no {} '{}' and no file '{}'; {}", role,
+                   word.substr(0, equals), word, ListPorts(role, ports));
+    } else {
+      unnamed.push_back(word);
+    }
+  }
+  for (const std::string& path : unnamed) {
+    const auto free = std::find(paths.begin(), paths.end(), std::nullopt);
+    if (free == paths.end())
+      return Error(Code::kInvalidArgument, "'{}' is one file too many; {}", path, ListPorts(role, ports));
+    *free = path;
+  }
+  return paths;
+}
 
 Status FeedInputs(const Model& model, Session& session, const InputRequest& request) {
   OMLITE_ASSIGN(const std::vector<InputFile> files, ReadInputs(session.inputs(), request));

@@ -20,6 +20,12 @@ struct InputRequest {
   MissingInputs missing = MissingInputs::kRefuse;
 };
 
+/// For each of `ports`, its file if `words` has one: "NAME=FILE", or else "FILE" in order. `role` is "input"
+/// or "output", for errors.
+Result<std::vector<std::optional<std::string>>> AssignFiles(std::string_view role,
+                                                            std::span<const TensorInfo> ports,
+                                                            const std::vector<std::string>& words);
+
 /// Chooses the gear that suits the files and shapes, and copies the files into the session's inputs. f64 is
 /// rounded for an f32 input; any other difference of type or shape is an error.
 Status FeedInputs(const Model& model, Session& session, const InputRequest& request);

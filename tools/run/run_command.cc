@@ -1,5 +1,6 @@
 #include "omlite/base/error.h"
 #include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/compare/recorder.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/tensor_file.h"
 #include "omlite/tools/run/commands.h"
@@ -21,6 +22,8 @@ class RunCommand : public Command {
                        .target = &mode_,
                        .help = "check also proves that the tile programs are free of races (default: fast)",
                        .choices = {"fast", "check"}});
+    options.push_back(
+        {"--dump", &dump_folder_, "DIR", "Also saves each task's result there, as the ONNX model has it"});
     return {"run",
             "Runs a model once and writes its outputs.",
             options,
@@ -29,31 +32,45 @@ class RunCommand : public Command {
              "omlite run model.om --input input_0.pb input_1.pb --output results --format pb"}};
   }
 
-  Status Prepare() override { return flags_.Prepare(); }
+  Status Prepare() override {
+    if (!dump_folder_.empty() && mode_ == "check")
+      return Error(Code::kInvalidArgument,
+                   "--dump cannot be combined with --mode check; both modes give the same bytes");
+    return flags_.Prepare();
+  }
 
   Status Run() override {
     OMLITE_ASSIGN(const Model model, Model::Open(flags_.model_path()));
     SessionOptions options = flags_.session_options();
     options.check = mode_ == "check";
-    OMLITE_ASSIGN(Session session, Session::Create(model, options));
+    Recorder recorder(model);
+    const bool dumps = !dump_folder_.empty();
+    OMLITE_ASSIGN(Session session, dumps ? recorder.CreateSession(options) : Session::Create(model, options));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
     OMLITE_TRY(MakeFolder(folder_));
-    OMLITE_TRY(session.Run());
+    OMLITE_TRY(dumps ? RunAndDump(recorder, session) : session.Run());
     return WriteOutputs(session);
   }
 
  private:
+  /// What a run made before it failed is what its user most wants to see.
+  Status RunAndDump(Recorder& recorder, Session& session) const {
+    OMLITE_TRY(MakeFolder(dump_folder_));
+    Status run = recorder.Run(session);
+    OMLITE_TRY(WriteDump(recorder.records(), dump_folder_, format_));
+    Print("dumped {} into {}\n", Plural(recorder.records().size(), "tensor"), Escape(dump_folder_));
+    return run;
+  }
+
   Status WriteOutputs(const Session& session) const {
     std::vector<std::vector<std::string>> written;
     for (size_t i = 0; i < session.outputs().size(); ++i) {
       const TensorInfo& output = session.outputs()[i];
-      OMLITE_ASSIGN(const auto shape, session.OutputShape(i));
-      OMLITE_ASSIGN(const auto bytes, session.OutputBytes(i));
+      OMLITE_ASSIGN(const Tensor tensor, CopyOutput(session, i));
       const std::string path =
           fmt::format("{}{}output_{}.{}", folder_, folder_.ends_with('/') ? "" : "/", i, format_);
-      OMLITE_TRY(WriteTensorFile(path, CopyToTensor({output.dtype, {shape.begin(), shape.end()}}, bytes),
-                                 output.name));
-      written.push_back({std::string(output.name), FormatType(output.dtype, shape), path});
+      OMLITE_TRY(WriteTensorFile(path, tensor, output.name));
+      written.push_back({std::string(output.name), ToString(tensor.type()), path});
     }
     PrintTable(written);
     return Ok();
@@ -61,6 +78,7 @@ class RunCommand : public Command {
 
   SessionFlags flags_;
   std::string folder_;
+  std::string dump_folder_;
   std::string format_ = "npy";
   std::string mode_ = "fast";
 };

@@ -1,0 +1,53 @@
+#include "omlite/compiler/intermediates.h"
+
+#include <unordered_set>
+
+namespace omlite::compiler {
+namespace {
+
+/// The task itself and those inside it.
+int64_t CountSteps(const schedule::Task& task) {
+  int64_t count = 1;
+  for (const schedule::Task& inner : task.body) count += CountSteps(inner);
+  for (const schedule::Task& inner : task.else_body) count += CountSteps(inner);
+  return count;
+}
+
+/// A layout that lists the source tensor's elements in row-major order, if strides can.
+std::optional<Layout> InSourceOrder(Layout layout, const passes::SourceView& source) {
+  bool only_reshapes_remain = false;
+  for (const ops::Op& view : source.views) {
+    std::optional<Layout> next = view.View(layout);
+    only_reshapes_remain = only_reshapes_remain || !next;
+    if (only_reshapes_remain && view.name() != "Reshape") return std::nullopt;
+    if (!only_reshapes_remain) layout = *std::move(next);
+  }
+  return Product(layout.shape) == source.type.count() ? std::optional(layout) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<om::Intermediate> FindIntermediates(const schedule::Schedule& schedule,
+                                                const memory::Arena& arena,
+                                                const passes::Provenance& provenance) {
+  std::vector<om::Intermediate> found;
+  std::unordered_set<std::string> names;
+  int64_t end = 0;
+  for (const schedule::Task& task : schedule.tasks) {
+    const int64_t step = std::exchange(end, end + CountSteps(task));
+    for (const schedule::NamedResult& result : task.results) {
+      const auto& slot = arena.slots[IndexOf(result.storage)];
+      if (!slot || slot->buffer.last < end - 1) continue;
+      for (const passes::SourceView& source : provenance.Of(result.name)) {
+        const std::optional<Layout> layout = InSourceOrder(result.layout, source);
+        if (!layout || !names.insert(source.name).second) continue;
+        found.push_back({source.name, source.type, step, result.dtype,
+                         slot->offset + (layout->offset * SizeOf(result.dtype)), layout->shape,
+                         layout->strides, source.scale, source.zero_point});
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace omlite::compiler

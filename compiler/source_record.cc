@@ -1,0 +1,91 @@
+#include "omlite/compiler/source_record.h"
+
+#include <charconv>
+
+#include "omlite/base/error.h"
+#include "omlite/importers/aipp.h"
+#include "omlite/importers/tensor_proto.h"
+
+namespace omlite::compiler {
+namespace {
+
+// A key that ends with a dot is followed by an input's name, or an output's position.
+constexpr std::string_view kPinnedTextKey = "source.text.";
+constexpr std::string_view kPinnedTensorKey = "source.tensor.";
+constexpr std::string_view kOutNodeKey = "source.output.";
+constexpr std::string_view kStateKey = "source.state.";
+constexpr std::string_view kBoundKey = "source.bound";
+constexpr std::string_view kAippKey = "source.aipp";
+
+std::string ShapeKey(size_t gear) { return fmt::format("source.shape.{}.", gear); }
+
+/// The numbers in text such as "[1,3,8]".
+Ints NumbersIn(std::string_view text) {
+  Ints numbers;
+  for (const char* at = text.begin(); at < text.end(); ++at) {
+    int64_t number = 0;
+    const auto [end, error] = std::from_chars(at, text.end(), number);
+    if (error != std::errc()) continue;
+    numbers.push_back(number);
+    at = end - 1;
+  }
+  return numbers;
+}
+
+}  // namespace
+
+Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
+                                               const std::vector<std::vector<InputShape>>& gears) {
+  std::vector<om::Property> record;
+  const auto add = [&](std::string_view key, const std::string& suffix, std::string value) {
+    record.push_back({std::string(key) + suffix, std::move(value)});
+  };
+  for (size_t gear = 0; gear < gears.size(); ++gear) {
+    for (const InputShape& input : gears[gear]) add(ShapeKey(gear), input.name, ToString(input.shape));
+  }
+  for (const InputValue& input : options.onnx.input_values) {
+    if (const auto* text = std::get_if<std::string>(&input.value)) {
+      add(kPinnedTextKey, input.name, *text);
+    } else {
+      OMLITE_ASSIGN(std::string bytes, SerializeTensorProto(std::get<Tensor>(input.value)));
+      add(kPinnedTensorKey, input.name, std::move(bytes));
+    }
+  }
+  for (size_t i = 0; i < options.onnx.out_nodes.size(); ++i)
+    add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
+  for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
+  add(kBoundKey, "", std::to_string(options.onnx.default_bound));
+  if (!options.aipp.empty()) add(kAippKey, "", options.aipp);
+  return record;
+}
+
+Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Contents& contents, size_t gear,
+                                  std::vector<CustomOperator> custom_operators) {
+  SourceGraph source;
+  ImportOptions options{.custom_operators = std::move(custom_operators)};
+  std::string_view aipp;
+  for (const om::LoadedProperty& property : contents.properties) {
+    const std::string_view value = property.value;
+    std::string name;
+    const auto is = [&](std::string_view key) {
+      if (property.key.starts_with(key)) name = property.key.substr(key.size());
+      return property.key.starts_with(key);
+    };
+    if (is(ShapeKey(gear))) options.input_shapes.push_back({name, NumbersIn(value)});
+    if (is(kPinnedTextKey)) options.input_values.push_back({name, std::string(value)});
+    if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
+    if (is(kStateKey)) source.states.push_back({std::string(value), name});
+    if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound);
+    if (is(kAippKey)) aipp = value;
+    if (is(kPinnedTensorKey)) {
+      OMLITE_ASSIGN(Tensor tensor, ParseTensorProto(std::as_bytes(std::span(value))));
+      options.input_values.push_back({name, std::move(tensor)});
+    }
+  }
+  OMLITE_ASSIGN(source.graph, ImportOnnxFile(onnx_path, options));
+  if (aipp.empty()) return source;
+  OMLITE_ASSIGN(source.graph, InsertAipp(source.graph, aipp));
+  return source;
+}
+
+}  // namespace omlite::compiler

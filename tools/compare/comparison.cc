@@ -1,0 +1,176 @@
+#include "omlite/tools/compare/comparison.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "omlite/base/error.h"
+#include "omlite/graph/dataflow.h"
+#include "omlite/graph/elements.h"
+#include "omlite/graph/evaluate.h"
+#include "omlite/ops/math/elementwise.h"
+#include "omlite/tools/files/tensor_file.h"
+
+namespace omlite::tools {
+namespace {
+
+constexpr double kLargestHalf = 65504;
+
+Status NotTheSource(std::string_view kind, std::string_view name) {
+  return Error(Code::kInvalidArgument,
+               "the two files disagree on {} '{}'; give the ONNX file that the .om was converted from", kind,
+               name);
+}
+
+std::optional<size_t> PositionOf(std::span<const TensorInfo> infos, std::string_view name) {
+  const auto found = std::ranges::find(infos, name, &TensorInfo::name);
+  return found == infos.end() ? std::nullopt : std::optional<size_t>(found - infos.begin());
+}
+
+/// The session's input or state of this name.
+Result<Tensor> CopyFed(const Model& model, Session& session, const std::string& name) {
+  const std::optional<size_t> input = PositionOf(session.inputs(), name);
+  const std::optional<size_t> state = PositionOf(model.states(), name);
+  if (!input && !state) return NotTheSource("input", name);
+  const TensorInfo& info = input ? session.inputs()[*input] : model.states()[*state];
+  OMLITE_ASSIGN(const auto bytes, input ? session.InputBytes(*input) : session.StateBytes(*state));
+  return CopyToTensor({info.dtype, {info.shape.begin(), info.shape.end()}}, bytes);
+}
+
+/// The largest finite magnitude in an f32 tensor, masks apart.
+double PeakOf(const Tensor& tensor) {
+  if (tensor.dtype() != DataType::kF32) return 0;
+  float peak = 0;
+  for (const float x : tensor.values<float>()) {
+    if (std::isfinite(x) && x > kMaskValue) peak = std::max(peak, std::abs(x));
+  }
+  return peak;
+}
+
+/// As --output_type converts: such an output is meant to lose its fractions.
+Tensor AsIntegers(const Tensor& tensor, DataType dtype) {
+  const ops::Op quantize = ops::Elementwise{ops::Function::kQuantize};
+  const Result<ops::Tensors> rounded = quantize.Evaluate({tensor, Tensor::Scalar(1.0F), Tensor({dtype, {}})});
+  return rounded ? rounded->front() : CastTo(tensor, dtype);
+}
+
+/// Fills a Comparison while the reference runs, so that none of the reference's tensors has to be kept.
+class RowFiller final : public ValueObserver {
+ public:
+  RowFiller(const Graph& graph, const std::vector<Recorder::Record>& records)
+      : graph_(graph), records_(records), peaks_(graph.value_count()) {
+    for (const Recorder::Record& record : records) {
+      const TensorInfo& info = record.info->tensor;
+      positions_.emplace(info.name, result_.rows.size());
+      result_.rows.push_back({.name = std::string(info.name),
+                              .type = {info.dtype, record.stored.shape()},
+                              .stored_dtype = record.stored.dtype(),
+                              .task = record.info->task,
+                              .nodes = {record.task->nodes.begin(), record.task->nodes.end()}});
+    }
+  }
+
+  Status CheckNames() const {
+    std::map<std::string_view, const TensorType*> types;
+    for (const Node& node : graph_.nodes())
+      for (const Value value : node.outputs) types[graph_.info(value).name] = &graph_.type(value);
+    for (const Comparison::Row& row : result_.rows) {
+      if (!types.contains(row.name) || *types[row.name] != row.type) return NotTheSource("tensor", row.name);
+    }
+    return Ok();
+  }
+
+  void OnValue(Value value, const Tensor& tensor) override {
+    peaks_[IndexOf(value)] = PeakOf(tensor);
+    const auto found = positions_.find(graph_.info(value).name);
+    if (found == positions_.end() || found->second >= records_.size()) return;
+    result_.rows[found->second].difference =
+        MeasureDifference(records_[found->second].Restored(), tensor, true);
+  }
+
+  /// An output is judged by what the caller gets, in the place of the task that made it.
+  Result<Tensor> AddOutput(std::string_view name, const Tensor& got, const ops::Tensors& references) {
+    const auto output = std::ranges::find(graph_.outputs(), name, &GraphOutput::name);
+    if (output == graph_.outputs().end()) return NotTheSource("output", name);
+    Tensor reference = references[output - graph_.outputs().begin()];
+    const auto [position, added] = positions_.emplace(name, result_.rows.size());
+    if (added) {
+      result_.rows.push_back({std::string(name), reference.type(), got.dtype()});
+      if (const auto producer = graph_.info(output->value).producer)
+        result_.rows.back().nodes = graph_.node(*producer).origins;
+    }
+    Comparison::Row& row = result_.rows[position->second];
+    row.is_output = true;
+    if (!IsFloat(got.dtype())) reference = AsIntegers(reference, got.dtype());
+    row.difference = MeasureDifference(got, reference);
+    return reference;
+  }
+
+  Comparison Finish(ops::Tensors reference_outputs) && {
+    result_.reference_outputs = std::move(reference_outputs);
+    for (const Node& node : graph_.nodes()) {
+      double peak = 0;
+      for (const Value value : node.outputs) peak = std::max(peak, peaks_[IndexOf(value)]);
+      for (const Value value : node.inputs) {
+        const std::optional<Tensor>& constant = graph_.info(value).constant;
+        peak = std::max(peak, constant ? PeakOf(*constant) : peaks_[IndexOf(value)]);
+      }
+      if (peak <= kLargestHalf) continue;
+      result_.largest_beyond_half = std::max(result_.largest_beyond_half, peak);
+      result_.nodes_beyond_half.insert(result_.nodes_beyond_half.end(), node.origins.begin(),
+                                       node.origins.end());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  const Graph& graph_;
+  const std::vector<Recorder::Record>& records_;
+  std::vector<double> peaks_;
+  std::map<std::string, size_t> positions_;
+  Comparison result_;
+};
+
+}  // namespace
+
+Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, const Model& model, Session& session,
+                                 Recorder& recorder) {
+  const Graph& graph = source.graph;
+  ops::Tensors inputs;
+  for (const Value input : graph.inputs()) {
+    const ValueInfo& info = graph.info(input);
+    OMLITE_ASSIGN(const Tensor fed, CopyFed(model, session, info.name));
+    if (fed.shape() != info.type.shape) return NotTheSource("input", info.name);
+    inputs.push_back(CastTo(fed, info.type.dtype));
+  }
+  OMLITE_TRY(recorder.Run(session));
+
+  RowFiller filler(graph, recorder.records());
+  OMLITE_TRY(filler.CheckNames());
+  for (size_t i = 0; i < inputs.size(); ++i) filler.OnValue(graph.inputs()[i], inputs[i]);
+  const Result<ops::Tensors> references = Evaluate(graph, inputs, &filler);
+  OMLITE_TRY(At("the reference", references.status()));
+
+  ops::Tensors outputs;
+  for (size_t i = 0; i < session.outputs().size(); ++i) {
+    OMLITE_ASSIGN(const Tensor got, CopyOutput(session, i));
+    OMLITE_ASSIGN(outputs.emplace_back(), filler.AddOutput(session.outputs()[i].name, got, *references));
+  }
+  for (const StatePair& pair : source.states) {
+    OMLITE_ASSIGN(const Tensor got, CopyFed(model, session, pair.input));
+    OMLITE_TRY(filler.AddOutput(pair.output, got, *references).status());
+  }
+  return std::move(filler).Finish(std::move(outputs));
+}
+
+std::vector<std::string> NodesToKeep(const Comparison& comparison, const Comparison::Row& row) {
+  std::vector<std::string> nodes;
+  std::set<std::string_view> listed;
+  for (const auto* list : {&row.nodes, &comparison.nodes_beyond_half}) {
+    for (const std::string& node : *list)
+      if (listed.insert(node).second) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+}  // namespace omlite::tools
