@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/ops/builder/chip_tiling.h"
+#include "omlite/ops/builder/window_stage.h"
 
 namespace omlite::ops {
 namespace {
@@ -109,7 +110,8 @@ class StagedProduct {
     int64_t pixels = a_.rows.high();
     if (windows_) {
       const WindowView view = GroupWindows(0);
-      pixels = std::min(view.y.Reach(view.rows.count.high()), view.y.in_size.high()) *
+      const int64_t lines = view.rows.count.high();
+      pixels = std::min(view.y.kernel == 1 ? lines : view.y.Reach(lines), view.y.in_size.high()) *
                (TakesWholeRows() ? view.x.in_size.high()
                                  : std::min(view.x.Reach(view.cols.count.high()), view.x.in_size.high()));
     }
@@ -139,19 +141,30 @@ class StagedProduct {
 
   /// Loads the part of the image that `view` touches, and makes `view` refer to that part.
   Tile LoadPatch(WindowView& view, const Range& channels) {
-    const Range ys = view.y.Touched(view.rows);
+    // One row of taps needs only one image row for each output row, whatever the stride.
+    const int64_t gap = view.y.kernel == 1 ? view.y.stride : 1;
+    const Range inside =
+        gap > 1 ? Inside((view.rows.first * gap) - view.y.pad, gap, view.rows.count, view.y.in_size)
+                : Range();
+    const Range ys = gap > 1 ? Range{((view.rows.first + inside.first) * gap) - view.y.pad, inside.count}
+                             : view.y.Touched(view.rows);
     const Range xs = TakesWholeRows() ? Range{0, view.x.in_size} : view.x.Touched(view.cols);
     const Tile image = a_.Cols(channels);
     const Tile patch = l1_.Allocate(Space::kL1, a_.dtype, ys.count * xs.count, channels.count);
-    if (TakesWholeRows()) {
+    if (TakesWholeRows() && gap == 1) {
       k_.Issue(Opcode::kTLoad, {patch, image.Rows({ys.first * view.x.in_size, patch.rows})});
     } else {
       k_.For(ys.count, [&](const Scalar& y) {
-        k_.Issue(Opcode::kTLoad, {Apart(patch).Rows({y * xs.count, xs.count}),
-                                  image.Rows({((ys.first + y) * view.x.in_size) + xs.first, xs.count})});
+        k_.Issue(Opcode::kTLoad,
+                 {Apart(patch).Rows({y * xs.count, xs.count}),
+                  image.Rows({((ys.first + (y * gap)) * view.x.in_size) + xs.first, xs.count})});
       });
     }
     view.MoveTo(ys, xs);
+    if (gap > 1) {
+      view.y.pad = view.rows.first + inside.first;
+      view.y.stride = 1;
+    }
     return patch;
   }
 

@@ -90,13 +90,6 @@ class WindowLowering {
     });
   }
 
-  /// The indices i below `count` for which start + i * step is from 0 to below `size`.
-  static Range Inside(const Scalar& start, int64_t step, const Scalar& count, const Scalar& size) {
-    const Scalar first = Min(Max((Scalar(step - 1) - start) / step, 0), count);
-    const Scalar end = Min((size - start + (step - 1)) / step, count);
-    return {first, Max(end - first, 0).Within(0, count.high())};
-  }
-
   Tile Start(const Range& channels) const {
     if (finishing_.bias.present()) return finishing_.bias.Cols(channels);
     return Tile::Value(opcode_ == Opcode::kTWindowMax ? Finishing().low : 0);
@@ -192,6 +185,12 @@ void AwaitWindows(KernelBuilder& k) {
   if (!k.profile().in_place)
     k.Order(k.profile().path(isa::Space::kUb, isa::Space::kGlobal),
             k.profile().path(isa::Space::kGlobal, isa::Space::kUb));
+}
+
+Range Inside(const Scalar& start, int64_t step, const Scalar& count, const Scalar& size) {
+  const Scalar first = Min(Max((Scalar(step - 1) - start) / step, 0), count);
+  const Scalar end = Min((size - start + (step - 1)) / step, count);
+  return {first, Max(end - first, 0).Within(0, count.high())};
 }
 
 }  // namespace omlite::ops

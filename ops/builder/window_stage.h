@@ -19,4 +19,7 @@ void PoolWindows(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Ti
 /// Lets the Vector stage read what these two have stored.
 void AwaitWindows(KernelBuilder& k);
 
+/// The indices i below `count` for which start + i * step is from 0 to below `size`.
+Range Inside(const Scalar& start, int64_t step, const Scalar& count, const Scalar& size);
+
 }  // namespace omlite::ops

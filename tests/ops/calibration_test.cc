@@ -19,8 +19,7 @@ using namespace ops::ascend;
 constexpr DataType kHalf = DataType::kF16;
 
 /// `emit` writes the kernel, whose last tensor is its output.
-void CheckEstimate(const std::string& name, const Types& tensors,
-                   const std::function<void(KernelBuilder&)>& emit, double measured_ms, double tolerance) {
+aicore::TaskEstimate EstimateOnA3(const Types& tensors, const std::function<void(KernelBuilder&)>& emit) {
   const Profile profile = Must(LoadProfile("a2a3"));
   const Signature use{profile, {tensors.begin(), tensors.end() - 1}, {tensors.back()}};
   std::vector<Layout> layouts;
@@ -31,8 +30,13 @@ void CheckEstimate(const std::string& name, const Types& tensors,
   std::vector<aicore::Placement> slots;
   for (const Binding& slot : kernel.slots)
     slots.push_back({static_cast<int64_t>(slot.operand) << 32, tensors[slot.operand].bytes()});
-  const auto estimate = Must(aicore::CycleModel(profile).Estimate(Must(isa::Program::Decode(kernel.bytecode)),
-                                                                  kernel.blocks, slots));
+  return Must(aicore::CycleModel(profile).Estimate(Must(isa::Program::Decode(kernel.bytecode)), kernel.blocks,
+                                                   slots));
+}
+
+void CheckEstimate(const std::string& name, const Types& tensors,
+                   const std::function<void(KernelBuilder&)>& emit, double measured_ms, double tolerance) {
+  const aicore::TaskEstimate estimate = EstimateOnA3(tensors, emit);
   const double ms = estimate.cycles / 1.8e6;
   const auto percent = [&](isa::Pipe pipe) {
     return std::lround(100 * estimate.busy[Index(pipe)] / estimate.cycles);
@@ -127,6 +131,15 @@ TEST_CASE("with the published tiling, estimates are within 10% of an A3's times"
                 0.1);
   CheckEstimate("conv 512", {{kHalf, {4, 32, 1536, 16}}, {kHalf, {32, 144, 6144}}, square}, EmitPublishedConv,
                 1.0979, 0.1);
+}
+
+TEST_CASE("a patch embedding loads each image row once for each column of tiles") {
+  const Types tensors = {{DataType::kF32, {1, 224, 224, 3}},
+                         {DataType::kF32, {16, 16, 3, 384}},
+                         {DataType::kF32, {1, 14, 14, 384}}};
+  const auto estimate =
+      EstimateOnA3(tensors, [](KernelBuilder& k) { Conv{.window = {.strides = {16, 16}}}.Emit(k); });
+  CHECK(estimate.global_bytes < 12 * (tensors[0].bytes() + tensors[1].bytes()));
 }
 
 TEST_CASE("with the compiler's tiling, estimates are within 25% of an A3's times") {

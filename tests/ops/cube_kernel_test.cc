@@ -36,6 +36,11 @@ TEST_CASE("matmul matches the reference around tile edges") {
   CheckKernel({MatMul{}, {Noise({131, 200}), Noise({200, 170})}, {1}});
 }
 
+TEST_CASE("a convolution whose taps do not fit L1 together skips the rows between its windows") {
+  for (const int64_t pad : {0, 3, 9})
+    CheckKernel({Conv{Sliding(5, 1, pad, pad)}, {Noise({2, 33, 29, 3}), Noise({7, 7, 3, 20})}, {1}});
+}
+
 TEST_CASE("matmul broadcasts batches and reads views") {
   for (const auto& known : kKnownWeights) {
     CheckKernel({MatMul{}, {Noise({2, 1, 5, 9}), Noise({3, 9, 18})}, known});

@@ -285,7 +285,8 @@ class Meaning {
     Sum sum;
     for (int64_t point = 0; point < side * side; ++point) {
       const double value = Pixel(arguments_[1], top + (point / side), left + (point % side), c).value_or(0);
-      sum.Add(weights[r / side % side][point / side] * weights[r % side][point % side] * value);
+      const int weight = weights[r / side % side][point / side] * weights[r % side][point % side];
+      sum.Add(weight * value);
     }
     return sum.Between();
   }
@@ -306,8 +307,8 @@ class Meaning {
     sum.Add(Source(2, 0, c));
     sum.Add(Source(3, r, c));
     for (int64_t point = 0; point < side * side; ++point) {
-      sum.Add(weights[y % size][point / side] * weights[x % size][point % side] *
-              Source(1, first + point, c));
+      const int weight = weights[y % size][point / side] * weights[x % size][point % side];
+      sum.Add(weight * Source(1, first + point, c));
     }
     return Bounded(sum);
   }

@@ -113,7 +113,7 @@ std::vector<Roof> MeasureRoofs(const simd::Target& target, int threads) {
     asm volatile("" : : "r"(memory.data()) : "memory");  // keeps the copy
     gb_per_s = std::max(gb_per_s, 2e-6 * kCopied / copying.milliseconds());
   }
-  return {{"FMA peak", gflops * threads}, {"memcpy", gb_per_s, true}};
+  return {{"FMA peak", gflops * threads}, {"memcpy, uncached", gb_per_s, true}};
 }
 
 }  // namespace omlite::tools
