@@ -1,6 +1,5 @@
 #include "omlite/backend/profiles/profile_file.h"
 
-#include <strings.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -29,7 +28,8 @@ constexpr BuiltIn kBuiltIns[] = {
 };
 
 bool SameIgnoringCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 std::string Printable(std::string_view text) {
