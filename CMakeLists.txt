@@ -5,9 +5,7 @@ option(OMLITE_BUILD_COMPILER "Build omlite::compiler and the tools, which need P
 option(OMLITE_BUILD_SAMPLES "Build the samples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(OMLITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OMLITE_WERROR "Treat warnings as errors" OFF)
-# A build folder that compiles file by file goes on doing so.
-string(COMPARE EQUAL "$CACHE{CMAKE_CACHEFILE_DIR}" "" first_configure)
-option(OMLITE_UNITY "Compile each folder as one unit: faster from cold, slower after an edit" ${first_configure})
+option(OMLITE_UNITY "Compile each folder as one unit: faster from cold, slower after an edit" ON)
 set(OMLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 include(cmake/settings.cmake)

@@ -33,6 +33,10 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/compiler.h ${OMLITE_INCLUDE_DIR}
 
 # `level` is the optimization of a Release build: code that is not hot compiles faster at a lower one.
 function(omlite_configure target level)
+  if(OMLITE_SANITIZE) # Optimizing a sanitizer's checks takes longer than running them.
+    string(REPLACE -O1 -O0 level ${level})
+    string(REPLACE -O2 -O1 level ${level})
+  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${OMLITE_INCLUDE_DIR}>)
   # No contraction: a model must convert to the same bytes on every CPU.

@@ -33,6 +33,10 @@ enum class KernelId : uint16_t {
   kSample = 16,
   kRoiPool = 17,
   kDeterminant = 18,
+  kTruePositions = 40,
+  kUniqueRows = 41,
+  kSuppressBoxes = 42,
+  kCheckSize = 43,
 };
 
 /// A dense, row-major tensor whose type and shape passed CheckedBytes.

@@ -218,9 +218,11 @@ Status RunCheckSize(const Call& call) {
 
 }  // namespace
 
-const Kernel kTruePositionsKernel{kTruePositionsId, "TruePositions", CheckTruePositions, RunTruePositions};
-const Kernel kUniqueRowsKernel{kUniqueRowsId, "UniqueRows", CheckUniqueRows, RunUniqueRows};
-const Kernel kSuppressBoxesKernel{kSuppressBoxesId, "SuppressBoxes", CheckSuppressBoxes, RunSuppressBoxes};
-const Kernel kCheckSizeKernel{kCheckSizeId, "CheckSize", CheckCheckSize, RunCheckSize};
+const Kernel kTruePositionsKernel{KernelId::kTruePositions, "TruePositions", CheckTruePositions,
+                                  RunTruePositions};
+const Kernel kUniqueRowsKernel{KernelId::kUniqueRows, "UniqueRows", CheckUniqueRows, RunUniqueRows};
+const Kernel kSuppressBoxesKernel{KernelId::kSuppressBoxes, "SuppressBoxes", CheckSuppressBoxes,
+                                  RunSuppressBoxes};
+const Kernel kCheckSizeKernel{KernelId::kCheckSize, "CheckSize", CheckCheckSize, RunCheckSize};
 
 }  // namespace omlite::aicpu

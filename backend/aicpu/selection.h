@@ -7,11 +7,6 @@
 
 namespace omlite::aicpu {
 
-inline constexpr KernelId kTruePositionsId{40};
-inline constexpr KernelId kUniqueRowsId{41};
-inline constexpr KernelId kSuppressBoxesId{42};
-inline constexpr KernelId kCheckSizeId{43};
-
 /// Stored in offline models.
 enum class SizeRule : uint8_t { kEqual, kAtMost, kWithinBound, kNoIndexOutside };
 

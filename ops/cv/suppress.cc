@@ -21,6 +21,8 @@ Result<Types> SuppressBoxes::Infer(const Types& inputs) const {
       {DataType::kI64, {scores[0] * scores[1] * per_class, 3}}, count, {DataType::kI64, {scores[2]}}};
 }
 
-CpuCall SuppressBoxes::OnCpu(const Types& /*inputs*/) const { return {aicpu::kSuppressBoxesId, {per_class}}; }
+CpuCall SuppressBoxes::OnCpu(const Types& /*inputs*/) const {
+  return {aicpu::KernelId::kSuppressBoxes, {per_class}};
+}
 
 }  // namespace omlite::ops

@@ -16,7 +16,7 @@ Result<Types> TruePositions::Infer(const Types& inputs) const {
   return Types{{DataType::kI64, inputs[0].shape}, CountType()};
 }
 
-CpuCall TruePositions::OnCpu(const Types& /*inputs*/) const { return {aicpu::kTruePositionsId}; }
+CpuCall TruePositions::OnCpu(const Types& /*inputs*/) const { return {aicpu::KernelId::kTruePositions}; }
 
 Result<Types> UniqueRows::Infer(const Types& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 2));
@@ -26,7 +26,7 @@ Result<Types> UniqueRows::Infer(const Types& inputs) const {
   return Types{list, list, list, CountType(), list};
 }
 
-CpuCall UniqueRows::OnCpu(const Types& /*inputs*/) const { return {aicpu::kUniqueRowsId}; }
+CpuCall UniqueRows::OnCpu(const Types& /*inputs*/) const { return {aicpu::KernelId::kUniqueRows}; }
 
 Result<Types> CheckSize::Infer(const Types& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 3));
@@ -38,7 +38,7 @@ Result<Types> CheckSize::Infer(const Types& inputs) const {
 CpuCall CheckSize::OnCpu(const Types& /*inputs*/) const {
   using enum aicpu::SizeRule;
   constexpr std::array kByKind = {kEqual, kAtMost, kWithinBound, kNoIndexOutside};
-  return {aicpu::kCheckSizeId, {static_cast<int64_t>(kByKind[static_cast<size_t>(kind)])}};
+  return {aicpu::KernelId::kCheckSize, {static_cast<int64_t>(kByKind[static_cast<size_t>(kind)])}};
 }
 
 }  // namespace omlite::ops

@@ -53,15 +53,15 @@ std::vector<CallSketch> SoundCalls() {
       {kSample, {Floats({1, 2, 3, 2}), Floats({1, 3, 2})}, {Floats({1, 3, 2})}, {2, 3}},
       {kRoiPool, {Floats({2, 3, 3, 1}), Floats({1, 4}), Longs({1})}, {Floats({1, 2, 2, 1})}, {0, 2, 1}, {1}},
       {kDeterminant, {Floats({2, 2, 2})}, {Floats({2}), {kF64, {2, 2}}}},
-      {kTruePositionsId, {{kBool, {9}}}, {Longs({9}), Longs({})}},
-      {kUniqueRowsId,
+      {KernelId::kTruePositions, {{kBool, {9}}}, {Longs({9}), Longs({})}},
+      {KernelId::kUniqueRows,
        {Floats({3, 2}), Longs({})},
        {Longs({3}), Longs({3}), Longs({3}), Longs({}), Longs({3})}},
-      {kSuppressBoxesId,
+      {KernelId::kSuppressBoxes,
        {Floats({1, 3, 4}), Floats({1, 2, 3}), Longs({}), Floats({})},
        {Longs({4, 3}), Longs({}), Longs({3})},
        {2}},
-      {kCheckSizeId, {Floats({3}), Longs({}), Longs({})}, {Floats({3})}, {1}},
+      {KernelId::kCheckSize, {Floats({3}), Longs({}), Longs({})}, {Floats({3})}, {1}},
   };
 }
 
