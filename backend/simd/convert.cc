@@ -273,6 +273,95 @@ void ConvertRounding(const Operands& operands) {
 void Quantize(const Operands& operands) { ConvertTiles<4>(operands, Quantized()); }
 void Dequantize(const Operands& operands) { ConvertTiles<4>(operands, Dequantized()); }
 
+// The forms of taffine that integer networks spend their time in, without a look at the types for each
+// vector. Rows are at least a vector long, and end with one that overlaps.
+
+/// Bytes plus a whole number, as f32 or i16. dst is of another type, so it is no source.
+template <typename From, typename To>
+void ShiftBytes(const Tile dst, const Tile a, int16_t shift) {
+  const hn::ScalableTag<To> d;
+  constexpr int64_t kStep = kLanesOf<decltype(d)>;
+  const auto offset = hn::Set(d, shift);
+  const bool one_run = dst.row_stride == dst.cols && a.row_stride == a.cols;
+  const int64_t cols = one_run ? dst.rows * dst.cols : dst.cols;
+  for (int64_t row = 0; row < (one_run ? 1 : dst.rows); ++row) {
+    const From* from = reinterpret_cast<const From*>(a.data) + (row * a.row_stride);
+    To* to = reinterpret_cast<To*>(dst.data) + (row * dst.row_stride);
+    const auto shift_at = [&](int64_t col) HWY_ATTR {
+      const auto bytes = hn::LoadU(hn::Rebind<From, decltype(d)>(), from + col);
+      if constexpr (std::is_same_v<To, float>) {
+        hn::StoreU(hn::Add(hn::ConvertTo(d, hn::PromoteTo(Words(), bytes)), offset), d, to + col);
+      } else {
+        hn::StoreU(hn::Add(hn::PromoteTo(d, bytes), offset), d, to + col);
+      }
+    };
+    _Pragma("GCC unroll 2") for (int64_t col = 0; col < cols - kStep; col += kStep) shift_at(col);
+    shift_at(cols - kStep);
+  }
+}
+
+/// Sums to bytes, with a row of scales and one of biases, either of which may be a single value.
+template <DataType kFrom, DataType kTo>
+void Requantize(const Operands& operands, const Affine<false> function, int32_t zero) {
+  const Tile dst = operands.tiles[0];
+  const Tile a = operands.tiles[1];
+  const auto columns = [&](size_t tile, int64_t col) HWY_ATTR {
+    const float* values = Row(operands.tiles[tile], 0);
+    return operands.tiles[tile].col_stride == 0 ? hn::Set(Wide(), *values) : hn::LoadU(Wide(), values + col);
+  };
+  // A band of rows stays in the cache while each vector of columns keeps its factors in registers.
+  constexpr int64_t kBand = 16;
+  for (int64_t first = 0; first < dst.rows; first += kBand) {
+    const int64_t end = std::min(dst.rows, first + kBand);
+    for (int64_t next = 0; next < dst.cols; next += kLanes) {
+      const int64_t col = std::min(next, dst.cols - kLanes);
+      const Vector scale = columns(2, col);
+      const Vector bias = columns(3, col);
+      _Pragma("GCC unroll 2") for (int64_t row = first; row < end; ++row) {
+        Vector x[1];
+        LoadFloats(kFrom, reinterpret_cast<const std::byte*>(Row(a, row) + col), x);
+        x[0] = function(x[0], scale, bias, bias);
+        StoreFloats(kTo, x, zero, dst.data + (row * dst.row_stride) + col);
+      }
+    }
+  }
+}
+
+bool IsByte(DataType type) { return type == DataType::kU8 || type == DataType::kI8; }
+
+bool TryShiftBytes(const Operands& operands) {
+  const auto& [dst, a, scale, bias, b, unused] = operands.tiles;
+  const bool to_floats = dst.dtype == DataType::kF32;
+  if (!IsByte(a.dtype) || (!to_floats && dst.dtype != DataType::kI16) ||
+      dst.cols < (to_floats ? 1 : 2) * kLanes ||
+      (scale.row_stride | scale.col_stride | bias.row_stride | bias.col_stride | operands.arguments[1]) !=
+          0) {
+    return false;
+  }
+  const float shift = *Row(bias, 0);
+  if (*Row(scale, 0) != 1 || !(__builtin_fabsf(shift) <= 256) || shift != static_cast<int16_t>(shift) ||
+      !(FloatArgument(operands, 2) < -512) || !(FloatArgument(operands, 3) > 512))
+    return false;
+  const bool is_signed = a.dtype == DataType::kI8;
+  const auto run = to_floats ? (is_signed ? ShiftBytes<int8_t, float> : ShiftBytes<uint8_t, float>)
+                             : (is_signed ? ShiftBytes<int8_t, int16_t> : ShiftBytes<uint8_t, int16_t>);
+  run(dst, a, static_cast<int16_t>(shift));
+  return true;
+}
+
+bool TryRequantize(const Operands& operands, const Affine<false>& function, int32_t zero) {
+  using enum DataType;
+  const auto& [dst, a, scale, bias, b, unused] = operands.tiles;
+  if (!IsByte(dst.dtype) || (a.dtype != kI32 && a.dtype != kF32) || dst.cols < kLanes ||
+      (scale.row_stride | bias.row_stride) != 0)
+    return false;
+  const bool is_signed = dst.dtype == kI8;
+  const auto run = a.dtype == kI32 ? (is_signed ? Requantize<kI32, kI8> : Requantize<kI32, kU8>)
+                                   : (is_signed ? Requantize<kF32, kI8> : Requantize<kF32, kU8>);
+  run(operands, function, zero);
+  return true;
+}
+
 void Transform(const Operands& operands) {
   const float reach = IsInteger(operands.tiles[0].dtype) ? kFar : kInfinity;
   const float b_scale = FloatArgument(operands, 0);
@@ -281,7 +370,9 @@ void Transform(const Operands& operands) {
   const float high = std::clamp(FloatArgument(operands, 3), -reach, reach);
   if (operands.tiles[4].data != nullptr)
     return ConvertTiles<5>(operands, Affine<true>{b_scale, low, high}, zero);
-  ConvertTiles<4>(operands, Affine<false>{b_scale, low, high}, zero);
+  const Affine<false> function{b_scale, low, high};
+  if (!TryShiftBytes(operands) && !TryRequantize(operands, function, zero))
+    ConvertTiles<4>(operands, function, zero);
 }
 
 }  // namespace

@@ -58,9 +58,11 @@ struct Pairs {
   }
   static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
     auto unused = hn::Zero(Words());  // x86 sums both products of a pair into the first accumulator
-    return hn::BitCast(
-        Wide(), hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(Halves(), a), hn::BitCast(Halves(), b),
-                                              hn::BitCast(Words(), sum), unused));
+    auto total = hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(Halves(), a), hn::BitCast(Halves(), b),
+                                               hn::BitCast(Words(), sum), unused);
+    // Or the compiler regroups the additions of several steps, and runs out of registers.
+    asm volatile("" : "+v"(total.raw));
+    return hn::BitCast(Wide(), total);
   }
 #else
   static HWY_INLINE Vector Load(const Weight* b) {
