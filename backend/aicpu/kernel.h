@@ -48,8 +48,8 @@ struct TensorView {
   int64_t count() const { return Product(shape); }
 };
 
-/// Outputs do not overlap inputs in files that we write. A kernel that needs scratch memory takes it as a
-/// further output.
+/// In files that we write, only a scatter has an output on its input. A kernel that needs scratch memory
+/// takes it as a further output.
 struct Call {
   std::span<const TensorView> inputs;
   std::span<const TensorView> outputs;
