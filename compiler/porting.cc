@@ -13,8 +13,8 @@ void KeepWorse(const om::Task*& known, const om::Task* other) {
   if (other != nullptr && (known == nullptr || compiler::IsOnCore(*known))) known = other;
 }
 
-/// Gives each source node one of its tasks, one that falls back if any does, and returns such a task for all of
-/// `tasks`. A branch or loop has the tasks inside it.
+/// Gives each source node one of its tasks, one that falls back if any does, and returns such a task for all
+/// of `tasks`. A branch or loop has the tasks inside it.
 const om::Task* FindWorstTasks(const std::vector<om::Task>& tasks, TaskOfNode& worst) {
   const om::Task* overall = nullptr;
   for (const om::Task& task : tasks) {

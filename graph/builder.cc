@@ -39,8 +39,10 @@ Symbol Symbol::Number(double number) const {
   if (dtype == DataType::kUndefined) return {};
   const Tensor given = Tensor::Scalar(number);
   const Tensor cast = CastTo(given, dtype);
-  if (IsFloat(dtype) || CastTo(cast, DataType::kF64).values<double>()[0] == number) return builder_->Constant(cast);
-  return builder_->Fail(Error(Code::kInvalidArgument, "{} is not a value of type {}; cast the tensor first", number, Name(dtype)));
+  if (IsFloat(dtype) || CastTo(cast, DataType::kF64).values<double>()[0] == number)
+    return builder_->Constant(cast);
+  return builder_->Fail(Error(Code::kInvalidArgument, "{} is not a value of type {}; cast the tensor first",
+                              number, Name(dtype)));
 }
 
 Symbol GraphBuilder::Fail(Status status) {
@@ -49,13 +51,15 @@ Symbol GraphBuilder::Fail(Status status) {
 }
 
 bool GraphBuilder::Owns(Symbol symbol, std::string_view place) {
-  if (symbol.builder_ != this) Fail(Error(Code::kInvalidArgument, "{}: a symbol was not made by this builder", place));
+  if (symbol.builder_ != this)
+    Fail(Error(Code::kInvalidArgument, "{}: a symbol was not made by this builder", place));
   return status_.ok();
 }
 
 Symbol GraphBuilder::Input(std::string name, TensorType type) {
   for (const Value input : graph_.inputs()) {
-    if (graph_.info(input).name == name) return Fail(Error(Code::kInvalidArgument, "two inputs are named '{}'", name));
+    if (graph_.info(input).name == name)
+      return Fail(Error(Code::kInvalidArgument, "two inputs are named '{}'", name));
   }
   const Result<Value> value = graph_.AddInput(std::move(name), std::move(type));
   return value ? Symbol(this, *value) : Fail(value.status());
@@ -68,7 +72,8 @@ Symbol GraphBuilder::Constant(Tensor tensor) {
 
 Symbol GraphBuilder::Constant(Shape shape, const std::vector<float>& values) {
   if (CheckedBytes(DataType::kF32, shape) != std::ssize(values) * SizeOf(DataType::kF32)) {
-    return Fail(Error(Code::kInvalidArgument, "a constant of shape {} is given {} values", ToString(shape), values.size()));
+    return Fail(Error(Code::kInvalidArgument, "a constant of shape {} is given {} values", ToString(shape),
+                      values.size()));
   }
   return Constant(Tensor::Of(std::move(shape), values));
 }
@@ -108,13 +113,17 @@ std::vector<Symbol> GraphBuilder::Apply(const ops::Op& op, const std::vector<Sym
   return symbols;
 }
 
-Symbol GraphBuilder::Apply(const ops::Op& op, const std::vector<Symbol>& inputs) { return Apply(op, inputs, 1)[0]; }
+Symbol GraphBuilder::Apply(const ops::Op& op, const std::vector<Symbol>& inputs) {
+  return Apply(op, inputs, 1)[0];
+}
 
 Symbol GraphBuilder::Apply(ops::Function function, const std::vector<Symbol>& operands) {
   return Apply(ops::Elementwise{function}, operands);
 }
 
-Symbol GraphBuilder::Cast(Symbol x, DataType to) { return Apply(ops::Elementwise{ops::Function::kCast, to}, {x}); }
+Symbol GraphBuilder::Cast(Symbol x, DataType to) {
+  return Apply(ops::Elementwise{ops::Function::kCast, to}, {x});
+}
 
 Symbol GraphBuilder::MatMul(Symbol a, Symbol b) { return Apply(ops::MatMul{}, {a, b}); }
 
@@ -157,7 +166,8 @@ Symbol GraphBuilder::Slice(Symbol x, int64_t axis, int64_t start, int64_t size) 
   if (!Owns(x, "Slice")) return {};
   const TensorType type = x.type();
   axis = FromFront(axis, x);
-  if (axis < 0 || axis >= type.rank()) return Fail(Error(Code::kInvalidArgument, "Slice: {} has no axis {}", ToString(type), axis));
+  if (axis < 0 || axis >= type.rank())
+    return Fail(Error(Code::kInvalidArgument, "Slice: {} has no axis {}", ToString(type), axis));
   ops::Slice slice{Ints(type.rank(), 0), type.shape, Ints(type.rank(), 1)};
   slice.starts[axis] = start;
   slice.sizes[axis] = size;

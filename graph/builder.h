@@ -53,9 +53,9 @@ class Symbol {
   Value value_{};
 };
 
-/// Builds one Graph. The first error sticks: later calls do nothing, and Finish() returns it, so calls need no
-/// checks of their own. Nodes are named "Conv_0", "Relu_1"... in errors and profiles. A negative axis counts
-/// from the end. For one thread at a time; only std::bad_alloc is ever thrown.
+/// Builds one Graph. The first error sticks: later calls do nothing, and Finish() returns it, so calls need
+/// no checks of their own. Nodes are named "Conv_0", "Relu_1"... in errors and profiles. A negative axis
+/// counts from the end. For one thread at a time; only std::bad_alloc is ever thrown.
 class GraphBuilder {
  public:
   GraphBuilder() = default;

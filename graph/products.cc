@@ -42,7 +42,8 @@ Result<Graph> Unfuse(const ops::Op& op, const ops::Signature& use, const std::ve
   for (const auto& step : (epilogue != nullptr ? *epilogue : op.As<ops::Fused>()->expression).steps) {
     Values operands;
     for (const size_t operand : step.operands) operands.push_back(values[operand]);
-    OMLITE_ASSIGN(const Values result, graph.AddNode(ops::Elementwise{step.function, step.to}, operands, origins));
+    OMLITE_ASSIGN(const Values result,
+                  graph.AddNode(ops::Elementwise{step.function, step.to}, operands, origins));
     values.push_back(result[0]);
   }
   graph.AddOutput({"", values.back()});

@@ -16,8 +16,8 @@ ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue);
 
 /// Whether it is a Fused, or a product whose epilogue has steps.
 bool IsFused(const ops::Op& op);
-/// A graph of plain nodes that does the work of one use of a fused operator. It has all the operator's inputs,
-/// but reads those that are known from constants.
+/// A graph of plain nodes that does the work of one use of a fused operator. It has all the operator's
+/// inputs, but reads those that are known from constants.
 Result<Graph> Unfuse(const ops::Op& op, const ops::Signature& use, const std::vector<std::string>& origins);
 
 }  // namespace omlite

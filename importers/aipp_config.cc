@@ -25,7 +25,8 @@ constexpr std::string_view kAippSwitches = "rbuv_swap_switch ax_swap_switch crop
 constexpr std::string_view kAippNumbers =
     "related_input_rank max_src_image_size src_image_size_w src_image_size_h load_start_pos_w "
     "load_start_pos_h crop_size_w crop_size_h left_padding_size right_padding_size top_padding_size "
-    "bottom_padding_size padding_value matrix_r0c0 matrix_r0c1 matrix_r0c2 matrix_r1c0 matrix_r1c1 matrix_r1c2 "
+    "bottom_padding_size padding_value matrix_r0c0 matrix_r0c1 matrix_r0c2 matrix_r1c0 matrix_r1c1 "
+    "matrix_r1c2 "
     "matrix_r2c0 matrix_r2c1 matrix_r2c2 input_bias_0 input_bias_1 input_bias_2 output_bias_0 output_bias_1 "
     "output_bias_2 mean_chn_0 mean_chn_1 mean_chn_2 mean_chn_3 min_chn_0 min_chn_1 min_chn_2 min_chn_3 "
     "var_reci_chn_0 var_reci_chn_1 var_reci_chn_2 var_reci_chn_3";
@@ -90,7 +91,9 @@ proto::FileDescriptorProto AippSchema() {
 std::string FromUtf16(std::string_view bytes, bool big_endian) {
   std::string text;
   for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const auto byte = [&](bool high) { return static_cast<uint8_t>(bytes[at + (high == big_endian ? 0 : 1)]); };
+    const auto byte = [&](bool high) {
+      return static_cast<uint8_t>(bytes[at + (high == big_endian ? 0 : 1)]);
+    };
     const int unit = (byte(true) << 8) | byte(false);
     if (unit >= 0x800) text += static_cast<char>(0xE0 | (unit >> 12));
     if (unit >= 0x80) text += static_cast<char>((unit >= 0x800 ? 0x80 : 0xC0) | ((unit >> 6) & 0x3F));
@@ -102,12 +105,14 @@ std::string FromUtf16(std::string_view bytes, bool big_endian) {
 /// Without what editors and web pages add, and with one column for each byte.
 std::string AsPlainText(std::string_view bytes) {
   constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
-      {"\xEF\xBB\xBF", ""}, {"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}, {"\xC2\xA0", " "}, {"\xE3\x80\x80", " "}};
+      {"\xEF\xBB\xBF", ""}, {"\r\n", "\n"},    {"\r", "\n"},
+      {"\t", " "},          {"\xC2\xA0", " "}, {"\xE3\x80\x80", " "}};
   const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   const std::string decoded = wide ? FromUtf16(bytes, bytes[0] == '\xFE') : std::string(bytes);
   std::string text;
   for (std::string_view rest = decoded; !rest.empty();) {
-    const auto* found = std::ranges::find_if(kSpellings, [&](auto pair) { return rest.starts_with(pair.first); });
+    const auto* found =
+        std::ranges::find_if(kSpellings, [&](auto pair) { return rest.starts_with(pair.first); });
     const bool plain = found == std::end(kSpellings);
     text += plain ? rest.substr(0, 1) : found->second;
     rest.remove_prefix(plain ? 1 : found->first.size());
@@ -132,7 +137,8 @@ class AippSyntaxError final : public proto::io::ErrorCollector {
       text_ = fmt::format("line {}: {}: {}", line + 1, Printable(name),
                           misplaced ? "it is out of place; check the braces of aipp_op { ... }"
                                     : "this field is unknown or not supported");
-    } else if (line + 1 == std::ssize(lines_) && column >= std::ssize(lines_.back()) && message.ends_with(": ")) {
+    } else if (line + 1 == std::ssize(lines_) && column >= std::ssize(lines_.back()) &&
+               message.ends_with(": ")) {
       text_ = fmt::format("line {}: the file ends inside an aipp_op; is a '}}' missing?", line + 1);
     } else {
       text_ = fmt::format("{}: {}", FieldBefore(line, column), Printable(message));
@@ -178,7 +184,8 @@ class AippFields {
 
   double Number(const std::string& name, double least, double most, double otherwise = 0) const {
     const double value = Has(name) ? Value(name) : otherwise;
-    if (!(value >= least && value <= most)) Fail(name, fmt::format("{} is not from {} to {}", value, least, most));
+    if (!(value >= least && value <= most))
+      Fail(name, fmt::format("{} is not from {} to {}", value, least, most));
     return value;
   }
 
@@ -189,8 +196,10 @@ class AippFields {
                            name.starts_with("mean_") ? "; min_" + name.substr(5) + " takes fractions" : ""));
   }
 
-  [[noreturn]] void Fail(const std::string& name, std::string_view fact, Code code = Code::kInvalidArgument) const {
-    Refuse(code, "line {}: {}: {}", Has(name) ? places_.GetLocation(Find(name), -1).line + 1 : line_, name, fact);
+  [[noreturn]] void Fail(const std::string& name, std::string_view fact,
+                         Code code = Code::kInvalidArgument) const {
+    Refuse(code, "line {}: {}: {}", Has(name) ? places_.GetLocation(Find(name), -1).line + 1 : line_, name,
+           fact);
   }
 
  private:
@@ -262,7 +271,8 @@ AippConfig ReadAippOp(const AippFields& fields) {
   AippConfig config{.line = fields.line(), .format = ReadSupportedFormat(fields)};
   config.input_rank = fields.Whole("related_input_rank", 0, INT32_MAX);
   if (fields.Has("related_input_name")) {
-    if (config.input_rank != 0) fields.Fail("related_input_name", "it cannot be combined with related_input_rank");
+    if (config.input_rank != 0)
+      fields.Fail("related_input_name", "it cannot be combined with related_input_rank");
     config.input_name = fields.Text("related_input_name");
   }
   config.swap_rb_uv = fields.Switch("rbuv_swap_switch");
@@ -277,7 +287,8 @@ AippConfig ReadAippOp(const AippFields& fields) {
     config.offset[channel] += fields.Number("min" + suffix, 0, UINT8_MAX);
     config.scale[channel] = fields.Number("var_reci" + suffix, -kLargestHalf, kLargestHalf, 1);
   }
-  if (fields.Switch("padding")) config.padding_value = fields.Number("padding_value", -kLargestHalf, kLargestHalf);
+  if (fields.Switch("padding"))
+    config.padding_value = fields.Number("padding_value", -kLargestHalf, kLargestHalf);
   return config;
 }
 

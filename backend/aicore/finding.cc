@@ -33,7 +33,8 @@ constexpr Wording WordingOf(Finding::Kind kind) {
       return {"ORDER_UNWRITTEN", "are read, but nothing has written them",
               "write them first, or read only the valid region"};
     case kInvalid:
-      return {"ORDER_INVALID", "are read, but lie outside the valid region of the tile last put at that address",
+      return {"ORDER_INVALID",
+              "are read, but lie outside the valid region of the tile last put at that address",
               "read only the valid region, or fill the padding with tmov"};
     case kSetTwice:
       return {"ORDER_FLAG_TWICE", "is set while it is still raised",
@@ -44,7 +45,8 @@ constexpr Wording WordingOf(Finding::Kind kind) {
     case kLeftSet:
       return {"ORDER_FLAG_LEFT", "is still raised when the block ends", "wait for it before the end"};
     case kDeadlock:
-      return {"ORDER_DEADLOCK", "is awaited, but no set of it was issued first, so the pipe may stall for ever",
+      return {"ORDER_DEADLOCK",
+              "is awaited, but no set of it was issued first, so the pipe may stall for ever",
               "set it before this wait; in a loop, also once before the first trip"};
   }
   return {};

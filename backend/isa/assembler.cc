@@ -56,8 +56,9 @@ class LineParser {
       return statement;
     }
     if (info->has_result != (statement.result != 0)) {
-      Fail("STRUCT_RESULT", fmt::format("{} {}", info->name,
-                                        info->has_result ? "needs a result, as in '%1 = '" : "has no result"));
+      Fail("STRUCT_RESULT",
+           fmt::format("{} {}", info->name,
+                       info->has_result ? "needs a result, as in '%1 = '" : "has no result"));
     }
     Word();
     statement.opcode = info->opcode;
@@ -77,9 +78,11 @@ class LineParser {
   }
 
   void Expected(const char* id, std::string_view what) {
-    std::string found = AtEnd() ? "" : std::string(rest_.substr(0, std::clamp<size_t>(PeekWord().size(), 1, 32)));
+    std::string found =
+        AtEnd() ? "" : std::string(rest_.substr(0, std::clamp<size_t>(PeekWord().size(), 1, 32)));
     std::ranges::replace_if(found, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-    Fail(id, fmt::format("expected {}, found {}", what, found.empty() ? "the line's end" : "'" + found + "'"));
+    Fail(id,
+         fmt::format("expected {}, found {}", what, found.empty() ? "the line's end" : "'" + found + "'"));
   }
 
   void Need(std::string_view symbol) {

@@ -64,8 +64,8 @@ HWY_INLINE void StoreBrain(Vector value, std::byte* to, int vector) {
   StoreAs<uint16_t>(hn::BitCast(Words(), hn::ShiftRight<16>(kept)), to, vector);
 }
 
-#define OMLITE_EACH(statement)                              \
-  OMLITE_UNROLL for (int v = 0; v < kCount; ++v) statement; \
+#define OMLITE_EACH(statement)                               \
+  OMLITE_UNROLL for (int v = 0; v < kCount; ++v)(statement); \
   return
 
 template <int kCount>

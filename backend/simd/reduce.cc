@@ -155,7 +155,8 @@ HWY_INLINE void SoftmaxRowsWith(D d, const Tile dst, const Tile source) {
 }
 
 template <class D>
-HWY_INLINE void NormalizeRun(D d, const Operands& operands, int64_t row) {
+void NormalizeRun(const Operands& operands, int64_t row) {
+  const D d;
   const int64_t count = operands.tiles[0].cols;
   const float* from = Row(operands.tiles[1], row);
   const float* scale = Row(operands.tiles[2], 0);
@@ -181,13 +182,8 @@ void SoftmaxRows(const Operands& operands) {
 }
 
 void NormalizeRows(const Operands& operands) {
-  for (int64_t row = 0; row < operands.tiles[0].rows; ++row) {
-    if (operands.tiles[0].cols < kLanes) {
-      NormalizeRun(Single(), operands, row);
-    } else {
-      NormalizeRun(Wide(), operands, row);
-    }
-  }
+  const auto normalize = operands.tiles[0].cols < kLanes ? NormalizeRun<Single> : NormalizeRun<Wide>;
+  for (int64_t row = 0; row < operands.tiles[0].rows; ++row) normalize(operands, row);
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ std::vector<Place> Body::SettleResultsOfBody(NodeId id) {
     // The body itself takes care of a destination that one of its inputs still occupies.
     const std::optional<Place>& destination = residence(value).destination;
     const bool direct = destination && destination->layout.dense();
-    Settle(value, results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
+    Settle(value,
+           results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
   }
   return results;
 }

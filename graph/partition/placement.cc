@@ -105,8 +105,7 @@ void Body::DirectParts(NodeId id, size_t axis) {
   const Value result = node.outputs[0];
   if (graph_.type(result).count() == 0) return;
   if (const auto joined = JoinDestinations(id, axis)) SetDestination(result, *joined);
-  if (!residence(result).destination)
-    SetDestination(result, NewPlace(result, BestLayout(result)));
+  if (!residence(result).destination) SetDestination(result, NewPlace(result, BestLayout(result)));
 
   const std::vector<Place> parts = PartsOf(id, axis, *residence(result).destination);
   for (size_t i = 0; i < parts.size(); ++i) SetDestination(node.inputs[i], parts[i]);
@@ -119,12 +118,14 @@ Place Body::ChooseResultPlace(const Site& site, size_t result, std::span<const P
   if (const std::optional<Place>& destination = residence(value).destination) {
     const auto occupied = input_until_.find(destination->storage);
     const bool vacant = occupied == input_until_.end() || occupied->second < site.id;
-    if (CanWrite(site, result, destination->layout) && (vacant || MayOverwrite(site, result, inputs, *destination))) return *destination;
+    if (CanWrite(site, result, destination->layout) &&
+        (vacant || MayOverwrite(site, result, inputs, *destination)))
+      return *destination;
   }
 
   Layout layout = BestLayout(value, &site, result);
   for (size_t i = 0; layout.dense() && i < inputs.size(); ++i) {
- if (IsReusable(inputs[i], node.inputs[i], site.id) && MayOverwrite(site, result, inputs, inputs[i])) {
+    if (IsReusable(inputs[i], node.inputs[i], site.id) && MayOverwrite(site, result, inputs, inputs[i])) {
       return inputs[i];
     }
   }
@@ -139,7 +140,8 @@ bool Body::MayOverwrite(const Site& site, size_t result, std::span<const Place> 
   if (!inputs[input].SameAs(place) || site.use.inputs[input] != site.use.outputs[0]) return false;
   const ops::Op& op = graph_.node(site.id).op;
   // Of the AI CPU kernels, only this one works in place: it is how a loop adds a row to a long result.
-  return site.on_core ? op.MayOverwrite(site.use, input) : input == 0 && op.As<ops::ScatterElements>() != nullptr;
+  return site.on_core ? op.MayOverwrite(site.use, input)
+                      : input == 0 && op.As<ops::ScatterElements>() != nullptr;
 }
 
 /// Whether `value` fills a storage of this body that nothing needs after `now`.
@@ -163,15 +165,18 @@ Layout Body::BestLayout(Value value, const Site* writer, size_t result) const {
   if (chain.empty() || ReachesReaders(chain, dense)) return dense;
 
   for (size_t dense_after = chain.size(); dense_after > 0; --dense_after) {
-    std::optional<Layout> layout = Layout::Dense(graph_.shape(graph_.node(chain[dense_after - 1]).outputs[0]));
+    std::optional<Layout> layout =
+        Layout::Dense(graph_.shape(graph_.node(chain[dense_after - 1]).outputs[0]));
     for (size_t i = dense_after; layout && i-- > 0;) layout = LayoutBefore(graph_, chain[i], *layout);
-    if (layout && (writer == nullptr || CanWrite(*writer, result, *layout)) && ReachesReaders(chain, *layout)) return *layout;
+    if (layout && (writer == nullptr || CanWrite(*writer, result, *layout)) && ReachesReaders(chain, *layout))
+      return *layout;
   }
   return dense;
 }
 
 bool Body::CanWrite(const Site& site, size_t result, const Layout& layout) const {
-  return site.on_core ? graph_.node(site.id).op.Accepts(site.use, site.use.inputs.size() + result, layout) : layout.dense();
+  return site.on_core ? graph_.node(site.id).op.Accepts(site.use, site.use.inputs.size() + result, layout)
+                      : layout.dense();
 }
 
 bool Body::ReachesReaders(std::span<const NodeId> chain, Layout layout) const {

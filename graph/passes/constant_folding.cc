@@ -48,8 +48,7 @@ MaybePatch FoldConstants(const Site& site) {
   }
   // A loop might never end.
   if (node.inputs.empty() || !ops::BodiesOf(node.op).empty() || KeepsBroadcasts(site)) return std::nullopt;
-  if (!IsWorthFolding(stored_bytes, TotalBytes(graph, node.outputs)))
-    return std::nullopt;
+  if (!IsWorthFolding(stored_bytes, TotalBytes(graph, node.outputs))) return std::nullopt;
 
   ops::Tensors inputs;
   for (const Value input : node.inputs) {

@@ -23,8 +23,9 @@ Transposition TransposeBefore(const Site& site) {
 }
 
 /// Replaces the site's result by Transpose(op(inputs), perm).
-Patch Sink(const Site& site, Patch patch, const Transposition& moved, ops::Op op, const Values& inputs, Ints perm) {
- const Value inner = patch.AddFor(site.id, std::move(op), inputs);
+Patch Sink(const Site& site, Patch patch, const Transposition& moved, ops::Op op, const Values& inputs,
+           Ints perm) {
+  const Value inner = patch.AddFor(site.id, std::move(op), inputs);
   const Value result = patch.AddFor(moved.id, ops::Transpose{std::move(perm)}, {inner});
   return site.Finish(std::move(patch), result);
 }
@@ -39,7 +40,8 @@ bool IsTransposedSoon(const Dataflow& graph, Value value, const Ints& perm, bool
     const Transposition transpose = graph.As<ops::Transpose>(id);
     return transpose && transpose.op->perm == perm;
   };
-  return IsReadSoonBy(graph, value, matches, [&](NodeId id) { return through_elementwise && graph.As<ops::Elementwise>(id); });
+  return IsReadSoonBy(graph, value, matches,
+                      [&](NodeId id) { return through_elementwise && graph.As<ops::Elementwise>(id); });
 }
 
 /// Takes operands back through a transpose that is about to move past their reader.

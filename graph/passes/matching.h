@@ -37,8 +37,8 @@ bool IsFinite(const Tensor& tensor);
 /// f32 and f64, in which rules may regroup arithmetic. Narrower floats would lose too much, or overflow.
 inline bool IsWideFloat(DataType dtype) { return dtype == DataType::kF32 || dtype == DataType::kF64; }
 
-/// Whether `wanted` holds for one of the first few nodes that read `value`, directly or through nodes for which
-/// `passes` holds. Both take a NodeId.
+/// Whether `wanted` holds for one of the first few nodes that read `value`, directly or through nodes for
+/// which `passes` holds. Both take a NodeId.
 template <typename Wanted, typename Passes>
 bool IsReadSoonBy(const Dataflow& graph, Value value, Wanted wanted, Passes passes) {
   constexpr size_t kMaxLookahead = 16;

@@ -29,11 +29,10 @@ struct Site {
 
   /// Patches that replace the node's result.
   Patch Become(Value value) const { return Finish(Patch(graph), value); }
-  Patch Become(ops::Op op, const Values& inputs) const { return Finish(Patch(graph), std::move(op), inputs);
-  }
+  Patch Become(ops::Op op, const Values& inputs) const { return Finish(Patch(graph), std::move(op), inputs); }
   Patch Finish(Patch patch, Value value) const { return std::move(patch.Replace(output(), value)); }
   Patch Finish(Patch patch, ops::Op op, const Values& inputs) const {
- const Value value = patch.Add(std::move(op), inputs);
+    const Value value = patch.Add(std::move(op), inputs);
     return Finish(std::move(patch), value);
   }
 };

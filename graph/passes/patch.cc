@@ -55,7 +55,8 @@ Value Patch::AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> sour
     if (constant(input) == nullptr) return outputs[0];
     bytes += known.emplace_back(*constant(input)).type().bytes();
   }
-  if (node.op.As<ops::Broadcast>() != nullptr || !IsWorthFolding(bytes, type(outputs[0]).bytes())) return outputs[0];
+  if (node.op.As<ops::Broadcast>() != nullptr || !IsWorthFolding(bytes, type(outputs[0]).bytes()))
+    return outputs[0];
   if (const Result<ops::Tensors> results = node.op.Evaluate(known)) {
     values_[IndexOf(outputs[0]) - graph_->value_count()].constant = results->front();
     nodes_.pop_back();

@@ -21,8 +21,8 @@ class Patch {
   explicit Patch(const Dataflow& graph) : graph_(&graph) {}
 
   Value Constant(Tensor tensor);
-  /// A node with one result, which is computed now if all inputs are constants and that is worth it. It inherits the origins of
-  /// the matched node and of all that the patch leaves dead.
+  /// A node with one result, which is computed now if all inputs are constants and that is worth it. It
+  /// inherits the origins of the matched node and of all that the patch leaves dead.
   Value Add(ops::Op op, const Values& inputs);
   /// As Add, but it inherits only the origins of `source`.
   Value AddFor(NodeId source, ops::Op op, const Values& inputs);

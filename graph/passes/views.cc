@@ -108,13 +108,15 @@ MaybePatch DropEmptyParts(const Site& site) {
   return site.Become(*concat.op, parts);
 }
 
-/// A slice reads the one part of a Concat that it lies in, or, if nothing else needs the Concat, joins its own.
+/// A slice reads the one part of a Concat that it lies in, or, if nothing else needs the Concat, joins its
+/// own.
 MaybePatch SliceParts(const Site& site) {
   constexpr size_t kMaxSearchedParts = 256;
   const Dataflow& graph = site.graph;
   const auto slice = site.As<ops::Slice>();
   const auto concat = slice ? graph.Producer<ops::Concat>(slice.inputs[0]) : Match<ops::Concat>{};
-  if (!concat || concat.inputs.size() > kMaxSearchedParts || graph.type(slice.output).count() == 0) return std::nullopt;
+  if (!concat || concat.inputs.size() > kMaxSearchedParts || graph.type(slice.output).count() == 0)
+    return std::nullopt;
   const int64_t axis = concat.op->axis;
   const int64_t step = slice.op->sizes[axis] > 1 ? slice.op->steps[axis] : 1;
   if (step < 0) return std::nullopt;

@@ -34,7 +34,8 @@ void Update(Numbers& numbers, const Numbers& other, F combine) {
 
 class ChainReader {
  public:
-  ChainReader(const Expression& expression, const GlobalTensors& inputs) : expression_(expression), inputs_(inputs) {}
+  ChainReader(const Expression& expression, const GlobalTensors& inputs)
+      : expression_(expression), inputs_(inputs) {}
 
   struct Found {
     AffineForm form;
@@ -67,7 +68,8 @@ class ChainReader {
     const Tensor floats = AsFloats(*inputs_[number].constant);
     const auto values = floats.values<float>();
     const bool is_row = values.size() == 1 || std::ssize(values) == floats.shape().back();
-    if (!is_row || !std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return std::nullopt;
+    if (!is_row || !std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
+      return std::nullopt;
     return Numbers(values.begin(), values.end());
   }
 
@@ -76,7 +78,8 @@ class ChainReader {
     const auto scale = Constant(step.operands[1]);
     const auto zero = Constant(step.operands[2]);
     if (!scale || !zero || scale->size() != 1 || zero->size() != 1 || (*scale)[0] <= 0) return std::nullopt;
-    return IsByte(inputs_[step.operands[2]].dtype) ? std::optional(std::pair((*scale)[0], (*zero)[0])) : std::nullopt;
+    return IsByte(inputs_[step.operands[2]].dtype) ? std::optional(std::pair((*scale)[0], (*zero)[0]))
+                                                   : std::nullopt;
   }
 
   bool Follow(const Expression::Step& step) {
@@ -88,20 +91,29 @@ class ChainReader {
     if (!form_) return false;
     const size_t other = step.operands[step.operands[0] == current_ ? step.operands.size() - 1 : 0];
     switch (step.function) {
-      case Function::kCast: return step.to == DataType::kF32;
-      case Function::kRelu: return Bound(Numbers{0}, true);
-      case Function::kMax: return Bound(Constant(other), true);
-      case Function::kMin: return Bound(Constant(other), false);
-      case Function::kMul: return Scale(Constant(other));
-      case Function::kAdd: return sides_.contains(other) ? AddSide(other) : Shift(Constant(other));
-      case Function::kQuantize: return step.operands[0] == current_ && Quantize(step);
-      default: return false;
+      case Function::kCast:
+        return step.to == DataType::kF32;
+      case Function::kRelu:
+        return Bound(Numbers{0}, true);
+      case Function::kMax:
+        return Bound(Constant(other), true);
+      case Function::kMin:
+        return Bound(Constant(other), false);
+      case Function::kMul:
+        return Scale(Constant(other));
+      case Function::kAdd:
+        return sides_.contains(other) ? AddSide(other) : Shift(Constant(other));
+      case Function::kQuantize:
+        return step.operands[0] == current_ && Quantize(step);
+      default:
+        return false;
     }
   }
 
   bool Bound(const std::optional<Numbers>& bound, bool is_low) {
     if (!bound || bound->size() != 1) return false;
-    for (double* own : {&form_->low, &form_->high}) *own = is_low ? std::max(*own, (*bound)[0]) : std::min(*own, (*bound)[0]);
+    for (double* own : {&form_->low, &form_->high})
+      *own = is_low ? std::max(*own, (*bound)[0]) : std::min(*own, (*bound)[0]);
     return true;
   }
 
@@ -130,13 +142,15 @@ class ChainReader {
     const Layout& layout = inputs_[input].layout;
     form_->addend = input;
     form_->addend_scale = parameters->first;
-    return (layout.shape.back() == 1 || layout.strides.back() == 1) && Shift(Numbers{-parameters->first * parameters->second});
+    return (layout.shape.back() == 1 || layout.strides.back() == 1) &&
+           Shift(Numbers{-parameters->first * parameters->second});
   }
 
   bool Quantize(const Expression::Step& step) {
     const auto parameters = Parameters(step);
     if (!parameters || !Scale(Numbers{1 / parameters->first})) return false;
-    found_.push_back({*std::exchange(form_, std::nullopt), inputs_[step.operands[2]].dtype, static_cast<int64_t>(parameters->second)});
+    found_.push_back({*std::exchange(form_, std::nullopt), inputs_[step.operands[2]].dtype,
+                      static_cast<int64_t>(parameters->second)});
     return true;
   }
 
@@ -157,20 +171,26 @@ GlobalTensor RowOf(KernelBuilder& k, const Numbers& numbers) {
 
 }  // namespace
 
-std::optional<Requantization> Requantization::Match(KernelBuilder& k, const Expression& expression, const GlobalTensors& inputs) {
-  if (expression.steps.empty() || !k.profile().in_place || !k.profile().has(isa::Opcode::kTAffine)) return std::nullopt;
+std::optional<Requantization> Requantization::Match(KernelBuilder& k, const Expression& expression,
+                                                    const GlobalTensors& inputs) {
+  if (expression.steps.empty() || !k.profile().in_place || !k.profile().has(isa::Opcode::kTAffine))
+    return std::nullopt;
   const auto found = ChainReader(expression, inputs).Read();
   if (!found) return std::nullopt;
   Requantization result;
   for (const auto& [form, dtype, zero] : *found) {
     const auto argument = [](double value) { return FloatArgument(static_cast<float>(value)); };
-    result.rounds_.push_back({RowOf(k, form.scale), RowOf(k, form.bias), form.addend ? std::optional(inputs[*form.addend]) : std::nullopt,
-                              {argument(form.addend_scale), zero, argument(form.low), argument(form.high)}, dtype});
+    result.rounds_.push_back({RowOf(k, form.scale),
+                              RowOf(k, form.bias),
+                              form.addend ? std::optional(inputs[*form.addend]) : std::nullopt,
+                              {argument(form.addend_scale), zero, argument(form.low), argument(form.high)},
+                              dtype});
   }
   return result;
 }
 
-void Requantization::Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const {
+void Requantization::Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
+                          const Range& rows, const Range& cols) const {
   k.Scope([&] {
     Tile source = sums;
     for (const Round& round : rounds_) {
@@ -180,7 +200,8 @@ void Requantization::Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, c
         const Tile whole = tensor.MatrixOrValue();
         return whole.is_value() ? whole : whole.Cols(cols);
       };
-      Compute(k, isa::Opcode::kTAffine, result, {source, row(round.scale), row(round.bias), addend}, round.arguments);
+      Compute(k, isa::Opcode::kTAffine, result, {source, row(round.scale), row(round.bias), addend},
+              round.arguments);
       source = result;
     }
   });

@@ -9,14 +9,16 @@
 
 namespace omlite::ops {
 
-/// The epilogue of an integer product as taffine instructions, with its constants multiplied out: one instruction up
-/// to each Quantize, and one for what follows the last.
+/// The epilogue of an integer product as taffine instructions, with its constants multiplied out: one
+/// instruction up to each Quantize, and one for what follows the last.
 class Requantization {
  public:
   /// Nothing if `expression` is not such a chain. `inputs` are numbered as its own; the first is unused.
-  static std::optional<Requantization> Match(KernelBuilder& k, const Expression& expression, const GlobalTensors& inputs);
+  static std::optional<Requantization> Match(KernelBuilder& k, const Expression& expression,
+                                             const GlobalTensors& inputs);
 
-  void Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const;
+  void Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows,
+            const Range& cols) const;
 
   struct Round {
     GlobalTensor scale;  ///< [1, cols], or one known value; so is `bias`.

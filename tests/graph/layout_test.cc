@@ -31,16 +31,21 @@ TEST_CASE("transposes cancel across concat, slice, gather and padding") {
   CheckCancels("r = Concat(t, u, axis=1)", "return Concat(x, y, axis=3)");
   CheckCancels("r = Slice(Add(t, u), starts=[0,2,0,4], sizes=[2,2,3,3], steps=[1,1,1,-2])",
                "return Slice(Add(x, y), starts=[0,0,4,2], sizes=[2,3,3,2], steps=[1,1,-2,1])");
-  CheckCancels("r = Gather(Add(t, u), i64[3]{0,0,2}, axis=2)", "return Gather(Add(x, y), i64[3]{0,0,2}, axis=1)");
+  CheckCancels("r = Gather(Add(t, u), i64[3]{0,0,2}, axis=2)",
+               "return Gather(Add(x, y), i64[3]{0,0,2}, axis=1)");
   CheckCancels("r = Concat(Broadcast(1, shape=[2,4,1,5]), Add(t, u), axis=2)",
                "a = Add(x, y) return Concat(Broadcast(f32[1,1,1,1]{1}, shape=[2,1,5,4]), a, axis=1)");
 }
 
 TEST_CASE("transposes cancel across a channel shuffle and an upsampling") {
-  CheckCancels("r = Reshape(Transpose(Reshape(Add(t, u), shape=[2,2,2,3,5]), perm=[0,2,1,3,4]), shape=[2,4,3,5])",
-               "return Reshape(Transpose(Reshape(Add(x, y), shape=[2,3,5,2,2]), perm=[0,1,2,4,3]), shape=[2,3,5,4])");
-  CheckCancels("r = Reshape(Broadcast(Reshape(Add(t, u), shape=[2,4,3,1,5,1]), shape=[2,4,3,2,5,2]), shape=[2,4,6,10])",
-               "return Reshape(Broadcast(Reshape(Add(x, y), shape=[2,3,1,5,1,4]), shape=[2,3,2,5,2,4]), shape=[2,6,10,4])");
+  CheckCancels(
+      "r = Reshape(Transpose(Reshape(Add(t, u), shape=[2,2,2,3,5]), perm=[0,2,1,3,4]), shape=[2,4,3,5])",
+      "return Reshape(Transpose(Reshape(Add(x, y), shape=[2,3,5,2,2]), perm=[0,1,2,4,3]), shape=[2,3,5,4])");
+  CheckCancels(
+      "r = Reshape(Broadcast(Reshape(Add(t, u), shape=[2,4,3,1,5,1]), shape=[2,4,3,2,5,2]), "
+      "shape=[2,4,6,10])",
+      "return Reshape(Broadcast(Reshape(Add(x, y), shape=[2,3,1,5,1,4]), shape=[2,3,2,5,2,4]), "
+      "shape=[2,6,10,4])");
 }
 
 TEST_CASE("a residual from a channels-first input reuses its transpose") {
@@ -55,15 +60,18 @@ TEST_CASE("a transpose stays where moving it would add one") {
 }
 
 TEST_CASE("a dense layer takes a flattened map in the order it has") {
-  CheckRewrite(kLayoutPasses, "x: f32[2,3,5,4]", "return MatMul(Reshape(" + First("x") + ", shape=[2,60]), f32[60,7]{...})",
+  CheckRewrite(kLayoutPasses, "x: f32[2,3,5,4]",
+               "return MatMul(Reshape(" + First("x") + ", shape=[2,60]), f32[60,7]{...})",
                "return MatMul(Reshape(x, shape=[2,60]), f32[60,7]{...})");
 }
 
 TEST_CASE("elementwise work moves ahead of a reshape if its operands can follow") {
   const std::string x = "x: f32[6,5]";
-  CheckRewrite({"views", "reshapes"}, x, "return Relu(Add(Reshape(MatMul(x, f32[5,4]{...}), shape=[2,3,4]), f32[4]{...}))",
+  CheckRewrite({"views", "reshapes"}, x,
+               "return Relu(Add(Reshape(MatMul(x, f32[5,4]{...}), shape=[2,3,4]), f32[4]{...}))",
                "return Reshape(Relu(Add(MatMul(x, f32[5,4]{...}), f32[4]{...})), shape=[2,3,4])");
-  CheckUnchanged({"views", "reshapes"}, x, "return Add(Reshape(MatMul(x, f32[5,4]{...}), shape=[2,3,4]), f32[3,1]{...})");
+  CheckUnchanged({"views", "reshapes"}, x,
+                 "return Add(Reshape(MatMul(x, f32[5,4]{...}), shape=[2,3,4]), f32[3,1]{...})");
 }
 
 TEST_CASE("zero padding folds into a convolution, and nothing else does") {

@@ -15,7 +15,8 @@ namespace omlite::test {
 
 using PassNames = std::vector<std::string_view>;
 
-inline Graph OptimizeWith(const PassNames& enabled, const Graph& graph, const Profile& profile = HostProfile()) {
+inline Graph OptimizeWith(const PassNames& enabled, const Graph& graph,
+                          const Profile& profile = HostProfile()) {
   std::vector<std::string> disabled;
   for (const passes::Pass* pass : passes::AllPasses()) {
     if (std::ranges::count(enabled, pass->name) == 0) disabled.emplace_back(pass->name);

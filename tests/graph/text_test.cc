@@ -48,8 +48,10 @@ TEST_CASE("bad text is refused with its line") {
 
 TEST_CASE("control flow checks its bodies' types") {
   CheckFails(Parse("c: f32[] return If(c, then={return 1}, else={return 2})"), "must be a bool");
-  CheckFails(Parse("c: bool[] return If(c, then={return 1}, else={return f32[1]{2}})"), "output 0 is f32[1], but must be f32[]");
-  CheckFails(Parse("c: bool[] a, b = While(c, 1, body={c: bool[] i: f32[] return c, c}) return b"), "output 1 is bool[]");
+  CheckFails(Parse("c: bool[] return If(c, then={return 1}, else={return f32[1]{2}})"),
+             "output 0 is f32[1], but must be f32[]");
+  CheckFails(Parse("c: bool[] a, b = While(c, 1, body={c: bool[] i: f32[] return c, c}) return b"),
+             "output 1 is bool[]");
 }
 
 TEST_CASE("the verifier refuses foreign outputs, bad shapes and deep nesting") {
@@ -62,7 +64,8 @@ TEST_CASE("the verifier refuses foreign outputs, bad shapes and deep nesting") {
   for (size_t depth = 0; depth <= kMaxBodyDepth; ++depth) {
     Must(Verify(nested));
     Graph outer = Must(Parse("c: bool[] return"));
-    outer.AddOutput({"c", Must(outer.AddNode(ops::While{std::make_shared<Graph>(nested)}, outer.inputs()))[0]});
+    outer.AddOutput(
+        {"c", Must(outer.AddNode(ops::While{std::make_shared<Graph>(nested)}, outer.inputs()))[0]});
     nested = outer;
   }
   CheckFails(Verify(nested), "deeper than the limit of 64");

@@ -46,21 +46,22 @@ class Dice {
   uint64_t state_;
 };
 
-/// Grows a graph and computes it alongside. A node that is invalid, too large or wild is left out, and its first
-/// input stands in for it.
+/// Grows a graph and computes it alongside. A node that is invalid, too large or wild is left out, and its
+/// first input stands in for it.
 class Grower {
  public:
   Grower(Dice& dice, const ops::Tensors& inputs, int depth) : dice_(dice), depth_(depth) {
-    for (const Tensor& input : inputs) Remember(*graph_.AddInput("in" + std::to_string(known_.size()), input.type()), input);
+    for (const Tensor& input : inputs)
+      Remember(*graph_.AddInput("in" + std::to_string(known_.size()), input.type()), input);
   }
 
   void Grow(int64_t steps) {
     using Step = Value (Grower::*)(Value);
     const std::vector<Step> kinds = {
-        &Grower::Unary,     &Grower::Binary,    &Grower::Binary,      &Grower::Binary,   &Grower::Select,
-        &Grower::Transpose, &Grower::Reshape,   &Grower::Slice,       &Grower::Broadcast, &Grower::Concat,
-        &Grower::Concat,    &Grower::Reduce,    &Grower::Gather,      &Grower::MatMul,   &Grower::Convolve,
-        &Grower::Convolve,  &Grower::Normalize, &Grower::Activation,  &Grower::Shuffle,  &Grower::Attention,
+        &Grower::Unary,     &Grower::Binary,    &Grower::Binary,     &Grower::Binary,    &Grower::Select,
+        &Grower::Transpose, &Grower::Reshape,   &Grower::Slice,      &Grower::Broadcast, &Grower::Concat,
+        &Grower::Concat,    &Grower::Reduce,    &Grower::Gather,     &Grower::MatMul,    &Grower::Convolve,
+        &Grower::Convolve,  &Grower::Normalize, &Grower::Activation, &Grower::Shuffle,   &Grower::Attention,
         &Grower::Branch,    &Grower::Loop};
     for (int64_t step = 0; step < steps; ++step) {
       const Value x = dice_.OneIn(4) ? dice_.Among(pool_) : pool_.back();
@@ -71,14 +72,16 @@ class Grower {
 
   Graph FinishModel() && {
     AddOutput(pool_.back());
-    for (int64_t i = dice_.Below(4); i > 0; --i) AddOutput(dice_.OneIn(10) ? Weights({2, 3}) : dice_.Among(pool_));
+    for (int64_t i = dice_.Below(4); i > 0; --i)
+      AddOutput(dice_.OneIn(10) ? Weights({2, 3}) : dice_.Among(pool_));
     return std::move(graph_);
   }
 
  private:
   Value Remember(Value value, const Tensor& tensor) {
     known_.push_back(tensor);
-    if (tensor.dtype() == DataType::kF32 && !graph_.info(value).constant && tensor.type().count() > 0) pool_.push_back(value);
+    if (tensor.dtype() == DataType::kF32 && !graph_.info(value).constant && tensor.type().count() > 0)
+      pool_.push_back(value);
     return value;
   }
   Value Constant(const Tensor& tensor) { return Remember(graph_.AddConstant(tensor), tensor); }
@@ -126,7 +129,8 @@ class Grower {
 
   Value Partner(Value x) {
     Shape shape = ShapeOf(x);
-    if (dice_.OneIn(2)) return Find(x, [&](const Shape& other) { return BroadcastShapes(shape, other).has_value(); });
+    if (dice_.OneIn(2))
+      return Find(x, [&](const Shape& other) { return BroadcastShapes(shape, other).has_value(); });
     if (dice_.OneIn(4)) return Number(dice_.Among<float>({0, 1, -1, 0.5, 2}));
     const int64_t varying = dice_.Among<int64_t>({1, Rank(x) - 1, dice_.Below(Rank(x)), -1});
     for (int64_t axis = 0; axis < Rank(x); ++axis) {
@@ -142,7 +146,9 @@ class Grower {
     return Call(dice_.Among<ops::Function>({kRelu, kRelu, kNeg, kAbs, kTanh, kSigmoid, kErf, kGelu}), {x});
   }
 
-  Value Binary(Value x) { return Commuted(dice_.Among<ops::Function>({kAdd, kAdd, kMul, kMul, kSub, kMin, kMax}), x, Partner(x)); }
+  Value Binary(Value x) {
+    return Commuted(dice_.Among<ops::Function>({kAdd, kAdd, kMul, kMul, kSub, kMin, kMax}), x, Partner(x));
+  }
 
   /// Conditions come from the model's own inputs, which no rounding can tip over.
   Value Select(Value x) {
@@ -222,7 +228,8 @@ class Grower {
   }
 
   Value Reduce(Value x) {
-    const Value reduced = Add(ops::Reduce{dice_.Among<Kind>({Kind::kSum, Kind::kMean, Kind::kMax}), SomeAxes(x)}, {x});
+    const Value reduced =
+        Add(ops::Reduce{dice_.Among<Kind>({Kind::kSum, Kind::kMean, Kind::kMax}), SomeAxes(x)}, {x});
     return dice_.OneIn(3) ? reduced : Commuted(kMul, x, Unary(reduced));
   }
 
@@ -245,7 +252,8 @@ class Grower {
     if (Rank(x) < 2) return x;
     if (dice_.OneIn(4)) x = Add(ops::Reshape{{ShapeOf(x)[0], graph_.type(x).count() / ShapeOf(x)[0]}}, {x});
     const int64_t depth = ShapeOf(x).back();
-    const Value weights = Weights({depth, dice_.Among<int64_t>({1, 3, depth % 20 + 1, std::min<int64_t>(depth, 20), 17})});
+    const Value weights =
+        Weights({depth, dice_.Among<int64_t>({1, 3, depth % 20 + 1, std::min<int64_t>(depth, 20), 17})});
     if (dice_.OneIn(4)) Decorate(Add(ops::MatMul{}, {Unary(x), weights}));
     const Value product = Add(ops::MatMul{}, {x, weights});
     return Decorate(dice_.OneIn(4) ? Reshape(product) : product);
@@ -257,7 +265,8 @@ class Grower {
     std::swap(swap[Rank(x) - 1], swap[Rank(x) - 2]);
     const Value keys = Commuted(kMul, Add(ops::Transpose{swap}, {Like(ShapeOf(x))}), Number(0.5));
     const Value scores = Add(ops::MatMul{}, {Commuted(kMul, x, Number(0.25)), keys});
-    const Value mixed = Add(ops::MatMul{}, {Add(ops::Softmax{}, {dice_.OneIn(2) ? scores : Binary(scores)}), x});
+    const Value mixed =
+        Add(ops::MatMul{}, {Add(ops::Softmax{}, {dice_.OneIn(2) ? scores : Binary(scores)}), x});
     return Reshape(Transpose(mixed));
   }
 
@@ -306,30 +315,35 @@ class Grower {
     const auto reduce = [&](Kind kind, Value value) {
       return Add(ops::Reduce{Usually(kind, Kind::kSum), Usually(axes, SomeAxes(x))}, {value});
     };
-    if (dice_.OneIn(4)) return Add(ops::LayerNorm{0.25}, {x, Weights({ShapeOf(x).back()}), Weights({ShapeOf(x).back()})});
+    if (dice_.OneIn(4))
+      return Add(ops::LayerNorm{0.25}, {x, Weights({ShapeOf(x).back()}), Weights({ShapeOf(x).back()})});
     if (dice_.OneIn(3)) {
       const Value exp = Call(kExp, {Call(kSub, {x, Add(ops::Reduce{Kind::kMax, axes}, {x})})});
       return Call(kDiv, {exp, reduce(Kind::kSum, Usually(exp, Call(kAdd, {exp, exp})))});
     }
     const Value centered = Call(kSub, {x, reduce(Kind::kMean, x)});
     const Value variance = reduce(Kind::kMean, Call(kPow, {Usually(centered, x), Number(2)}));
-    return Decorate(Call(kDiv, {Usually(centered, x), Call(kSqrt, {Commuted(kAdd, variance, Number(0.25))})}));
+    return Decorate(
+        Call(kDiv, {Usually(centered, x), Call(kSqrt, {Commuted(kAdd, variance, Number(0.25))})}));
   }
 
   Value Activation(Value x) {
     const Value same = Usually(x, Like(ShapeOf(x)));
     if (dice_.OneIn(3)) return Commuted(kMul, x, Call(kSigmoid, {same}));
-    const Value cubic = Commuted(kAdd, same, Commuted(kMul, Call(kPow, {x, Number(3)}), Number(Usually(0.044715F, 0.2F))));
+    const Value cubic =
+        Commuted(kAdd, same, Commuted(kMul, Call(kPow, {x, Number(3)}), Number(Usually(0.044715F, 0.2F))));
     const Value curve = dice_.OneIn(2) ? Call(kErf, {Call(kDiv, {same, Number(Usually(1.4142135F, 1.2F))})})
                                        : Call(kTanh, {Commuted(kMul, cubic, Number(0.7978846F))});
     const Value gate = Commuted(kAdd, curve, Number(Usually(1.0F, 1.5F)));
     const Value half = Number(Usually(0.5F, 0.6F));
-    return dice_.OneIn(2) ? Commuted(kMul, Commuted(kMul, x, half), gate) : Commuted(kMul, Commuted(kMul, x, gate), half);
+    return dice_.OneIn(2) ? Commuted(kMul, Commuted(kMul, x, half), gate)
+                          : Commuted(kMul, Commuted(kMul, x, gate), half);
   }
 
   Values Arguments(Value x) {
     Values arguments = {x};
-    for (int64_t i = dice_.Below(4); i > 0; --i) arguments.push_back(dice_.OneIn(3) ? dice_.Among(pool_) : Like(ShapeOf(x)));
+    for (int64_t i = dice_.Below(4); i > 0; --i)
+      arguments.push_back(dice_.OneIn(3) ? dice_.Among(pool_) : Like(ShapeOf(x)));
     return arguments;
   }
 
@@ -359,7 +373,8 @@ class Grower {
   Value Loop(Value x) {
     if (depth_ >= 2) return x;
     Values inputs = Arguments(x);
-    const ops::Tensors carried = Known({inputs.begin(), inputs.begin() + 1 + dice_.Below(std::ssize(inputs))});
+    const ops::Tensors carried =
+        Known({inputs.begin(), inputs.begin() + 1 + dice_.Below(std::ssize(inputs))});
     const int64_t trips = dice_.Below(4);
     inputs.insert(inputs.begin(), {Constant(Tensor::Scalar(trips > 0)), Constant(Tensor::Scalar(trips))});
 
@@ -385,7 +400,8 @@ RandomCase MakeRandomCase(uint64_t seed) {
   for (int64_t& size : shape) size = dice.Among<int64_t>({1, 2, 3, 4, 5, 6, 7, 9});
   if (shape.size() == 4) shape[0] = 1 + dice.Below(2);
   ops::Tensors inputs;
-  for (int64_t i = dice.Below(2); i >= 0; --i) inputs.push_back(NoiseOf({DataType::kF32, shape}, dice.Below(1000)));
+  for (int64_t i = dice.Below(2); i >= 0; --i)
+    inputs.push_back(NoiseOf({DataType::kF32, shape}, dice.Below(1000)));
 
   Grower grower(dice, inputs, 0);
   grower.Grow(2 + dice.Below(12));

@@ -11,8 +11,9 @@ struct RandomCase {
   ops::Tensors inputs;  ///< On these, every value is finite and of moderate size.
 };
 
-/// A small f32 graph of odd sizes, with shared values, intermediates that are outputs, views, concats, control
-/// flow, and what each rewrite looks for, intact or slightly wrong. One build always makes the same of a seed.
+/// A small f32 graph of odd sizes, with shared values, intermediates that are outputs, views, concats,
+/// control flow, and what each rewrite looks for, intact or slightly wrong. One build always makes the same
+/// of a seed.
 RandomCase MakeRandomCase(uint64_t seed);
 
 }  // namespace omlite::test
