@@ -14,6 +14,11 @@ from onnx import numpy_helper
 
 Tensor = NDArray[Any]
 
+INT8_SUFFIX = "_int8"
+# In a quantized network, one rounding that goes the other way moves later values by whole steps, so two right
+# engines agree only as a whole.
+LEAST_INT8_COSINE = 0.99
+
 
 def read_tensor(path: Path) -> Tensor:
     return numpy_helper.to_array(onnx.load_tensor(str(path)))
@@ -52,11 +57,24 @@ class Case:
             found.append(Input(value.name, read_tensor(self.data / f"input_{k}.pb"), fixed))
         return found
 
+    def weight_bytes(self) -> int:
+        return sum(numpy_helper.to_array(tensor).nbytes for tensor in onnx.load(str(self.model)).graph.initializer)
+
     def input_files(self) -> list[Path]:
         return _numbered(self.data, "input")
 
     def expected(self) -> list[Tensor]:
         return read_outputs(self.data)
+
+    def fault_in(self, got: Sequence[Tensor]) -> str | None:
+        """Describes how these outputs are wrong, if they are."""
+        want = self.expected()
+        if not self.name.endswith(INT8_SUFFIX) or [x.shape for x in got] != [x.shape for x in want]:
+            return difference(got, want)
+        for k, similarity in enumerate(map(cosine, got, want)):
+            if not similarity >= LEAST_INT8_COSINE:
+                return f"output {k}: its cosine similarity is {similarity:.4f}, under {LEAST_INT8_COSINE}"
+        return None
 
     def write_data(self, inputs: Mapping[str, Tensor], outputs: Mapping[str, Tensor]) -> None:
         self.data.mkdir()
@@ -75,6 +93,11 @@ def read_outputs(folder: Path) -> list[Tensor]:
 
 def _numbered(folder: Path, role: str) -> list[Path]:
     return sorted(folder.glob(f"{role}_*.pb"), key=lambda file: int(file.stem.rpartition("_")[2]))
+
+
+def cosine(a: Tensor, b: Tensor) -> float:
+    x, y = a.astype(np.float64).ravel(), b.astype(np.float64).ravel()
+    return float(x @ y / (np.linalg.norm(x) * np.linalg.norm(y)))
 
 
 def difference(got: Sequence[Tensor], want: Sequence[Tensor]) -> str | None:

@@ -40,7 +40,7 @@ def cpu_name() -> str:
 
 
 def compare(case: Case, scratch: Path, args: argparse.Namespace) -> ModelResult:
-    result = ModelResult(case.name, runs=args.runs or LEAST_RUNS)
+    result = ModelResult(case.name, case.weight_bytes(), runs=args.runs or LEAST_RUNS)
     ours = Omlite(args.bin, case, scratch / OURS)
     engines: dict[str, Engine] = {OURS: ours, **{name: PeerProcess(name, case, scratch / name) for name in args.peers}}
 

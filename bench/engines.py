@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from cases import Case, difference, read_outputs
+from cases import Case, read_outputs
 from process import Failure, call
 from results import Peak, Plan, Round
 
@@ -57,7 +57,7 @@ class Omlite:
         folder = self.work / f"outputs-{threads}"
         folder.mkdir()
         call([*self._command("run", threads), "--output", folder, "--format", "pb"])
-        if found := difference(read_outputs(folder), self.case.expected()):
+        if found := self.case.fault_in(read_outputs(folder)):
             raise Failure(f"wrong {found}")
 
     def time(self, threads: int, runs: int) -> Round:

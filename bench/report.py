@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 from collections.abc import Callable, Sequence
 
+from cases import INT8_SUFFIX
 from results import OURS, ModelResult, Results, Round
 
 Statistic = Callable[[Sequence[Round]], float]
@@ -84,6 +85,25 @@ def _peak_shares(results: Results, threads: int, statistic: Statistic) -> list[s
     return [*(_cell(share(model), ".0%") for model in results.models), ""]
 
 
+def _int8(results: Results, threads: int, statistic: Statistic) -> dict[str, list[str]]:
+    """Each quantized case beside the one that it was made from."""
+    by_name = {model.name: model for model in results.models}
+    pairs = [(model, by_name[name + INT8_SUFFIX]) for name, model in by_name.items() if name + INT8_SUFFIX in by_name]
+    fp32 = [_figure(source, OURS, threads, statistic) for source, _ in pairs]
+    ours = [_figure(int8, OURS, threads, statistic) for _, int8 in pairs]
+    theirs = [_figure(int8, "onnxruntime", threads, statistic) for _, int8 in pairs]
+    sizes = [_ratio(int8.plan.weight_bytes if int8.plan else None, source.onnx_weight_bytes) for source, int8 in pairs]
+    return {
+        "Model": [source.name for source, _ in pairs],
+        "fp32 ms": list(map(_digits, fp32)),
+        "int8 ms": list(map(_digits, ours)),
+        "onnxruntime int8 ms": list(map(_digits, theirs)),
+        "over fp32": [_cell(ratio, ".2f") for ratio in map(_ratio, ours, fp32)],
+        "over onnxruntime": [_cell(ratio, ".2f") for ratio in map(_ratio, ours, theirs)],
+        "of fp32 ONNX weights": [_cell(size, ".1%") for size in sizes],
+    }
+
+
 def _plans(results: Results) -> dict[str, list[str]]:
     plans = {model.name: model.plan for model in results.models if model.plan}
     return {
@@ -117,6 +137,8 @@ def markdown(results: Results, statistic_name: str) -> str:
     for threads in results.threads:
         columns = _comparison(results, threads, statistic) | {"of FMA peak": _peak_shares(results, threads, statistic)}
         parts += [f"### Run time, {_threads(threads)}", _table(columns)]
+        if (int8 := _int8(results, threads, statistic))["Model"]:
+            parts += [f"### int8, {_threads(threads)}", _table(int8)]
     first = results.threads[0]
     parts += [f"### Median load time, {_threads(first)}", _table(_comparison(results, first, _load_ms))]
     if any(model.plan for model in results.models):

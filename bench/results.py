@@ -33,6 +33,7 @@ class Peak:
 @dataclass
 class ModelResult:
     name: str
+    onnx_weight_bytes: int = 0
     plan: Plan | None = None
     runs: int = 0  # in each round
     rounds: dict[str, dict[int, list[Round]]] = field(default_factory=dict)  # by engine, then thread count
