@@ -11,9 +11,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
+import samples
 from cases import Case, Tensor
 
 TRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
@@ -22,15 +22,11 @@ NAMES = [*TRAINED, *SEEDED, "minilm"]
 
 
 def fetch_minilm(path: Path) -> dict[str, Tensor]:
-    """Copies the published ONNX file to `path` and returns 100 seeded tokens, padded to 128."""
+    """Copies the published ONNX file to `path` and returns an input for it."""
     from huggingface_hub import hf_hub_download
 
     shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
-    start, end = 101, 102  # BERT's [CLS] and [SEP]; 0 is padding
-    words = np.random.default_rng(0).integers(2000, 30000, 98)
-    ids = np.zeros((1, 128), np.int64)
-    ids[0, : len(words) + 2] = [start, *words, end]
-    return {"input_ids": ids, "attention_mask": (ids != 0).astype(np.int64), "token_type_ids": np.zeros_like(ids)}
+    return samples.sentence(0)
 
 
 def write_model(name: str, exporter: str, path: Path) -> dict[str, Tensor]:

@@ -12,6 +12,7 @@ import logging
 import tempfile
 from pathlib import Path
 
+import onnxruntime
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, quantize_static
 
 import samples
@@ -47,6 +48,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, metavar="DIR", help="where to write (default: beside the sources)")
     args = parser.parse_intermixed_args()
     logging.disable(logging.WARNING)  # advice to fold batch norms first, which the exporter has done
+    onnxruntime.set_default_logger_severity(3)
 
     output = args.output or args.models
     for name in args.names or NAMES:

@@ -29,11 +29,12 @@ void AddProducers(Conversion& conversion, const OnnxModel& model, const Graph& g
 Status AddGear(Conversion& conversion, std::optional<OnnxModel>& model, bool last, const ImportOptions& gear,
                const CompileOptions& options) {
   Report(options, "importing", 0);
-  OMLITE_ASSIGN(Graph graph, model->Import(gear));
+  std::vector<NodeVerdict> nodes;
+  OMLITE_ASSIGN(Graph graph, model->Import(gear, &nodes));
   Report(options, "importing", 1);
   if (last) AddProducers(conversion, *model, graph, options);
   if (last) model.reset();  // Or it would keep every weight beside its packed form.
-  OMLITE_TRY(conversion.Add(std::move(graph)));
+  OMLITE_TRY(conversion.Add(std::move(graph), nodes));
   return conversion.CheckFallbacks();
 }
 

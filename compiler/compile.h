@@ -14,6 +14,7 @@
 #include "omlite/base/result.h"
 #include "omlite/base/tensor.h"
 #include "omlite/graph/graph.h"
+#include "omlite/graph/precision/options.h"
 #include "omlite/graph/progress.h"
 #include "omlite/importers/onnx.h"
 
@@ -50,6 +51,7 @@ struct CompileOptions {
   bool no_fallback = false;                  ///< Fail rather than make an AI CPU task.
   Gears gears;                               ///< Only for ONNX models.
   std::vector<StatePair> states;
+  PrecisionOptions precision;
   /// Keys and values to store in the file as they are. No run depends on them.
   std::vector<std::pair<std::string, std::string>> properties;
   bool keep_graph_text = false;          ///< Fill CompileSummary::graph_text.

@@ -5,6 +5,7 @@
 #include "omlite/backend/profiles/profile_file.h"
 #include "omlite/compiler/intermediates.h"
 #include "omlite/compiler/plan.h"
+#include "omlite/compiler/precision.h"
 #include "omlite/graph/partition/partition.h"
 #include "omlite/graph/passes/pipeline.h"
 #include "omlite/graph/text.h"
@@ -104,7 +105,7 @@ Result<Conversion> Conversion::Start(const CompileOptions& options) {
   return Conversion(options, profile);
 }
 
-Status Conversion::Add(Graph graph) {
+Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   om::Image& image = contents_->image;
   OMLITE_TRY(Verify(graph));
   if (!options_->aipp.empty()) {
@@ -112,12 +113,14 @@ Status Conversion::Add(Graph graph) {
     OMLITE_TRY(At("--insert_op_conf", preprocessing.status()));
     graph = *std::move(preprocessing);
   }
+  passes::Provenance provenance(graph);
+  OMLITE_ASSIGN(graph, RetypePorts(std::move(graph), *options_));
   OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
 
-  passes::Provenance provenance(graph);
   std::vector<passes::RewriteCount> rewrites;
-  OMLITE_ASSIGN(graph, passes::Optimize(std::move(graph), {image.profile, options_->disabled_passes,
-                                                           &rewrites, options_->progress, &provenance}));
+  OMLITE_ASSIGN(graph, OptimizeAtPrecision(std::move(graph), nodes, *options_,
+                                           {image.profile, options_->disabled_passes, &rewrites,
+                                            options_->progress, &provenance}));
   std::string text = options_->keep_graph_text ? Print(graph, {.comments = true}) : "";
   OMLITE_ASSIGN(schedule::Schedule tasks,
                 schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));

@@ -22,8 +22,8 @@ class Conversion {
   /// Checks the options, and borrows them.
   static Result<Conversion> Start(const CompileOptions& options);
 
-  /// Optimizes, partitions and plans.
-  Status Add(Graph graph);
+  /// Optimizes, partitions and plans. `nodes` are the source model's, if there is one.
+  Status Add(Graph graph, std::span<const NodeVerdict> nodes = {});
   /// Fails if the options forbid fallbacks and the last plan has some.
   Status CheckFallbacks() const;
   const om::Image& image() const { return contents_->image; }

@@ -61,7 +61,7 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
   for (NodeVerdict& node : imported) verdicts.push_back({std::move(node)});
   if (!graph) return graph.status();
 
-  OMLITE_TRY(conversion.Add(*std::move(graph)));
+  OMLITE_TRY(conversion.Add(*std::move(graph), imported));
   AssignEngines(conversion.image().plans[0], options.no_fallback, verdicts);
   return conversion.CheckFallbacks();
 }

@@ -5,6 +5,19 @@
 #include "omlite/ops/nn/conv.h"
 
 namespace omlite {
+namespace {
+
+template <typename Change>
+ops::Op Changed(const ops::Op& product, Change change) {
+  const auto with = [&](auto op) -> ops::Op {
+    change(op);
+    return op;
+  };
+  const auto* conv = product.As<ops::Conv>();
+  return conv != nullptr ? with(*conv) : with(*product.As<ops::MatMul>());
+}
+
+}  // namespace
 
 const ops::Expression* EpilogueOf(const ops::Op& op) {
   if (const auto* conv = op.As<ops::Conv>()) return &conv->epilogue;
@@ -13,12 +26,16 @@ const ops::Expression* EpilogueOf(const ops::Op& op) {
 }
 
 ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue) {
-  const auto with = [&](auto op) -> ops::Op {
-    op.epilogue = epilogue;
-    return op;
-  };
+  return Changed(product, [&](auto& op) { op.epilogue = epilogue; });
+}
+
+int64_t ZeroPointOf(const ops::Op& product) {
   const auto* conv = product.As<ops::Conv>();
-  return conv != nullptr ? with(*conv) : with(*product.As<ops::MatMul>());
+  return conv != nullptr ? conv->zero_point : product.As<ops::MatMul>()->zero_point;
+}
+
+ops::Op WithZeroPoint(const ops::Op& product, int64_t zero_point) {
+  return Changed(product, [&](auto& op) { op.zero_point = zero_point; });
 }
 
 bool IsFused(const ops::Op& op) {

@@ -13,6 +13,8 @@ namespace omlite {
 /// The epilogue of a Conv or MatMul, and null for other operators.
 const ops::Expression* EpilogueOf(const ops::Op& op);
 ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue);
+int64_t ZeroPointOf(const ops::Op& product);
+ops::Op WithZeroPoint(const ops::Op& product, int64_t zero_point);
 
 /// Whether it is a Fused, or a product whose epilogue has steps.
 bool IsFused(const ops::Op& op);

@@ -4,6 +4,7 @@
 
 #include "omlite/importers/import_limits.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/quantized_contrib.h"
 #include "omlite/importers/sized/sized_table.h"
 
 namespace omlite::importer {
@@ -21,6 +22,7 @@ const CustomOperator* FindCustom(const ImportOptions& options, const SourceNode&
 /// Empty if there is a way to convert the node's operator.
 std::string WhyUnknown(const ImportState& state, const SourceNode& node, int64_t opset) {
   if (FindCustom(state.options, node) != nullptr || state.model.FindFunction(node) != nullptr) return "";
+  if (FindContribRow(node.domain, node.type) != nullptr) return "";
   if (node.domain == "ai.onnx.ml")
     return "the classical machine-learning operators (ai.onnx.ml) are not supported";
   if (node.domain.ends_with(".training"))
@@ -195,7 +197,8 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
   } else if (const SourceFunction* function = state_.model.FindFunction(node)) {
     results = CallFunction(*function, use);
   } else {
-    const Handler handler = ChooseHandler(*FindRow(node.type), use, workspace_);
+    const Row* row = node.domain.empty() ? FindRow(node.type) : FindContribRow(node.domain, node.type);
+    const Handler handler = ChooseHandler(*row, use, workspace_);
     Context context(workspace_, *this, std::move(use));
     results = handler(context);
     context.CheckAllRead();

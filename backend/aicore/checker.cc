@@ -5,6 +5,7 @@
 
 #include "omlite/backend/aicore/finding.h"
 #include "omlite/backend/aicore/footprint.h"
+#include "omlite/backend/aicore/overflow.h"
 #include "omlite/backend/aicore/shadow.h"
 #include "omlite/backend/isa/legality.h"
 #include "omlite/backend/isa/table.h"
@@ -59,12 +60,14 @@ class TaskChecker final : public Observer, private RunVisitor {
       order_.Drain(stamp_);
       OMLITE_TRY(RunBlock(launch_, block, local, this));
       OMLITE_TRY(CheckNoFlagLeft());
+      if (overflow_.ok()) overflow_ = watch_.Settle();
     }
-    return Ok();
+    return overflow_;
   }
 
   Status OnIssue(const Issue& issue) override {
     OMLITE_TRY(Record(issue));
+    if (overflow_.ok()) overflow_ = watch_.OnIssue(issue);
     if (launch_.profile.in_order) order_.Drain(stamp_ - 1);
     if (issue.instruction->tiles.empty()) return Synchronize(issue);
     if (IsEmpty(issue)) return Ok();
@@ -320,6 +323,8 @@ class TaskChecker final : public Observer, private RunVisitor {
   const PipeOrder::Clock* ended_ = nullptr;
   Visiting visiting_;
   std::optional<Finding> finding_;
+  OverflowWatch watch_;
+  Status overflow_;  ///< Reported last, since a fault of order may be its cause.
 };
 
 }  // namespace

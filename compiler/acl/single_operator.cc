@@ -264,6 +264,7 @@ Result<CompiledModel> CompileOperator(const OperatorCall& call, CompileOptions o
   const Signature signature = SignatureOf(call);
   for (size_t i = 0; i < signature.size(); ++i)
     options.properties.emplace_back(kSignatureKeys[i], signature[i]);
+  if (options.precision.mode == PrecisionMode::kDefault) options.precision.mode = PrecisionMode::kOrigin;
   return Compile(*std::move(graph), options);
 }
 

@@ -48,6 +48,7 @@ MaybePatch FoldConstants(const Site& site) {
   }
   // A loop might never end.
   if (node.inputs.empty() || !ops::BodiesOf(node.op).empty() || KeepsBroadcasts(site)) return std::nullopt;
+  if (ExpandsWeights(node.op, graph.type(node.inputs[0]))) return std::nullopt;
   if (!IsWorthFolding(stored_bytes, TotalBytes(graph, node.outputs))) return std::nullopt;
 
   ops::Tensors inputs;

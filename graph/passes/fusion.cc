@@ -67,9 +67,41 @@ std::optional<Formula> Compose(const Dataflow& graph, const Formula& inner, Valu
     if (outer.inputs[i] == link) outer_numbers[i] = linked;
   }
   AppendSteps(outer.expression, outer_numbers, result.expression);
-  if (result.inputs.size() > kMaxFusedInputs || result.expression.steps.size() > kMaxFusedSteps)
+  // Each conversion brings a scale and a zero point, which cost next to nothing.
+  const size_t conversions = std::ranges::count_if(result.expression.steps, [](const auto& step) {
+    return step.function == Function::kQuantize || step.function == Function::kDequantize;
+  });
+  if (result.inputs.size() > std::min(kMaxFusedInputs + (2 * conversions), 2 * kMaxFusedInputs) ||
+      result.expression.steps.size() > kMaxFusedSteps)
     return std::nullopt;
   return result;
+}
+
+/// The site's formula with the Dequantize nodes that it reads, shared or not: bytes are cheaper to read than
+/// floats.
+std::optional<Formula> FormulaFromBytes(const Site& site) {
+  std::optional<Formula> formula = FormulaOf(site.node());
+  for (const Value input : site.node().inputs) {
+    const Call call = formula ? CallOf(site.graph, input, Function::kDequantize) : Call{};
+    if (!call || std::ranges::count(formula->inputs, input) == 0) continue;
+    if (auto wider = Compose(site.graph, *FormulaOf(site.graph.node(call.id)), input, *formula))
+      formula = std::move(wider);
+  }
+  return formula;
+}
+
+/// Whether only the site reads `value`, itself or through a Dequantize.
+bool IsPrivateTo(const Site& site, Value value) {
+  const std::optional<NodeId> reader = site.graph.SoleReader(value);
+  return reader &&
+         (*reader == site.id || site.graph.SoleReader(site.graph.node(*reader).outputs[0]) == site.id);
+}
+
+/// A Dequantize that its elementwise reader will take in.
+bool IsLeftToReader(const Site& site) {
+  const std::optional<NodeId> reader = site.graph.SoleReader(site.output());
+  return CallOf(site.graph, site.output(), Function::kDequantize) && reader &&
+         FormulaOf(site.graph.node(*reader));
 }
 
 MaybePatch BecomeIfOnCore(const Site& site, const ops::Op& op, const Values& inputs) {
@@ -81,11 +113,11 @@ MaybePatch BecomeIfOnCore(const Site& site, const ops::Op& op, const Values& inp
 /// The site is the product's only reader, so its other operands cannot depend on the product.
 MaybePatch FuseIntoProduct(const Site& site) {
   const Dataflow& graph = site.graph;
-  const std::optional<Formula> outer = FormulaOf(site.node());
-  if (!outer || outer->expression.steps.empty()) return std::nullopt;
+  const std::optional<Formula> outer = FormulaFromBytes(site);
+  if (!outer || outer->expression.steps.empty() || IsLeftToReader(site)) return std::nullopt;
   Values links = outer->inputs;
   std::erase_if(links, [&](Value link) {
-    return ProductOf(graph, link) == nullptr || !graph.SoleReader(link) ||
+    return ProductOf(graph, link) == nullptr || !IsPrivateTo(site, link) ||
            graph.shape(link) != graph.shape(site.output());
   });
   std::ranges::sort(links, [&](Value a, Value b) { return IsLater(graph, a, b); });
@@ -112,8 +144,8 @@ MaybePatch FuseWithProducer(const Site& site) {
   const int64_t count = graph.type(site.output()).count();
   for (const Value link : outer->inputs) {
     const std::optional<NodeId> producer = graph.info(link).producer;
-    if (!producer || !graph.SoleReader(link) || (graph.type(link).count() < count && count > kMaxRecomputed))
-      continue;
+    const bool takes = graph.SoleReader(link) || CallOf(graph, link, Function::kDequantize);
+    if (!producer || !takes || (graph.type(link).count() < count && count > kMaxRecomputed)) continue;
     const std::optional<Formula> inner = FormulaOf(graph.node(*producer));
     const std::optional<Formula> fused = inner ? Compose(graph, *inner, link, *outer) : std::nullopt;
     if (!fused) continue;

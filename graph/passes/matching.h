@@ -14,6 +14,9 @@ namespace omlite::passes {
 using ops::Function;
 using Call = Match<ops::Elementwise>;
 
+/// Fewer quantized weights than this are not worth a task that dequantizes them in each run.
+inline constexpr int64_t kLeastSmallWeights = 4096;
+
 /// The node that makes `value`, if it applies `function`.
 Call CallOf(const Dataflow& graph, Value value, Function function);
 

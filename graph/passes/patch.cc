@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::passes {
@@ -10,6 +11,14 @@ bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes) {
   constexpr int64_t kMaxGrowth = 8;  // As when bytes become doubles.
   constexpr int64_t kSmallBytes = int64_t{16} << 20;
   return result_bytes <= std::max(kSmallBytes, kMaxGrowth * input_bytes);
+}
+
+bool ExpandsWeights(const ops::Op& op, const TensorType& first_input) {
+  if (!IsInteger(first_input.dtype) || first_input.rank() < 2) return false;
+  if (const auto* single = op.As<ops::Elementwise>()) return single->function == ops::Function::kDequantize;
+  const auto* fused = op.As<ops::Fused>();
+  return fused != nullptr && std::ranges::count(fused->expression.steps, ops::Function::kDequantize,
+                                                &ops::Expression::Step::function) > 0;
 }
 
 const ValueInfo& Patch::info(Value value) const {
@@ -49,6 +58,7 @@ Value Patch::AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> sour
   const Values outputs = AddNode(std::move(op), inputs, source);
   if (outputs.empty()) return inputs[0];
   const NewNode& node = nodes_.back();
+  if (inputs.empty() || ExpandsWeights(node.op, type(inputs[0]))) return outputs[0];
   ops::Tensors known;
   int64_t bytes = 0;
   for (const Value input : inputs) {

@@ -11,6 +11,9 @@ namespace omlite::passes {
 
 /// Whether to store a result that can be computed from constants, given the bytes of both.
 bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes);
+/// Whether it turns a matrix of quantized numbers into floats. Only the passes for weights decide to fold
+/// that.
+bool ExpandsWeights(const ops::Op& op, const TensorType& first_input);
 
 /// A change to a graph that has not been made yet: new constants and nodes, and the values that they replace.
 /// Nodes that lose their last reader are removed when it is applied. If an addition fails, say by passing a

@@ -11,13 +11,21 @@ namespace {
 /// Passes that run together until none of their rules matches.
 using Stage = std::vector<const Pass*>;
 
-std::vector<Stage> Stages() {
+std::vector<Stage> SimplifyingStages() {
   return {
-      {&kDeadCode, &kConstantFolding, &kAlgebra, &kViews},
+      {&kDeadCode, &kConstantFolding, &kAlgebra, &kViews, &kQuantized},
+      {&kConstantFolding, &kDequantizeWeights, &kAlgebra, &kViews},
       {&kCommonSubexpressions, &kBodyInputs},
       {&kActivations, &kNormalizations, &kViews},
       {&kViews, &kLayout, &kFoldPadding},
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
+      {&kIntegerProducts},
+  };
+}
+
+std::vector<Stage> FusingStages() {
+  return {
+      {&kDeadCode, &kSmallWeights},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
       {&kAttention},
@@ -26,6 +34,13 @@ std::vector<Stage> Stages() {
       {&kMergeGroups, &kWinograd},
       {&kStripes},
   };
+}
+
+std::vector<Stage> Stages(Phase phase = Phase::kBoth) {
+  if (phase == Phase::kFuse) return FusingStages();
+  std::vector<Stage> stages = SimplifyingStages();
+  if (phase == Phase::kBoth) std::ranges::move(FusingStages(), std::back_inserter(stages));
+  return stages;
 }
 
 bool IsDisabled(const Pass& pass, std::span<const std::string> disabled) {
@@ -78,7 +93,7 @@ Status CheckPassNames(std::span<const std::string> names) {
 Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
   Rewriter rewriter(graph, options.profile, options.counts, options.provenance);
   graph = {};  // Or it would keep the weights that rules replace.
-  std::vector<Stage> stages = Stages();
+  std::vector<Stage> stages = Stages(options.phase);
   for (size_t i = 0; i < stages.size(); ++i) {
     std::erase_if(stages[i], [&](const Pass* pass) { return IsDisabled(*pass, options.disabled); });
     OMLITE_TRY(rewriter.Run(stages[i]));

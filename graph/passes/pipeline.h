@@ -9,6 +9,9 @@
 
 namespace omlite::passes {
 
+/// Simplifying ends with plain operators and folded weights. Fusing makes tasks of them.
+enum class Phase : uint8_t { kBoth, kSimplify, kFuse };
+
 /// All is borrowed.
 struct OptimizeOptions {
   const Profile& profile;
@@ -16,6 +19,7 @@ struct OptimizeOptions {
   std::vector<RewriteCount>* counts = nullptr;
   ProgressListener* progress = nullptr;
   Provenance* provenance = nullptr;
+  Phase phase = Phase::kBoth;
 };
 
 /// In the order in which they first run.

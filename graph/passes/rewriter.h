@@ -28,6 +28,7 @@ class Rewriter {
            Provenance* provenance = nullptr);
 
   const Dataflow& graph() const { return graph_; }
+  const Profile& profile() const { return profile_; }
   /// The graph once all is done.
   Result<Graph> Finish();
 

@@ -3,6 +3,7 @@
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/window.h"
 #include "omlite/ops/math/elementwise.h"
+#include "omlite/ops/math/matmul.h"
 
 namespace omlite::importer {
 namespace {
@@ -16,28 +17,61 @@ struct Granularity {
 
 Granularity ReadGranularity(Context& c) { return {c.Int("axis", 1), c.Int("block_size", 0)}; }
 
-/// `parameter` in a shape that broadcasts to that of `x`.
-Value Spread(Context& c, Value parameter, Value x, Granularity granularity) {
-  if (c.count(parameter) == 1) return c.Reshape(parameter, {});
-  const int64_t axis = Axis(granularity.axis, c.rank(x));
-  const int64_t size = c.dim(x, axis);
-  if (granularity.block == 0) return c.Trail(c.Reshape(parameter, {size}), c.rank(x) - axis - 1);
+/// A tensor in the shape to which its scales and zero points broadcast. With blocks, that is the tensor
+/// padded to whole blocks, with an axis for the place within one.
+class Blocks {
+ public:
+  Blocks(Context& c, Value x, Granularity granularity) : c_(c), x_(x), given_(granularity) {
+    Require(given_.block >= 0, "the block size is negative");
+    if (c.count(c.input(1)) == 1) given_.block = 0;
+    if (given_.block == 0) return;
+    given_.axis = Axis(given_.axis, c.rank(x));
+    given_.block = std::min(given_.block, std::max<int64_t>(size(), 1));
+  }
 
-  Require(granularity.block > 0, "the block size is negative");
-  const int64_t block = std::min(granularity.block, std::max<int64_t>(size, 1));
-  Shape shape = c.shape(x);
-  shape[axis] = CeilDiv(size, block);
-  Require(c.shape(parameter) == shape, "blocks of {} need parameters of shape {}, not {}", granularity.block,
-          ToString(shape), ToString(c.shape(parameter)));
-  Shape repeated = shape;
-  repeated.insert(repeated.begin() + axis + 1, block);
-  shape[axis] *= block;
-  return c.Slice(c.Reshape(c.Broadcast(c.Unsqueeze(parameter, axis + 1), repeated), shape), axis, 0, size);
-}
+  Value Split() const {
+    if (given_.block == 0) return x_;
+    Shape shape = WithSize(CeilDiv(size(), given_.block));
+    shape.insert(shape.begin() + given_.axis + 1, given_.block);
+    return c_.Reshape(c_.Pad(x_, given_.axis, 0, RoundUp(size(), given_.block) - size()), shape);
+  }
 
-/// Rounds `scaled`, adds the zero point, which may be absent, and saturates to `type`.
-Value Saturate(Context& c, Value scaled, std::optional<Value> zero, DataType type, bool saturate = true) {
-  Value y = c.Widen(scaled);
+  Value Join(Value y) const {
+    if (given_.block == 0) return y;
+    return c_.Slice(c_.Reshape(y, WithSize(RoundUp(size(), given_.block))), given_.axis, 0, size());
+  }
+
+  Value Spread(Value parameter) const {
+    if (c_.count(parameter) == 1) return c_.Reshape(parameter, {});
+    const int64_t axis = Axis(given_.axis, c_.rank(x_));
+    if (given_.block == 0) return c_.Trail(c_.Reshape(parameter, {size()}), c_.rank(x_) - axis - 1);
+    const Shape shape = WithSize(CeilDiv(size(), given_.block));
+    Require(c_.shape(parameter) == shape, "blocks of {} need parameters of shape {}, not {}", given_.block,
+            ToString(shape), ToString(c_.shape(parameter)));
+    return c_.Unsqueeze(parameter, axis + 1);
+  }
+
+ private:
+  int64_t size() const { return c_.dim(x_, given_.axis); }
+  Shape WithSize(int64_t size) const {
+    Shape shape = c_.shape(x_);
+    shape[given_.axis] = size;
+    return shape;
+  }
+
+  Context& c_;
+  Value x_;
+  Granularity given_;
+};
+
+bool IsLevelType(DataType type) { return IsInteger(type) && BitsOf(type) <= 16; }
+
+/// x / scale in the type of both, rounded, plus the zero point, which may be absent, saturated to `type`.
+Value Quantized(Context& c, Value x, Value scale, std::optional<Value> zero, DataType type,
+                bool saturate = true) {
+  if (IsLevelType(type) && c.dtype(x) == DataType::kF32)
+    return c.Apply(Function::kQuantize, {x, scale, zero ? *zero : c.Scalar(type, 0)});
+  Value y = c.Widen(c.Div(x, scale));
   if (IsFloat(type)) {
     if (zero) y = c.Add(y, c.Cast(*zero, c.dtype(y)));
     return c.Emit(ops::Elementwise{Function::kCast, type, {.saturate = saturate}}, {y});
@@ -56,26 +90,30 @@ DataType ScaleType(Context& c, Value scale) {
 }
 
 Values QuantizeLinear(Context& c) {
-  const Value x = c.input(0);
-  const Granularity granularity = ReadGranularity(c);
+  const Blocks blocks(c, c.input(0), ReadGranularity(c));
   std::optional<Value> zero = c.optional_input(2);
   const DataType type = c.Type("output_dtype", zero ? c.dtype(*zero) : DataType::kU8);
   Require(!zero || c.dtype(*zero) == type, "output_dtype differs from the zero point's type");
-  if (zero) zero = Spread(c, *zero, x, granularity);
+  if (zero) zero = blocks.Spread(*zero);
   const DataType precision = c.Type("precision", ScaleType(c, c.input(1)));
-  const Value scale = Spread(c, c.Cast(c.input(1), precision), x, granularity);
-  return {Saturate(c, c.Div(c.Cast(x, precision), scale), zero, type, c.Flag("saturate", true))};
+  const Value scale = blocks.Spread(c.Cast(c.input(1), precision));
+  return {blocks.Join(
+      Quantized(c, c.Cast(blocks.Split(), precision), scale, zero, type, c.Flag("saturate", true)))};
 }
 
 Values DequantizeLinear(Context& c) {
-  const Value x = c.input(0);
-  const Granularity granularity = ReadGranularity(c);
-  const auto parameter = [&](size_t index) {
-    return Spread(c, c.Cast(c.input(index), DataType::kF32), x, granularity);
-  };
-  Value y = c.Cast(x, DataType::kF32);
-  if (c.has_input(2)) y = c.Sub(y, parameter(2));
-  return {c.Cast(c.Mul(y, parameter(1)), c.Type("output_dtype", ScaleType(c, c.input(1))))};
+  const Blocks blocks(c, c.input(0), ReadGranularity(c));
+  const Value x = blocks.Split();
+  const Value scale = blocks.Spread(c.Cast(c.input(1), DataType::kF32));
+  const Value zero = c.has_input(2) ? blocks.Spread(c.input(2)) : c.Scalar(c.dtype(x), 0);
+  Value y = x;
+  if (IsLevelType(c.dtype(x))) {
+    y = c.Apply(Function::kDequantize, {x, scale, zero});
+  } else {
+    y = c.Cast(x, DataType::kF32);
+    y = c.Mul(c.has_input(2) ? c.Sub(y, c.Cast(zero, DataType::kF32)) : y, scale);
+  }
+  return {c.Cast(blocks.Join(y), c.Type("output_dtype", ScaleType(c, c.input(1))))};
 }
 
 Values DynamicQuantizeLinear(Context& c) {
@@ -84,8 +122,8 @@ Values DynamicQuantizeLinear(Context& c) {
   const Value low = c.Min(extreme(ReduceKind::kMin), 0);
   const Value high = c.Max(extreme(ReduceKind::kMax), 0);
   const Value scale = c.Where(c.Equal(low, high), 1, c.Div(c.Sub(high, low), 255));
-  const Value zero = Saturate(c, c.Div(c.Sub(0, low), scale), std::nullopt, DataType::kU8);
-  return {Saturate(c, c.Div(x, scale), zero, DataType::kU8), scale, zero};
+  const Value zero = Quantized(c, c.Sub(0, low), scale, std::nullopt, DataType::kU8);
+  return {Quantized(c, x, scale, zero, DataType::kU8), scale, zero};
 }
 
 /// A factor of a quantized product. Its zero point broadcasts to it, and is absent if it is known to be 0.
@@ -107,12 +145,33 @@ Value AlongColumns(Context& c, Value parameter) {
 QuantizedFactor ReadFactor(Context& c, size_t values, size_t zero, Value (*line_up)(Context&, Value)) {
   QuantizedFactor factor{c.input(values), c.optional_input(zero)};
   Require(SizeOf(c.dtype(factor.values)) == 1, "input {} must have an 8-bit type", values);
+  // Tile programs take signed weights.
+  if (line_up == AlongColumns && c.dtype(factor.values) == DataType::kU8 && c.IsConstant(factor.values)) {
+    const auto shifted = [&](Value value) {
+      return c.Cast(c.Apply(Function::kXor, {value, 128}), DataType::kI8);
+    };
+    factor = {shifted(factor.values), shifted(factor.zero ? *factor.zero : c.Scalar(DataType::kU8, 0))};
+  }
   if (factor.zero && c.IsConstant(*factor.zero)) {
     const std::vector<double> points = c.ToDoubles(*factor.zero, "the zero point");
     if (std::ranges::count(points, 0.0) == std::ssize(points)) factor.zero.reset();
   }
   if (factor.zero) factor.zero = line_up(c, *factor.zero);
   return factor;
+}
+
+/// Takes the zero point away from `factor` if it is one known number, which a product can subtract by itself.
+int64_t TakeKnownZero(Context& c, QuantizedFactor& factor) {
+  if (!factor.zero || !c.IsConstant(*factor.zero) || c.count(*factor.zero) != 1) return 0;
+  return c.ToInt(*std::exchange(factor.zero, std::nullopt), "the zero point");
+}
+
+/// `product` of `x` and ones in place of `weights`. Unless outputs read different inputs, one column serves
+/// all.
+Value SumsOfInput(Context& c, const ops::Op& product, Value x, Value weights, bool grouped) {
+  Shape shape = c.shape(weights);
+  if (!grouped) shape.back() = 1;
+  return c.Emit(product, {x, c.Constant(c.Evaluate(c.Full(DataType::kI8, shape, 1), "the ones"))});
 }
 
 Value Centred(Context& c, const QuantizedFactor& factor, DataType type) {
@@ -122,17 +181,16 @@ Value Centred(Context& c, const QuantizedFactor& factor, DataType type) {
 
 /// The sum of (a - za)(b - zb) is that of ab, less zb times that of a, less za times that of (b - zb). The
 /// heavy part thus stays a product of 8-bit tensors.
-Value QuantizedMatMul(Context& c, const QuantizedFactor& a, const QuantizedFactor& b) {
+Value QuantizedMatMul(Context& c, QuantizedFactor a, const QuantizedFactor& b) {
   constexpr DataType kSum = DataType::kI32;
   if (!IsInteger(c.dtype(a.values)) || !IsInteger(c.dtype(b.values))) {
     return c.MatMul(Centred(c, a, DataType::kF32), Centred(c, b, DataType::kF32));
   }
   if (c.rank(a.values) < 2 || c.rank(b.values) < 2) return c.MatMul(Centred(c, a, kSum), Centred(c, b, kSum));
-  Value sum = c.MatMul(a.values, b.values);
-  if (b.zero) {
-    const Value rows = c.Reduce(ReduceKind::kSum, c.Cast(a.values, kSum), {c.rank(a.values) - 1});
-    sum = c.Sub(sum, c.Mul(rows, c.Cast(*b.zero, kSum)));
-  }
+  const ops::MatMul matmul{.zero_point = TakeKnownZero(c, a)};
+  Value sum = c.Emit(matmul, {a.values, b.values});
+  if (b.zero)
+    sum = c.Sub(sum, c.Mul(SumsOfInput(c, matmul, a.values, b.values, false), c.Cast(*b.zero, kSum)));
   if (a.zero) {
     const Value columns = c.Reduce(ReduceKind::kSum, Centred(c, b, kSum), {c.rank(b.values) - 2});
     sum = c.Sub(sum, c.Mul(columns, c.Cast(*a.zero, kSum)));
@@ -140,10 +198,11 @@ Value QuantizedMatMul(Context& c, const QuantizedFactor& a, const QuantizedFacto
   return sum;
 }
 
-/// As QuantizedMatMul, with a channels-last result. Padding stands for the real value 0, so it is done first,
-/// with the input's zero point.
+/// As QuantizedMatMul, with a channels-last result. Padding stands for the real value 0, so with a zero point
+/// that is not known it is done first.
 Value QuantizedConv(Context& c, QuantizedFactor x, QuantizedFactor w) {
   ops::Conv conv = ReadConv(c, x.values, w.values);
+  conv.zero_point = TakeKnownZero(c, x);
   x.values = c.ChannelsLast(x.values);
   w.values = ChannelsLastWeight(c, w.values);
   for (size_t axis = 0; x.zero && axis < conv.window.strides.size(); ++axis) {
@@ -152,7 +211,10 @@ Value QuantizedConv(Context& c, QuantizedFactor x, QuantizedFactor w) {
               std::exchange(conv.window.pads_after[axis], 0), *x.zero);
   }
   Value sum = c.Emit(conv, {x.values, w.values});
-  if (w.zero) sum = c.Sub(sum, c.Emit(conv, {x.values, c.Broadcast(*w.zero, c.shape(w.values))}));
+  if (w.zero) {
+    const Value totals = SumsOfInput(c, conv, x.values, w.values, conv.groups > 1);
+    sum = c.Sub(sum, c.Mul(totals, c.Cast(*w.zero, DataType::kI32)));
+  }
   if (x.zero) {
     const Value filters =
         c.Reduce(ReduceKind::kSum, Centred(c, w, DataType::kI32), AxisRange(0, c.rank(sum) - 1));
@@ -167,7 +229,8 @@ Value Requantize(Context& c, Value sum) {
   const Value factor =
       c.Div(c.Mul(AlongRows(c, scale(1)), AlongColumns(c, scale(4))), AlongRows(c, scale(6)));
   const Value zero = AlongRows(c, c.input(7));
-  return Saturate(c, c.Mul(c.Cast(sum, DataType::kF32), factor), zero, c.dtype(zero));
+  return Quantized(c, c.Mul(c.Cast(sum, DataType::kF32), factor), c.Scalar(DataType::kF32, 1), zero,
+                   c.dtype(zero));
 }
 
 Values MatMulInteger(Context& c) {

@@ -89,6 +89,7 @@ void CheckTensors(const ops::Tensors& got, const ops::Tensors& wanted, double to
 
 void CheckCompiled(const Graph& graph, const ops::Tensors& inputs, CompileOptions options, double tolerance) {
   const ops::Tensors wanted = Must(Evaluate(graph, inputs));
+  if (options.precision.mode == PrecisionMode::kDefault) options.precision.mode = PrecisionMode::kOrigin;
   for (const Profile* profile : {&HostProfile(), &StagedProfile()}) {
     INFO("on ", std::string(profile->name.data()));
     options.profile = profile;

@@ -25,7 +25,6 @@ constexpr const char* kTuningFlags[] = {"--ac_parallel_enable",
                                         "--enable_small_channel",
                                         "--host_env_cpu",
                                         "--host_env_os",
-                                        "--keep_dtype",
                                         "--oo_level",
                                         "--op_compiler_cache_dir",
                                         "--op_compiler_cache_mode",
@@ -43,9 +42,9 @@ struct RefusedFlag {
 
 constexpr RefusedFlag kRefusedFlags[] = {
     {"--input_shape_range", "list the shapes with --input_shape and --dynamic_dims"},
-    {"--compression_optimize_conf", "quantize the ONNX model before converting it"},
-    {"--customize_dtypes", "the model's own types are kept"},
-    {"--modify_mixlist", "the model's own types are kept"},
+    {"--compression_optimize_conf", "use --quantize"},
+    {"--customize_dtypes", "use --keep_dtype"},
+    {"--modify_mixlist", "use --keep_dtype"},
     {"--enable_compress_weight", "weights are stored as they are", true},
     {"--is_input_adjust_hw_layout", "inputs keep the model's own layout", true},
     {"--is_output_adjust_hw_layout", "outputs keep the model's own layout", true}};
@@ -69,34 +68,6 @@ void UseNearestProfile(std::string& soc_version) {
     soc_version = profile;
     return;
   }
-}
-
-/// From "FP32" or "UINT8".
-std::optional<DataType> AtcType(std::string name) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  for (const auto& [theirs, ours] :
-       {std::pair<std::string_view, const char*>{"fp", "f"}, {"uint", "u"}, {"int", "i"}, {"double", "f64"}})
-    if (name.starts_with(theirs)) return DataTypeFromName(name.replace(0, theirs.size(), ours));
-  return DataTypeFromName(name);
-}
-
-/// `entry` is "TYPE" for all outputs, or "node:index:TYPE" for one of --out_nodes.
-Status CheckOutputType(const std::string& entry, const std::vector<std::string>& out_nodes,
-                       const CompileSummary& summary) {
-  const size_t colon = entry.rfind(':');
-  const std::optional<DataType> type = AtcType(entry.substr(colon + 1));
-  if (!type) return Error(Code::kInvalidArgument, "'{}' names no type, such as FP32", entry);
-  const size_t chosen = std::ranges::find(out_nodes, entry.substr(0, colon)) - out_nodes.begin();
-  if (colon != std::string::npos && chosen == out_nodes.size())
-    return Error(Code::kInvalidArgument, "'{}' is not in --out_nodes", entry.substr(0, colon));
-  for (size_t i = 0; i < summary.outputs.size(); ++i) {
-    const CompileSummary::Port& output = summary.outputs[i];
-    if ((colon != std::string::npos && i != chosen) || output.type.dtype == *type) continue;
-    return Error(Code::kUnsupported,
-                 "output '{}' is {}, and changing it to {} is not supported; leave the flag out", output.name,
-                 Name(output.type.dtype), Name(*type));
-  }
-  return Ok();
 }
 
 }  // namespace
@@ -128,12 +99,7 @@ std::vector<Option> AtcFlags::Options() {
        .target = &log_,
        .help = "No effect",
        .choices = {"debug", "info", "warning", "error", "null"}},
-      {"--fusion_switch_file", &fusion_switch_file_, "FILE", "Switches fusions off, by atc's names"},
-      {"--precision_mode", &precision_mode_, "MODE",
-       "must_keep_origin_dtype, or another that allows the model's types"},
-      {"--precision_mode_v2", &precision_mode_v2_, "MODE", "origin"},
-      {"--output_type", &output_type_, "TYPES", "Only the types that the outputs have"},
-      {"--input_fp16_nodes", &input_fp16_nodes_, "NAMES", "Only inputs that are f16"}};
+      {"--fusion_switch_file", &fusion_switch_file_, "FILE", "Switches fusions off, by atc's names"}};
   tuning_.resize(std::size(kTuningFlags));
   refused_.resize(std::size(kRefusedFlags));
   for (size_t i = 0; i < tuning_.size(); ++i)
@@ -160,50 +126,18 @@ Status AtcFlags::CheckSupported() const {
     if (std::ranges::any_of(Split(refused_[i], ','), asks))
       return Error(Code::kUnsupported, "{} would change the results, and is not supported: {}", name, remedy);
   }
-  return CheckPrecision();
-}
-
-Status AtcFlags::CheckPrecision() const {
-  if (!precision_mode_.empty() && !precision_mode_v2_.empty())
-    return Error(Code::kInvalidArgument, "--precision_mode cannot be combined with --precision_mode_v2");
-  // The last two allow a narrower type only for an operator that lacks f32, and none does.
-  constexpr std::string_view kKeeping[] = {"", "must_keep_origin_dtype", "force_fp32", "allow_fp32_to_fp16",
-                                           "allow_fp32_to_bf16"};
-  const bool first = std::ranges::count(kKeeping, precision_mode_) == 0;
-  if (!first && (precision_mode_v2_.empty() || precision_mode_v2_ == "origin")) return Ok();
-  return Error(Code::kUnsupported,
-               "{}={} is not supported; leave it out, or use {}, to compute in the model's own types",
-               first ? "--precision_mode" : "--precision_mode_v2",
-               first ? precision_mode_ : precision_mode_v2_, first ? "must_keep_origin_dtype" : "origin");
+  return Ok();
 }
 
 Status AtcFlags::Apply(CompileOptions& options) const {
   for (size_t i = 0; i < tuning_.size(); ++i)
     if (!tuning_[i].empty())
       Print("Note: {} has no effect here; it matters only on real hardware\n", kTuningFlags[i]);
-  if (!precision_mode_.empty() && precision_mode_ != "must_keep_origin_dtype")
-    Print("Note: --precision_mode={} keeps the model's own types here\n", precision_mode_);
   UseNearestProfile(options.soc_version);
   if (!input_format_.empty()) options.properties.emplace_back(om::kInputFormatKey, input_format_);
   if (fusion_switch_file_.empty()) return Ok();
   OMLITE_ASSIGN(const auto passes, ReadFusionSwitches(fusion_switch_file_));
   options.disabled_passes.insert(options.disabled_passes.end(), passes.begin(), passes.end());
-  return Ok();
-}
-
-Status AtcFlags::CheckTypes(const CompileOptions& options, const CompileSummary& summary) const {
-  for (const std::string& entry : Split(output_type_, ';'))
-    OMLITE_TRY(At("--output_type", CheckOutputType(entry, options.onnx.out_nodes, summary)));
-  for (const std::string& name : Split(input_fp16_nodes_, ';')) {
-    const auto input = std::ranges::find(summary.inputs, name, &CompileSummary::Port::name);
-    if (input == summary.inputs.end())
-      return Error(Code::kInvalidArgument, "--input_fp16_nodes: the model has no input '{}'", name);
-    if (input->type.dtype == DataType::kF16) continue;
-    return Error(
-        Code::kUnsupported,
-        "--input_fp16_nodes: input '{}' is {}, and changing it to f16 is not supported; leave the flag out",
-        name, Name(input->type.dtype));
-  }
   return Ok();
 }
 

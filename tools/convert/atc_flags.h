@@ -21,21 +21,13 @@ class AtcFlags {
   Status CheckSupported() const;
   /// Prints a note for each flag that has no effect, or another than on a board.
   Status Apply(CompileOptions& options) const;
-  /// Fails if the flags ask for other element types than the model has.
-  Status CheckTypes(const CompileOptions& options, const CompileSummary& summary) const;
 
  private:
-  Status CheckPrecision() const;
-
   std::string framework_;
   std::string weight_;
   std::string input_format_;
   std::string log_;
   std::string fusion_switch_file_;
-  std::string precision_mode_;
-  std::string precision_mode_v2_;
-  std::string output_type_;
-  std::string input_fp16_nodes_;
   std::vector<std::string> tuning_;   ///< The values of the flags that only tune hardware.
   std::vector<std::string> refused_;  ///< Those of the flags that are not supported.
 };

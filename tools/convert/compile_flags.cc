@@ -48,7 +48,7 @@ Result<StatePair> SplitStatePair(const std::string& pair, const std::string& mod
 }  // namespace
 
 std::vector<Option> CompileFlags::Options() {
-  return {
+  std::vector<Option> options = {
       {"--soc_version", &options_.soc_version, "NAME", "A profile, a chip or a .toml file (default: host)"},
       {"--input_shape", &input_shape_, "SHAPES",
        "Fixes open dimensions: \"a:1,3,8,8;b:\"; -1 is left to the gears"},
@@ -72,6 +72,8 @@ std::vector<Option> CompileFlags::Options() {
       {"--disable_pass", &disabled_passes_, "NAMES",
        "Switches passes off: names with commas between them, or all"},
   };
+  for (Option& option : precision_.Options()) options.push_back(std::move(option));
+  return options;
 }
 
 Status CompileFlags::Prepare() {
@@ -87,6 +89,7 @@ Status CompileFlags::Prepare() {
     if (pair.find(':') == std::string::npos)
       return Error(Code::kInvalidArgument, "--state: '{}' has no colon; write it as OUTPUT:INPUT", pair);
   }
+  OMLITE_TRY(precision_.Prepare());
   OMLITE_TRY(ParseGears());
   return ParsePasses();
 }
@@ -128,6 +131,7 @@ Status CompileFlags::ParsePasses() {
 
 Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
   CompileOptions options = options_;
+  OMLITE_ASSIGN(options.precision, precision_.Load());
   for (const std::string& path : plugins_) {
     OMLITE_ASSIGN(const auto operators, LoadPlugin(path));
     options.onnx.custom_operators.insert(options.onnx.custom_operators.end(), operators.begin(),

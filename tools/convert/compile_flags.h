@@ -6,6 +6,7 @@
 
 #include "omlite/compiler/compile.h"
 #include "omlite/tools/cli/command.h"
+#include "omlite/tools/convert/precision_flags.h"
 
 namespace omlite::tools {
 
@@ -33,6 +34,7 @@ class CompileFlags {
   std::string dims_;
   std::vector<std::string> states_;
   std::vector<std::string> disabled_passes_;
+  PrecisionFlags precision_;
   std::vector<std::string> plugins_;
 };
 

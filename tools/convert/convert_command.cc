@@ -20,11 +20,10 @@ Status MakeParentFolder(const std::string& path) {
 }
 
 Result<CompiledModel> CompileToFile(const std::string& model_path, CompileOptions options,
-                                    const AtcFlags& atc, const std::string& path) {
+                                    const std::string& path) {
   ProgressBar progress;
   options.progress = &progress;
   OMLITE_ASSIGN(CompiledModel compiled, Compile(model_path, options));
-  OMLITE_TRY(atc.CheckTypes(options, compiled.summary()));
   progress.Report("writing", 0, 1);
   OMLITE_TRY(MakeParentFolder(path));
   OMLITE_TRY(compiled.Save(path));
@@ -153,7 +152,7 @@ class ConvertCommand : public Command {
   Status Convert(const CompileOptions& options) const {
     const Stopwatch converting;
     const std::string path = OutputPath();
-    OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, atc_, path));
+    OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
     if (print_graph_) Print("{}\n", EscapeLines(compiled.summary().graph_text));
     PrintSummary(compiled.summary());
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
