@@ -117,6 +117,36 @@ TEST_CASE("omlite compare marks the first tensor that diverges") {
   folder.CheckRefuses(folder.Compare({"--min_cosine=99"}), 2, "not a number from 0 to 1");
 }
 
+TEST_CASE("omlite compare names a planted fp16 overflow, and the line that it suggests mends it") {
+  const CompareFolder folder(R"(g (float[2,2] x) => (float[2,2] y) {
+    mix = Constant<value = float[2,2] {1, 2, 3, 4}>()
+    up = Constant<value = float[2,2] {9000, 8000, 7000, 6000}>()
+    down = Constant<value = float[2,2] {0.001, 0.002, 0.003, 0.004}>()
+    fine = MatMul(x, mix)
+    huge = MatMul(fine, up)
+    small = MatMul(huge, down)
+    y = MatMul(small, mix)
+  })");
+  folder.Put("x.npy", F32({2, 2}, {1, 2, 3, 4}));
+  for (const std::string flag : {"--precision_mode=force_fp16", "--soc_version=a2a3"}) {
+    CAPTURE(flag);
+    folder.MustRun({"atc-lite", "m.onnx", flag});
+    const Scratch::Outcome broken = folder.Run(folder.Compare());
+    CHECK(broken.status == 1);
+    CheckHas(broken.out, "The first tensor that diverges is 'huge'");
+    CheckHas(broken.out, "overflows fp16");
+
+    const size_t start = broken.out.find("printf ");
+    REQUIRE(start != std::string::npos);
+    const std::string line = broken.out.substr(start, broken.out.find('\n', start) - start);
+    folder.Write("keep_dtype.cfg", "");
+    CHECK(folder.Run({"atc-lite", "m.onnx", flag, "--keep_dtype=keep_dtype.cfg"}, line + ";").status == 0);
+    const std::string mended = folder.MustRun(folder.Compare());
+    CheckHas(mended, "No tensor diverges");
+    CheckHas(mended, "f16");
+  }
+}
+
 TEST_CASE("omlite compare repeats the conversion's pinned inputs, cuts, state and AIPP") {
   const CompareFolder folder(
       R"(g (float[1,3,H,W] x, float[K] gain, float[1] bias, float[1,3,2,2] sum) => (float[1] z) {
