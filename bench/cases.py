@@ -18,6 +18,8 @@ INT8_SUFFIX = "_int8"
 # In a quantized network, one rounding that goes the other way moves later values by whole steps, so two right
 # engines agree only as a whole.
 LEAST_INT8_COSINE = 0.99
+# Without VNNI, onnxruntime's 8-bit products saturate. Its time is wanted all the same.
+LEAST_PEER_INT8_COSINE = 0.95
 
 
 def read_tensor(path: Path) -> Tensor:
@@ -66,14 +68,14 @@ class Case:
     def expected(self) -> list[Tensor]:
         return read_outputs(self.data)
 
-    def fault_in(self, got: Sequence[Tensor]) -> str | None:
+    def fault_in(self, got: Sequence[Tensor], least_cosine: float = LEAST_INT8_COSINE) -> str | None:
         """Describes how these outputs are wrong, if they are."""
         want = self.expected()
         if not self.name.endswith(INT8_SUFFIX) or [x.shape for x in got] != [x.shape for x in want]:
             return difference(got, want)
         for k, similarity in enumerate(map(cosine, got, want)):
-            if not similarity >= LEAST_INT8_COSINE:
-                return f"output {k}: its cosine similarity is {similarity:.4f}, under {LEAST_INT8_COSINE}"
+            if not similarity >= least_cosine:
+                return f"output {k}: its cosine similarity is {similarity:.4f}, under {least_cosine}"
         return None
 
     def write_data(self, inputs: Mapping[str, Tensor], outputs: Mapping[str, Tensor]) -> None:

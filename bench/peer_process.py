@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cases import Case
+from cases import LEAST_PEER_INT8_COSINE, Case
 from peers import PEERS, Peer
 from process import Failure
 
@@ -27,7 +27,7 @@ def check(peer: Peer, threads: int) -> None:
     peer.bind()
     for _ in range(2):  # a run that damaged its inputs would spoil the next one
         peer.run()
-    if found := peer.case.fault_in(peer.outputs()):
+    if found := peer.case.fault_in(peer.outputs(), LEAST_PEER_INT8_COSINE):
         raise Failure(f"wrong {found}")
 
 
