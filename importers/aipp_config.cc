@@ -307,7 +307,9 @@ std::vector<AippConfig> ReadAippFile(const std::string& text) {
 
   const proto::FieldDescriptor* list = schema.message_type(1)->field(0);
   std::vector<AippConfig> configs;
-  for (int i = 0; i < file->GetReflection()->FieldSize(*file, list); ++i) {
+  const int count = file->GetReflection()->FieldSize(*file, list);
+  configs.reserve(count);
+  for (int i = 0; i < count; ++i) {
     configs.push_back(ReadAippOp({file->GetReflection()->GetRepeatedMessage(*file, list, i),
                                   *places.GetTreeForNested(list, i), places.GetLocation(list, i).line + 1}));
   }

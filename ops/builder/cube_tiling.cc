@@ -53,13 +53,14 @@ double Imbalance(int64_t items, int64_t workers) {
 }
 
 double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
-  const int64_t kept = tile.rows * (std::min(size.depth / size.overlap, kPassDepth) + tile.cols) * kFloat;
-  const int64_t widened = size.widens ? tile.rows * (size.depth / size.overlap) * kFloat : 0;
+  const int64_t distinct = size.depth / size.overlap;  // elements of a, for each row
+  const int64_t kept = tile.rows * (std::min(distinct, kPassDepth) + tile.cols) * kFloat;
+  const int64_t widened = size.widens ? tile.rows * distinct * kFloat : 0;
   if (kept > kKeptBytes || widened > k.capacity(Space::kUb) / 8)
     return std::numeric_limits<double>::infinity();
   const auto down = static_cast<double>(TilesDown(size, tile.rows));
   const auto across = static_cast<double>(CeilDiv(size.cols, tile.cols));
-  const auto a_bytes = static_cast<double>(size.rows * (size.depth / size.overlap) * kFloat);
+  const auto a_bytes = static_cast<double>(size.rows * distinct * kFloat);
   const auto b_bytes = static_cast<double>(size.depth * size.cols * kFloat);
   const double strips =
       down * static_cast<double>(CeilDiv(size.cols, kPanelWidth) * CeilDiv(size.depth, kPassDepth));

@@ -61,8 +61,8 @@ WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& in
   return {y, x, {0, y.out_size}, {0, x.out_size}};
 }
 
-PixelTiles::PixelTiles(WindowView all, int64_t pixels)
-    : all_(std::move(all)),
+PixelTiles::PixelTiles(const WindowView& all, int64_t pixels)
+    : all_(all),
       size_{EvenPart(all_.y.out_size, pixels / all_.x.out_size), std::min(pixels, all_.x.out_size)} {}
 
 WindowView PixelTiles::At(const Scalar& index) const {

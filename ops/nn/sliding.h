@@ -23,7 +23,7 @@ WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& in
 /// An output cut into rectangles of about a given number of pixels.
 class PixelTiles {
  public:
-  PixelTiles(WindowView all, int64_t pixels);
+  PixelTiles(const WindowView& all, int64_t pixels);
 
   int64_t count() const { return CeilDiv(all_.y.out_size, size_.rows) * across(); }
   WindowView At(const Scalar& index) const;

@@ -47,8 +47,8 @@ struct StripePlan {
     kept_bytes = (in_row * y.in_size.high()) + (out_row * y.out_size);
 
     // Rows that two bands share are computed twice, which may take up to a third of the gain.
-    const double row_cycles =
-        static_cast<double>(layers[0].op.Macs(layers[0].inputs) / images / y.in_size.high()) / 16;
+    const double row_cycles = static_cast<double>(layers[0].op.Macs(layers[0].inputs)) /
+                              static_cast<double>(16 * images * y.in_size.high());
     const auto affordable = [&](int64_t count) {
       return static_cast<double>((count - 1) * shared_rows) * row_cycles <=
              static_cast<double>(kept_bytes) * kCyclesPerSpilledByte / 3;

@@ -28,6 +28,7 @@ aicore::TaskEstimate EstimateOnA3(const Types& tensors, const std::function<void
   emit(k);
   const Kernel kernel = Must(k.Finish());
   std::vector<aicore::Placement> slots;
+  slots.reserve(kernel.slots.size());
   for (const Binding& slot : kernel.slots)
     slots.push_back({static_cast<int64_t>(slot.operand) << 32, tensors[slot.operand].bytes()});
   return Must(aicore::CycleModel(profile).Estimate(Must(isa::Program::Decode(kernel.bytecode)), kernel.blocks,

@@ -136,8 +136,8 @@ TEST_CASE("requantization gives the reference's bytes") {
   // Scales that are powers of two make every step exact, ties included, however the constants are multiplied
   // out.
   const auto power = [](int exponent) { return Tensor::Scalar(std::ldexp(1.0F, exponent)); };
-  std::vector<float> scales;
-  for (int channel = 0; channel < 24; ++channel) scales.push_back(std::ldexp(1.0F, -9 - (channel % 3)));
+  std::vector<float> scales(24);
+  for (int channel = 0; channel < 24; ++channel) scales[channel] = std::ldexp(1.0F, -9 - (channel % 3));
   const std::string front = "$7=Add($0,$1) $8=Cast($7,f32) $9=Mul($8,$2) ";
   for (const char* rest : {"$10=Quantize($9,$3,$4)", "$10=Relu($9)",
                            "$10=Quantize($9,$3,$4) $11=Dequantize($10,$3,$4) $12=Dequantize($5,$6,$4) "

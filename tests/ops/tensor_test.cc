@@ -16,7 +16,9 @@ TEST_CASE("Transpose is right across tile edges, for every element size") {
   for (const DataType type : {kU8, kI16, kF32, kI64}) {
     Numbers wanted;
     for (int c = 0; c < 33; ++c) {
-      for (int ab = 0; ab < 2 * 35; ++ab) wanted.push_back(((((ab % 2) * 35) + (ab / 2)) * 33) + c);
+      for (int b = 0; b < 35; ++b) {
+        for (int a = 0; a < 2; ++a) wanted.push_back((((a * 35) + b) * 33) + c);
+      }
     }
     CHECK(Evaluated(Transpose{{2, 1, 0}}, {Counting({2, 35, 33}, type)}) ==
           Literal(type, {33, 35, 2}, wanted));
