@@ -5,6 +5,7 @@
 #include "omlite/base/error.h"
 #include "omlite/importers/aipp.h"
 #include "omlite/importers/tensor_proto.h"
+#include "omlite/models/properties.h"
 
 namespace omlite::compiler {
 namespace {
@@ -15,7 +16,6 @@ constexpr std::string_view kPinnedTensorKey = "source.tensor.";
 constexpr std::string_view kOutNodeKey = "source.output.";
 constexpr std::string_view kStateKey = "source.state.";
 constexpr std::string_view kBoundKey = "source.bound";
-constexpr std::string_view kAippKey = "source.aipp";
 
 std::string ShapeKey(size_t gear) { return fmt::format("source.shape.{}.", gear); }
 
@@ -55,7 +55,7 @@ Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
     add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
   for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
   add(kBoundKey, "", std::to_string(options.onnx.default_bound));
-  if (!options.aipp.empty()) add(kAippKey, "", options.aipp);
+  if (!options.aipp.empty()) add(om::kAippKey, "", options.aipp);
   return record;
 }
 
@@ -76,7 +76,7 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
     if (is(kStateKey)) source.states.push_back({std::string(value), name});
     if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound);
-    if (is(kAippKey)) aipp = value;
+    if (is(om::kAippKey)) aipp = value;
     if (is(kPinnedTensorKey)) {
       OMLITE_ASSIGN(Tensor tensor, ParseTensorProto(std::as_bytes(std::span(value))));
       options.input_values.push_back({name, std::move(tensor)});

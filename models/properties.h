@@ -17,6 +17,8 @@ inline constexpr std::string_view kGearValuesKey = "gears.values";
 inline constexpr std::string_view kGearInputsKey = "gears.inputs";
 /// The value of --input_format.
 inline constexpr std::string_view kInputFormatKey = "input_format";
+/// The text of the AIPP configuration that was compiled in.
+inline constexpr std::string_view kAippKey = "source.aipp";
 
 /// Its value is the ONNX node that makes an output, as "node:index".
 inline std::string ProducerKey(size_t output) { return "producer." + std::to_string(output); }

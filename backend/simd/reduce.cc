@@ -182,7 +182,8 @@ void SoftmaxRows(const Operands& operands) {
 }
 
 void NormalizeRows(const Operands& operands) {
-  const auto normalize = operands.tiles[0].cols < kLanes ? NormalizeRun<Single> : NormalizeRun<Wide>;
+  auto* normalize = NormalizeRun<Wide>;
+  if (operands.tiles[0].cols < kLanes) normalize = NormalizeRun<Single>;
   for (int64_t row = 0; row < operands.tiles[0].rows; ++row) normalize(operands, row);
 }
 

@@ -81,8 +81,10 @@ ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
       if (info.shape[axis] != largest.shape[axis]) port.spec.shape[axis] = -1;
   }
   if (input) {
+    const bool is_camera = largest.dtype == DataType::kU8 && !PropertyOf(view.model, om::kAippKey).empty();
     const aclFormat format =
-        FormatFromName(PropertyOf(view.model, om::kInputFormatKey)).value_or(ACL_FORMAT_NCHW);
+        is_camera ? ACL_FORMAT_NHWC
+                  : FormatFromName(PropertyOf(view.model, om::kInputFormatKey)).value_or(ACL_FORMAT_NCHW);
     if (largest.shape.size() == (format == ACL_FORMAT_NCDHW ? 5 : 4)) port.spec.format = format;
   } else if (const std::string_view node = PropertyOf(view.model, om::ProducerKey(index)); !node.empty()) {
     port.name = std::string(node) + ":" + name;

@@ -11,6 +11,9 @@ namespace {
 
 using Layer = Stripes::Layer;
 
+/// The rows between the layers are f32, whatever the layers' type.
+constexpr int64_t kFloatBytes = 4;
+
 // A CPU core's L2 cache, the share of it for the rows between the layers, and the cycles that a byte costs to
 // send beyond it and fetch back.
 constexpr int64_t kCacheBytes = 512 << 10;
@@ -41,8 +44,8 @@ struct StripePlan {
       : layers(*op.Layers(use.inputs)), middle(layers[op.before ? 1 : 0]), windows(WindowsOf(middle)) {
     const WindowAxis& y = windows.y;
     const int64_t images = middle.output.shape[0];
-    const int64_t in_row = op.before ? middle.inputs[0].bytes() / images / y.in_size.high() : 0;
-    const int64_t out_row = op.after ? middle.output.bytes() / images / y.out_size : 0;
+    const int64_t in_row = op.before ? middle.inputs[0].count() * kFloatBytes / images / y.in_size.high() : 0;
+    const int64_t out_row = op.after ? middle.output.count() * kFloatBytes / images / y.out_size : 0;
     shared_rows = op.before ? std::max<int64_t>(y.Reach(1) - y.stride, 0) : 0;
     kept_bytes = (in_row * y.in_size.high()) + (out_row * y.out_size);
 
@@ -90,9 +93,10 @@ class DenseLayer {
     WindowView windows = all_;
     windows.rows = rows;
     const Range cols = {0, dst.cols};
-    Multiply(k_, dst, source, weights_.At({}), tail_.Start(k_, dst, {image}, windows.Pixels(), cols),
-             pointwise() ? std::nullopt : std::optional(windows));
-    tail_.EmitRest(k_, dst, dst, {image}, windows.Pixels(), cols);
+    k_.Scope([&] {
+      tail_.EmitProduct(k_, dst, source, weights_.At({}), {image}, windows.Pixels(), cols,
+                        pointwise() ? std::nullopt : std::optional(windows));
+    });
   }
 
   bool pointwise() const { return all_.IsPointwise(); }
@@ -181,8 +185,7 @@ class StripesKernel {
       const Range cols = {0, dst.cols};
       const Tile weights =
           k_.input(plan_.middle.first_input).With(Layout::Dense({windows.taps(), dst.cols.high()})).Matrix();
-      WeighWindows(k_, dst, source, windows, weights, tail_->Start(k_, dst, {image}, pixels, cols));
-      tail_->EmitRest(k_, dst, dst, {image}, pixels, cols);
+      tail_->EmitDepthwise(k_, dst, source, weights, {image}, windows, cols);
     }
     if (after_) after_->Emit(out, dst, image, windows.rows);
   }
@@ -207,8 +210,9 @@ Status Stripes::RunsOnCore(const Signature& use) const {
   for (const Layer& layer : layers) {
     const Signature own = UseOf(layer, use);
     OMLITE_TRY(layer.op.RunsOnCore(own));
-    if (layer.inputs[0].dtype != DataType::kF32 || layer.output.dtype != DataType::kF32)
-      return FallsBack("a layer is not in f32");
+    const DataType type = use.inputs[0].dtype;
+    if (!IsFloat(type) || layer.output.dtype != type)
+      return FallsBack("the layers are not all in one float type");
     const Conv* conv = layer.op.As<Conv>();
     if (conv == nullptr) continue;
     const int64_t channels = layer.output.shape.back();

@@ -21,8 +21,9 @@ TEST_CASE("atc's three spellings give the same file, and its closing line") {
   CheckHas(said, "Ascend310 has no profile of its own; using the nearest, 310p");
   CHECK(said.ends_with("\nATC run success\n"));
   const std::string file = folder.Read("net.om");
-  for (const Words& flags : {Words{"--framework", "5", "--soc_version", "310p"},
-                             Words{"-framework=5", "--out_nodes=", "-soc_version=310p"}}) {
+  for (const Words& flags :
+       {Words{"--framework", "5", "--soc_version", "310p", "--input_shape", "image:1,1,28,28"},
+        Words{"-framework=5", "--out_nodes=", "-soc_version=310p", "-input_shape=image:1,1,28,28"}}) {
     folder.Write("net.om", "");
     folder.MustRun(Atc(flags));
     CHECK((folder.Read("net.om") == file));

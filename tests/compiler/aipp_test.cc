@@ -119,7 +119,9 @@ void CheckCamera(const Camera& camera) {
   CAPTURE(text);
   for (const Profile* profile : {&HostProfile(), &StagedProfile()}) {
     const Graph graph = PassThrough({DataType::kF32, camera.model_shape()});
-    Runner runner(Must(Compile(graph, {.profile = profile, .aipp = text})), {.check = true});
+    CompileOptions options{.profile = profile, .aipp = text};
+    options.precision.mode = PrecisionMode::kOrigin;
+    Runner runner(Must(Compile(graph, options)), {.check = true});
     CheckTensors(runner.Run({camera.Frames()}), {camera.Preprocess(camera.Frames())},
                  camera.normalize ? 1e-5 : 0);
   }
@@ -213,7 +215,7 @@ TEST_CASE("an AIPP file is read as editors save it") {
 
 TEST_CASE("an error in an AIPP file names its line and field") {
   const std::string rgb = "input_format: RGB888_U8\n";
-  const auto check = [](const std::string& text, std::string_view words, Shape shape = {1, 3, 8, 8}) {
+  const auto check = [](const std::string& text, std::string_view words, const Shape& shape = {1, 3, 8, 8}) {
     CheckFails(Compile(PassThrough({DataType::kF32, shape}), {.aipp = text}), words);
   };
   check("# nothing\n", "there is no aipp_op");

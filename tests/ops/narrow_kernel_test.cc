@@ -10,6 +10,7 @@
 #include "omlite/ops/nn/layer_norm.h"
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/softmax.h"
+#include "omlite/ops/nn/stripes.h"
 #include "omlite/ops/transformer/attention.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/kernel_run.h"
@@ -82,6 +83,15 @@ TEST_CASE("every operator runs on halves") {
     check({Reduce{Reduce::Kind::kMean, {1}}, {half({2, 9000, 3})}});
     check({Softmax{}, {half({7, 33})}});
     check({LayerNorm{}, {half({7, 33}), half({33}), half({33}, 2)}});
+    CheckKernel({.op = Stripes{Conv{{}, 1, Must(ParseExpression("$2=Add($0,$1) $3=Silu($2)"))},
+                               Conv{kPadded, 24},
+                               {},
+                               Conv{{}, 1, Must(ParseExpression("$2=Add($0,$1)"))}},
+                 .inputs = {half({1, 30, 20, 8}), half({1, 1, 8, 24}), half({24}), half({3, 3, 1, 24}),
+                            half({1, 1, 24, 8}), half({1, 30, 20, 8}, 2)},
+                 .constants = {1, 2, 4},
+                 .tolerance = 1.6e-2F},
+                test::HostProfile());
     CheckKernel({.op = Attention{Must(ParseExpression("$2=Add($0,$1)"))},
                  .inputs = {half({2, 9, 8}), half({2, 8, 21}), half({9, 21}), half({2, 21, 8}, 2)},
                  .tolerance = 1.6e-2F},

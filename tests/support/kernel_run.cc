@@ -137,6 +137,7 @@ void CheckKernel(const KernelCase& test, const Profile& profile) {
   for (size_t index = 0; const char* name = simd::AvailableTarget(index); ++index) {
     INFO("with ", std::string(name));
     std::vector<Storage> storages;
+    storages.reserve(output + 1);
     for (size_t input = 0; input < output; ++input)
       storages.push_back(Scatter(test.inputs[input], layouts[input]));
     storages.emplace_back(layouts[output].span() * SizeOf(wanted.dtype()), kPoison);

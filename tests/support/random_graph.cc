@@ -306,7 +306,7 @@ class Grower {
   /// Mostly `right`, so that a pattern is sometimes intact and sometimes a near miss.
   template <typename T>
   T Usually(T right, T wrong) {
-    return dice_.OneIn(8) ? wrong : right;
+    return dice_.OneIn(8) ? std::move(wrong) : std::move(right);
   }
 
   Value Normalize(Value x) {
