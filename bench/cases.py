@@ -32,6 +32,11 @@ class Input:
     value: Tensor
     fixed: bool  # whether the model states every dimension
 
+    @property
+    def is_setting(self) -> bool:
+        """A single whole number, such as a sample rate, which an offline model fixes at conversion."""
+        return self.value.ndim == 0 and self.value.dtype.kind == "i"
+
 
 @dataclass(frozen=True)
 class Case:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import platform
 import re
 import sys
@@ -37,6 +38,17 @@ def cpu_name() -> str:
     info = Path("/proc/cpuinfo")
     found = re.search(r"^model name\s*: (.+)$", info.read_text(), re.MULTILINE) if info.exists() else None
     return found[1] if found else platform.machine()
+
+
+@contextmanager
+def on_first_cpus(count: int) -> Iterator[None]:
+    """Keeps every engine on the same CPUs, since those of a shared machine differ in speed."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def compare(case: Case, scratch: Path, args: argparse.Namespace) -> ModelResult:
@@ -75,7 +87,7 @@ def compare(case: Case, scratch: Path, args: argparse.Namespace) -> ModelResult:
         for number in range(args.rounds):
             # Every other round goes backwards, so that a drift in the machine's speed favours no engine.
             for name, engine in list(engines.items())[:: -1 if number % 2 else 1]:
-                with dropped_on_failure(name, "run it"):
+                with dropped_on_failure(name, "run it"), on_first_cpus(threads):
                     timed = engine.time(threads, result.runs)
                     result.rounds.setdefault(name, {}).setdefault(threads, []).append(timed)
     return result

@@ -51,6 +51,7 @@ class Omlite:
         unfixed = [given for given in self.case.inputs() if not given.fixed]
         shapes = ";".join(f"{given.name}:{','.join(map(str, given.value.shape))}" for given in unfixed)
         flags = [f"--input_shape={shapes}"] if shapes else []
+        flags += [f"--input_value={given.name}={given.value}" for given in self.case.inputs() if given.is_setting]
         call([self.binaries / "atc-lite", self.case.model, f"--output={self.work / 'model'}", *flags])
 
     def check(self, threads: int) -> None:
@@ -71,7 +72,8 @@ class Omlite:
         return Plan(arena, lower_bound, weights, macs, ai_core_macs)
 
     def _command(self, verb: str, threads: int) -> list[object]:
-        inputs = [word for file in self.case.input_files() for word in ("--input", file)]
+        fed = zip(self.case.inputs(), self.case.input_files(), strict=True)
+        inputs = [word for given, file in fed if not given.is_setting for word in ("--input", file)]
         return [self.binaries / "omlite", verb, self.work / "model.om", *inputs, "--threads", threads]
 
 
