@@ -35,6 +35,7 @@ Result<std::vector<DataType>> OutputTypes(const Graph& graph, const CompileOptio
   const std::vector<GraphOutput>& outputs = graph.outputs();
   const std::vector<std::string>& cuts = options.onnx.out_nodes;
   std::vector<DataType> types;
+  types.reserve(outputs.size());
   for (const GraphOutput& output : outputs) types.push_back(graph.type(output.value).dtype);
   for (const auto& [name, dtype] : options.precision.output_types) {
     bool found = name.empty();
