@@ -25,6 +25,8 @@ enum class Code : uint8_t {
   kIllegalProgram = 11,  ///< A tile program breaks the rules of the instruction set or its profile.
   kLimitExceeded = 12,
   kInternal = 13,  ///< A fault in omlite itself.
+  kCancelled = 14,
+  kDeadlineExceeded = 15,
 };
 
 /// Success, or a code with a message that names the place, the fact and the remedy.

@@ -21,7 +21,7 @@ function(omlite_install component)
 endfunction()
 
 omlite_install(runtime TARGETS omlite_runtime omlite_runtime_shared UMBRELLA engine/runtime.h
-  HEADERS base/data_type.h base/export.h base/narrow_float.h base/result.h base/status.h
+  HEADERS base/data_type.h base/export.h base/narrow_float.h base/result.h base/run_options.h base/status.h
           models/tensor_info.h engine/model.h engine/session.h engine/stream.h)
 
 if(OMLITE_BUILD_COMPILER)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/base/interrupt.h"
 #include "omlite/engine/message.h"
 
 namespace omlite::engine {
@@ -48,7 +49,8 @@ Result<Executor> Executor::Create(const om::Contents& contents, const simd::Targ
   return executor;
 }
 
-Status Executor::Run(const om::LoadedPlan& plan, const Bindings& bindings) {
+Status Executor::Run(const om::LoadedPlan& plan, const Bindings& bindings, const RunOptions& options) {
+  options_ = options;
   if (plan_ != &plan || bindings_version_ != bindings.version()) OMLITE_TRY(Resolve(plan, bindings));
   FloatMode mode;
   Status status = RunRange(0, plan.tasks.size(), mode);
@@ -78,7 +80,7 @@ Status Executor::RunRange(size_t begin, size_t end, FloatMode& mode) {
       OMLITE_TRY(Holds(task) ? RunRange(index + 1, task.else_begin, mode)
                              : RunRange(task.else_begin, task.end, mode));
     } else if (task.kind == TaskKind::kLoop) {
-      while (Holds(task)) OMLITE_TRY(RunRange(index + 1, task.end, mode));
+      OMLITE_TRY(RunLoop(index, mode));
     } else if (const Status status = RunLeaf(index, mode); !status) {
       // Only a monitor's message may be so long that it is allocated.
       return InTask(index, task, status, monitor_ != nullptr);
@@ -87,7 +89,17 @@ Status Executor::RunRange(size_t begin, size_t end, FloatMode& mode) {
   return Ok();
 }
 
+Status Executor::RunLoop(size_t index, FloatMode& mode) {
+  const om::LoadedTask& task = plan_->tasks[index];
+  while (Holds(task)) {
+    if (const Status status = PollInterrupt(options_); !status) return InTask(index, task, status, false);
+    OMLITE_TRY(RunRange(index + 1, task.end, mode));
+  }
+  return Ok();
+}
+
 Status Executor::RunLeaf(size_t index, FloatMode& mode) {
+  OMLITE_TRY(PollInterrupt(options_));
   const om::LoadedTask& task = plan_->tasks[index];
   const auto run = [&](const aicore::Launch* launch, const aicpu::Call* call) {
     const DueTask due{index, task, launch, call, *workers_};
@@ -101,7 +113,8 @@ Status Executor::RunLeaf(size_t index, FloatMode& mode) {
   const aicore::Launch launch{contents_->programs[task.program].program,
                               contents_->profile,
                               {buffers_.data() + task.first_operand, task.operand_count},
-                              &target_};
+                              &target_,
+                              options_};
   return run(&launch, nullptr);
 }
 

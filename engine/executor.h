@@ -20,13 +20,14 @@ class Executor {
                                  TaskMonitor* monitor);
 
   /// `plan` is one of the contents'. Allocates nothing.
-  Status Run(const om::LoadedPlan& plan, const Bindings& bindings);
+  Status Run(const om::LoadedPlan& plan, const Bindings& bindings, const RunOptions& options);
 
   const simd::Target& target() const { return target_; }
 
  private:
   Status Resolve(const om::LoadedPlan& plan, const Bindings& bindings);
   Status RunRange(size_t begin, size_t end, FloatMode& mode);
+  Status RunLoop(size_t index, FloatMode& mode);
   Status RunLeaf(size_t index, FloatMode& mode);
   bool Holds(const om::LoadedTask& task) const { return *buffers_[task.first_operand].data != std::byte{0}; }
 
@@ -34,6 +35,7 @@ class Executor {
   simd::Target target_;
   Workers* workers_ = nullptr;
   TaskMonitor* monitor_ = nullptr;
+  RunOptions options_;  ///< Of the current run.
 
   // Each operand of `plan_` as the core and as a kernel sees it, under that version of the bindings.
   const om::LoadedPlan* plan_ = nullptr;

@@ -139,10 +139,10 @@ Session::Session(Session&& other) noexcept = default;
 Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
-Status Session::Run() {
+Status Session::Run(const RunOptions& options) {
   data_->has_shapes = false;
   if (data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->plan(), data_->bindings));
-  OMLITE_TRY(data_->executor.Run(data_->plan(), data_->bindings));
+  OMLITE_TRY(data_->executor.Run(data_->plan(), data_->bindings, options));
   if (data_->checker) OMLITE_TRY(data_->checker->EndRun());
   return CollectShapes(*data_);
 }

@@ -13,6 +13,7 @@
 #include "omlite/base/data_type.h"
 #include "omlite/base/export.h"
 #include "omlite/base/result.h"
+#include "omlite/base/run_options.h"
 #include "omlite/engine/model.h"
 
 namespace omlite {
@@ -78,7 +79,9 @@ class OMLITE_API Session {
   /// Computes the outputs. It allocates nothing, leaves the inputs and the floating-point mode as they were,
   /// and leaves no thread spinning. An error names the ONNX nodes at fault; the outputs and the state are
   /// then unspecified, and the session stays usable.
-  Status Run();
+  Status Run() { return Run({}); }
+  /// The same, unless `options` end it early, which is a failure like any other.
+  Status Run(const RunOptions& options);
 
   /// An input's elements in the arena, for the caller to fill. They keep their values from run to run. The
   /// span is valid until the gear changes. Fails if T is not the element type, or if the input is bound.

@@ -171,8 +171,8 @@ Status Stream::Push(engine::StreamWork* work) {
   return Ok();
 }
 
-Status Stream::Run(Session& session) {
-  return Enqueue([&session] { return session.Run(); });
+Status Stream::Run(Session& session, const RunOptions& options) {
+  return Enqueue([&session, options] { return session.Run(options); });
 }
 
 Result<Event> Stream::Record() {

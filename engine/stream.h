@@ -69,7 +69,7 @@ class OMLITE_API Stream {
     return Push(new (std::nothrow) Work(std::move(function)));
   }
   /// Queues a run. Until it is done, only this stream's work may touch the session and its bound buffers.
-  Status Run(Session& session);
+  Status Run(Session& session, const RunOptions& options = {});
   /// Marks the end of the work queued so far.
   Result<Event> Record();
   /// Makes later work wait for `event`, which may be another stream's. Its failure becomes this stream's too.

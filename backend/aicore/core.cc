@@ -7,6 +7,7 @@
 #include "omlite/backend/aicore/plain/plain.h"
 #include "omlite/backend/aicore/shapes.h"
 #include "omlite/backend/isa/table.h"
+#include "omlite/base/interrupt.h"
 #include "omlite/base/sizes.h"
 
 namespace omlite::aicore {
@@ -48,6 +49,10 @@ class ScalarUnit {
 
   Status Run() {
     for (; at_ < code_.size(); ++at_) {
+      if (--work_until_poll_ < 0) [[unlikely]] {
+        OMLITE_TRY(PollInterrupt(launch_.run_options));
+        work_until_poll_ = kWorkPerPoll;
+      }
       const Instruction& instruction = code_[at_];
       if (instruction.opcode >= Opcode::kSetFlag || instruction.opcode == Opcode::kLoad) {
         OMLITE_TRY(Dispatch(instruction));
@@ -59,6 +64,9 @@ class ScalarUnit {
   }
 
  private:
+  /// Instructions plus the elements that they write: enough to hide a reading of the clock.
+  static constexpr int64_t kWorkPerPoll = 8192;
+
   /// Kept apart from the registers, so that a loop ends whatever its body writes.
   struct Loop {
     int64_t counter, end, step;
@@ -220,6 +228,7 @@ class ScalarUnit {
     if (launch_.target == nullptr || instruction.tiles.empty() || operands.tiles[0].rows == 0 ||
         operands.tiles[0].cols == 0)
       return Ok();
+    work_until_poll_ -= operands.tiles[0].rows * operands.tiles[0].cols;
     if (plain::Executes(instruction.opcode, operands, *launch_.target)) [[unlikely]] {
       return plain::Execute(instruction.opcode, operands, *launch_.target);
     }
@@ -233,6 +242,7 @@ class ScalarUnit {
   Observer* observer_;
   size_t at_ = 0;
   size_t depth_ = 0;
+  int64_t work_until_poll_ = 0;
   Issue issue_;
   std::array<GlobalBuffer, isa::kSpaceCount> local_;
   std::array<Loop, isa::kMaxNesting> loops_;

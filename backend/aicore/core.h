@@ -11,6 +11,7 @@
 #include "omlite/backend/isa/program.h"
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/backend/simd/target.h"
+#include "omlite/base/run_options.h"
 #include "omlite/base/status.h"
 
 namespace omlite::aicore {
@@ -46,6 +47,7 @@ struct Launch {
   std::span<const GlobalBuffer> buffers;
   /// Null skips the tile instructions' work and reads 0 for scalar loads, so no memory is touched.
   const simd::Target* target = nullptr;
+  RunOptions run_options;  ///< They can end a block between two instructions.
 };
 
 /// The memory that one worker needs for the program's local buffers; a multiple of kAlignment.

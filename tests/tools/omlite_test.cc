@@ -45,6 +45,16 @@ TEST_CASE("omlite run takes inputs by name and in order, and writes real shapes"
   CHECK(folder.Get("output_2.npy") == I64({3}, {3, 3, 3}));
 }
 
+TEST_CASE("omlite run gives up after --timeout_ms") {
+  const ModelFolder folder(EverythingImage());
+  folder.Put("x.npy", Counting({2, 4}));
+  folder.Write("square.bin", "\1");
+  folder.Put("limit.npy", I64({1}, {INT64_MAX}));
+  folder.CheckRefuses({"omlite", "run", "m.om", "--input", "x.npy", "square.bin", "limit.npy", "--output=out",
+                       "--timeout_ms=20"},
+                      1, "the run passed its deadline");
+}
+
 TEST_CASE("omlite run names what is wrong with an input") {
   const ModelFolder folder(DoublingImage());
   folder.Put("ints.npy", Counting({2, 4}, DataType::kI32));

@@ -52,10 +52,10 @@ Result<Session> Recorder::CreateSession(SessionOptions options) {
   return Session::Create(model_, options);
 }
 
-Status Recorder::Run(Session& session) {
+Status Recorder::Run(Session& session, const RunOptions& options) {
   plan_ = &model_.contents().plans[session.gear()];
   records_.clear();
-  OMLITE_TRY(session.Run());
+  OMLITE_TRY(session.Run(options));
   RecordBefore(plan_->tasks.size());
   return Ok();
 }

@@ -28,7 +28,7 @@ class Recorder final : private engine::TaskMonitor {
   /// A session to record, which must not outlive this object or bind any output. Call it once.
   Result<Session> CreateSession(SessionOptions options);
   /// Runs that session. If the run fails, what was made before is still recorded.
-  Status Run(Session& session);
+  Status Run(Session& session, const RunOptions& options = {});
   /// In the order of the tasks.
   const std::vector<Record>& records() const { return records_; }
 

@@ -24,6 +24,12 @@ class RunCommand : public Command {
                        .choices = {"fast", "check"}});
     options.push_back(
         {"--dump", &dump_folder_, "DIR", "Also saves each task's result there, as the ONNX model has it"});
+    options.push_back({.name = "--timeout_ms",
+                       .target = &timeout_ms_,
+                       .value_name = "N",
+                       .help = "Fails if the run takes longer (default: no limit)",
+                       .least = 1,
+                       .most = INT32_MAX});
     return {"run",
             "Runs a model once and writes its outputs.",
             options,
@@ -48,15 +54,20 @@ class RunCommand : public Command {
     OMLITE_ASSIGN(Session session, dumps ? recorder.CreateSession(options) : Session::Create(model, options));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
     OMLITE_TRY(MakeFolder(folder_));
-    OMLITE_TRY(dumps ? RunAndDump(recorder, session) : session.Run());
+    OMLITE_TRY(dumps ? RunAndDump(recorder, session) : session.Run(OptionsFromNow()));
     return WriteOutputs(session);
   }
 
  private:
+  RunOptions OptionsFromNow() const {
+    if (timeout_ms_ == 0) return {};
+    return {.deadline = RunOptions::Clock::now() + std::chrono::milliseconds(timeout_ms_)};
+  }
+
   /// What a run made before it failed is what its user most wants to see.
   Status RunAndDump(Recorder& recorder, Session& session) const {
     OMLITE_TRY(MakeFolder(dump_folder_));
-    Status run = recorder.Run(session);
+    Status run = recorder.Run(session, OptionsFromNow());
     OMLITE_TRY(WriteDump(recorder.records(), dump_folder_, format_));
     Print("dumped {} into {}\n", Plural(recorder.records().size(), "tensor"), Escape(dump_folder_));
     return run;
@@ -81,6 +92,7 @@ class RunCommand : public Command {
   std::string dump_folder_;
   std::string format_ = "npy";
   std::string mode_ = "fast";
+  int64_t timeout_ms_ = 0;
 };
 
 }  // namespace
