@@ -1,9 +1,9 @@
 # omlite::runtime (libomlite.a) and omlite::runtime_shared (libomlite.so).
 
 find_package(Threads REQUIRED)
-find_path(OMLITE_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
-find_path(OMLITE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_path(OMLITE_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+omlite_find_headers(HIGHWAY hwy/highway.h hwy)
+omlite_find_headers(XXHASH xxhash.h xxhash.h)
+omlite_find_headers(FLATBUFFERS flatbuffers/flatbuffers.h flatbuffers)
 find_program(OMLITE_FLATC flatc REQUIRED)
 
 # Made while configuring, so that it is there for clang-tidy and editors before any build.

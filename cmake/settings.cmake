@@ -68,6 +68,18 @@ function(omlite_unite target)
   endforeach()
 endfunction()
 
+# Sets OMLITE_<name>_INCLUDE_DIR for a library that is used as headers alone. Those suit any CPU, so a cross build may
+# take the host's, but sees only `entry` of the folder that they are in.
+function(omlite_find_headers name header entry)
+  set(variable OMLITE_${name}_INCLUDE_DIR)
+  find_path(${variable} ${header} CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
+  if(CMAKE_CROSSCOMPILING)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/borrowed)
+    file(CREATE_LINK ${${variable}}/${entry} ${PROJECT_BINARY_DIR}/borrowed/${entry} SYMBOLIC)
+    set(${variable} ${PROJECT_BINARY_DIR}/borrowed PARENT_SCOPE)
+  endif()
+endfunction()
+
 function(omlite_glob variable)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})

@@ -36,7 +36,7 @@ else()
 endif()
 
 # These tests write their models in ONNX's text form, whose parser is in libonnx.
-add_library(omlite_test_onnx STATIC importers/onnx_text.cc)
+add_library(omlite_test_onnx STATIC importers/onnx_cases.cc importers/onnx_text.cc)
 omlite_configure(omlite_test_onnx -O0)
 target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
 target_link_libraries(importers_test PRIVATE omlite_test_onnx)

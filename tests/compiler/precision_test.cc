@@ -160,14 +160,6 @@ TEST_CASE("a QDQ graph runs as integer products, for every kind of zero point") 
   CHECK(fused.summary.core_tasks == 5);  // Quantize, and the four layers.
 }
 
-class NoiseSamples final : public CalibrationData {
- public:
-  size_t size() const override { return 16; }
-  Result<Tensor> Read(size_t sample, std::string_view /*input*/, const TensorType& type) const override {
-    return NoiseOf(type, static_cast<int64_t>(sample) + 100);
-  }
-};
-
 TEST_CASE("calibration makes int8 of a float graph by each method") {
   for (const char* profile : kHostAndChip) {
     for (const CalibrationMethod method :

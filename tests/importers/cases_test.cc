@@ -7,8 +7,7 @@
 #include <map>
 
 #include "omlite/base/error.h"
-#include "omlite/importers/tensor_proto.h"
-#include "omlite/ops/tensor/bit_cast.h"
+#include "omlite/tests/importers/onnx_cases.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/literals.h"
@@ -18,54 +17,6 @@ namespace omlite::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-ops::Tensors ReadNumbered(const fs::path& folder, std::string_view kind) {
-  ops::Tensors tensors;
-  while (true) {
-    const fs::path file = folder / "test_data_set_0" / fmt::format("{}_{}.pb", kind, tensors.size());
-    const Result<Tensor> tensor = ReadTensorProto(file);
-    // A case with strings or sequences is refused before its data matter.
-    if (!tensor) return tensors;
-    tensors.push_back(*tensor);
-  }
-}
-
-/// Debian's test data predate NumPy's bf16, and hold it as u16.
-Tensor AsType(const Tensor& stored, DataType type) {
-  return stored.dtype() == DataType::kU16 && type == DataType::kBf16 ? Evaluated(ops::BitCast{type}, {stored})
-                                                                     : stored;
-}
-
-/// Converts with the shapes of `inputs`. While the converter asks for an input's value, that input is pinned
-/// and leaves the list.
-Result<CompiledModel> ConvertCase(const fs::path& file, ops::Tensors& inputs) {
-  OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(file));
-  std::vector<OnnxDescription::Port> ports = model.Describe().inputs;
-  const auto is_tensor = [](const OnnxDescription::Port& port) { return port.dtype != DataType::kUndefined; };
-  if (!std::ranges::all_of(ports, is_tensor)) return Compile(file.string());
-  REQUIRE(ports.size() == inputs.size());
-  CompileOptions options;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    inputs[i] = AsType(inputs[i], ports[i].dtype);
-    // CastLike reads only this input's type, and some cases declare another shape than they supply.
-    if (ports[i].name == "like" && ports[i].shape) {
-      inputs[i] = Tensor({ports[i].dtype, Shape(ports[i].shape->size(), 1)});
-    }
-    options.onnx.input_shapes.push_back({ports[i].name, inputs[i].shape()});
-  }
-  while (true) {
-    Result<CompiledModel> compiled = Compile(file.string(), options);
-    const auto asked = std::ranges::find_if(ports, [&](const OnnxDescription::Port& port) {
-      return std::string_view(compiled.message()).find("--input_value=" + port.name + "=") !=
-             std::string::npos;
-    });
-    if (asked == ports.end()) return compiled;
-    const auto value = inputs.begin() + (asked - ports.begin());
-    options.onnx.input_values.push_back({asked->name, *value});
-    inputs.erase(value);
-    ports.erase(asked);
-  }
-}
 
 /// Empty if they agree: integers exactly, and floats to ONNX's tolerance, with a floor for values near 0.
 std::string Disagreement(const Tensor& got, const Tensor& wanted) {
@@ -104,16 +55,6 @@ void CheckCase(const fs::path& folder, const std::string& refusal) {
   }
 }
 
-std::vector<fs::path> CasesIn(const fs::path& root) {
-  REQUIRE_MESSAGE(fs::is_directory(root), root.string(), " is missing; is libonnx-testdata installed?");
-  std::vector<fs::path> cases;
-  for (const fs::directory_entry& entry : fs::directory_iterator(root)) {
-    if (fs::exists(entry.path() / "model.onnx")) cases.push_back(entry.path());
-  }
-  std::ranges::sort(cases);
-  return cases;
-}
-
 /// By "set/case".
 std::map<std::string, std::string> ExpectedRefusals() {
   std::map<std::string, std::string> refusals;
@@ -129,8 +70,8 @@ std::map<std::string, std::string> ExpectedRefusals() {
 TEST_CASE("ONNX's test data pass, except for the listed refusals") {
   std::map<std::string, std::string> refusals = ExpectedRefusals();
   size_t count = 0;
-  for (const std::string set : {"node", "simple", "pytorch-converted", "pytorch-operator"}) {
-    for (const fs::path& folder : CasesIn("/usr/share/libonnx-testdata/data/" + set)) {
+  for (const std::string set : kOnnxTestSets) {
+    for (const fs::path& folder : CasesIn(kOnnxTestData + set)) {
       const auto refusal = refusals.extract(set + "/" + folder.filename().string());
       CheckCase(folder, refusal ? refusal.mapped() : "");
       ++count;

@@ -20,6 +20,14 @@ ops::Tensors InputsFor(const Graph& graph, int64_t seed = 1);
 /// Parses the text form; a constant written `{...}` is noise.
 Graph GraphFrom(std::string_view text);
 
+class NoiseSamples final : public CalibrationData {
+ public:
+  size_t size() const override { return 16; }
+  Result<Tensor> Read(size_t sample, std::string_view /*input*/, const TensorType& type) const override {
+    return NoiseOf(type, static_cast<int64_t>(sample) + 100);
+  }
+};
+
 /// A compiled model, loaded, with a session whose arena starts full of garbage.
 class Runner {
  public:

@@ -1,0 +1,91 @@
+// Converts models and records their outputs in the build folder, for replay.cc to repeat on other CPUs.
+
+#include <filesystem>
+#include <fstream>
+
+#include "omlite/backend/profiles/profile_file.h"
+#include "omlite/base/error.h"
+#include "omlite/tests/importers/onnx_cases.h"
+#include "omlite/tests/support/check.h"
+#include "omlite/tests/support/graphs.h"
+#include "omlite/tests/support/paths.h"
+#include "omlite/tests/support/random_graph.h"
+
+namespace omlite::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A value that rounds the other way in 16 or 8 bits moves the results by about this much.
+constexpr double kRoundingTolerance = 0.02;
+
+fs::path EmptySet(const std::string& name) {
+  fs::path folder = BuildPath("cases/" + name);
+  fs::remove_all(folder);
+  return folder;
+}
+
+void WriteNumbered(const fs::path& folder, std::string_view stem, const ops::Tensors& tensors) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    std::ofstream file(folder / fmt::format("{}_{}.bin", stem, i));
+    file.write(reinterpret_cast<const char*>(tensors[i].bytes().data()), tensors[i].type().bytes());
+    REQUIRE(file.flush().good());
+  }
+}
+
+void WriteCase(const fs::path& folder, const CompiledModel& compiled, const ops::Tensors& inputs,
+               double tolerance = 0) {
+  INFO(folder.string());
+  fs::create_directories(folder);
+  Must(compiled.Save(folder / "model.om"));
+  WriteNumbered(folder, "input", inputs);
+  WriteNumbered(folder, "output", Runner(compiled).Run(inputs));
+  if (tolerance > 0) std::ofstream(folder / "tolerance") << tolerance << '\n';
+}
+
+/// The importer's tests say which cases may be refused.
+int WriteOnnxCases(const fs::path& from, const fs::path& to) {
+  int count = 0;
+  for (const fs::path& folder : CasesIn(from)) {
+    ops::Tensors inputs = ReadNumbered(folder, "input");
+    const Result<CompiledModel> compiled = ConvertCase(folder / "model.onnx", inputs);
+    if (!compiled) continue;
+    WriteCase(to / folder.filename(), *compiled, inputs);
+    ++count;
+  }
+  return count;
+}
+
+TEST_CASE("the demo model at each precision and on each profile") {
+  const fs::path set = EmptySet("demo");
+  const auto write = [&](const std::string& name, const CompileOptions& options, double tolerance) {
+    const CompiledModel compiled = Must(Compile(SourcePath("samples/demo/fashion.onnx"), options));
+    WriteCase(set / name, compiled, {NoiseOf(compiled.summary().inputs[0].type, 1)}, tolerance);
+  };
+  const std::pair<const char*, PrecisionOptions> precisions[] = {
+      {"fp16", {.mode = PrecisionMode::kAll}},
+      {"bf16", {.mode = PrecisionMode::kAll, .half = DataType::kBf16}},
+      {"int8", {.quantization = Quantization::kInt8, .calibration = std::make_shared<NoiseSamples>()}},
+      {"w8", {.quantization = Quantization::kWeights8}}};
+  for (const auto& [name, precision] : precisions) write(name, {.precision = precision}, kRoundingTolerance);
+  for (const std::string& profile : BuiltInProfiles())
+    write(profile, {.soc_version = profile}, profile == "host" ? 0 : kRoundingTolerance);
+}
+
+TEST_CASE("ONNX's test data and the field cases") {
+  const fs::path set = EmptySet("onnx");
+  int count = WriteOnnxCases(SourcePath("tests/importers/field"), set / "field");
+  for (const std::string name : kOnnxTestSets) count += WriteOnnxCases(kOnnxTestData + name, set / name);
+  CHECK(count > 1000);
+}
+
+TEST_CASE("random graphs, with branches and loops") {
+  const fs::path set = EmptySet("random");
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    const RandomCase random = MakeRandomCase(seed);
+    WriteCase(set / std::to_string(seed), Must(Compile(random.graph)), random.inputs);
+  }
+}
+
+}  // namespace
+}  // namespace omlite::test
