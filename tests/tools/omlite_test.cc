@@ -49,7 +49,7 @@ TEST_CASE("omlite run gives up after --timeout_ms") {
   const ModelFolder folder(EverythingImage());
   folder.Put("x.npy", Counting({2, 4}));
   folder.Write("square.bin", "\1");
-  folder.Put("limit.npy", I64({1}, {INT64_MAX}));
+  folder.Put("limit.npy", I64({1}, {1e18}));
   folder.CheckRefuses({"omlite", "run", "m.om", "--input", "x.npy", "square.bin", "limit.npy", "--output=out",
                        "--timeout_ms=20"},
                       1, "the run passed its deadline");
