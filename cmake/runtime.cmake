@@ -17,7 +17,7 @@ set(OMLITE_FORMAT_INCLUDE_DIRS ${OMLITE_GENERATED_DIR} ${OMLITE_FLATBUFFERS_INCL
 
 omlite_glob(runtime_sources base/*.cc backend/*.cc models/*.cc engine/*.cc)
 list(REMOVE_ITEM runtime_sources ${OMLITE_OFFLINE_SOURCES})
-list(FILTER runtime_sources EXCLUDE REGEX "/engine/(acl|hccl)/[^/]*$") # libraries of their own
+list(FILTER runtime_sources EXCLUDE REGEX "/engine/(acl|acl/unsupported|hccl)/[^/]*$") # libraries of their own
 
 add_library(omlite_objects OBJECT ${runtime_sources})
 omlite_configure(omlite_objects -O2)

@@ -112,6 +112,13 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
     Result<Graph> preprocessing = InsertAipp(graph, options_->aipp);
     OMLITE_TRY(At("--insert_op_conf", preprocessing.status()));
     graph = *std::move(preprocessing);
+    OMLITE_ASSIGN(const std::vector<AippConfig> configs, ParseAipp(options_->aipp));
+    for (size_t i = 0; image.plans.empty() && i < configs.size(); ++i) {
+      const AippConfig& config = configs[i];
+      AddProperty({om::AippInputKey(config.input_name ? *config.input_name
+                                                      : graph.info(graph.inputs()[config.input_rank]).name),
+                   "static"});
+    }
   }
   passes::Provenance provenance(graph);
   OMLITE_ASSIGN(graph, RetypePorts(std::move(graph), *options_));

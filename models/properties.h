@@ -20,6 +20,9 @@ inline constexpr std::string_view kInputFormatKey = "input_format";
 /// The text of the AIPP configuration that was compiled in.
 inline constexpr std::string_view kAippKey = "source.aipp";
 
+/// Its value is "static" if AIPP prepares the input of that name.
+inline std::string AippInputKey(const std::string& input) { return "aipp." + input; }
+
 /// Its value is the ONNX node that makes an output, as "node:index".
 inline std::string ProducerKey(size_t output) { return "producer." + std::to_string(output); }
 

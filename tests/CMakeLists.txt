@@ -17,7 +17,9 @@ foreach(folder base backend models engine ops graph importers compiler tools asc
     omlite_configure(${folder}_test -O0)
     target_link_libraries(${folder}_test PRIVATE omlite_test_support)
     set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    add_test(NAME ${folder} COMMAND ${folder}_test)
+    if(NOT folder STREQUAL ascend)
+      add_test(NAME ${folder} COMMAND ${folder}_test)
+    endif()
   endif()
 endforeach()
 
@@ -44,7 +46,9 @@ target_link_libraries(compiler_test PRIVATE omlite_test_onnx)
 target_link_libraries(tools_test PRIVATE omlite_test_onnx)
 
 target_sources(ascend_test PRIVATE ascend/fixture.cc)
-target_link_libraries(ascend_test PRIVATE omlite_test_onnx acl_op_compiler hccl)
+target_link_libraries(ascend_test PRIVATE omlite_test_onnx acl_op_compiler acl_dvpp hccl)
+add_test(NAME ascend COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ascend/every_function_test.sh $<TARGET_FILE:ascend_test>
+  $<TARGET_FILE:ascendcl> $<TARGET_FILE:acl_op_compiler> $<TARGET_FILE:acl_dvpp> $<TARGET_FILE:hccl>)
 add_dependencies(ascend_test atc-lite acl_classify acl_pipeline hccl_mlp)
 if(TARGET MPI::MPI_CXX)
   target_compile_definitions(ascend_test PRIVATE OMLITE_WITH_MPI)

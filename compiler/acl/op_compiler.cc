@@ -51,10 +51,23 @@ aclError aclopCompileAndExecute(const char* type, int input_count, const aclTens
 
 aclError aclopCompileAndExecuteV2(const char* type, int input_count, aclTensorDesc* input_descs[],
                                   aclDataBuffer* inputs[], int output_count, aclTensorDesc* output_descs[],
-                                  aclDataBuffer* outputs[], aclopAttr* attributes, aclopEngineType engine,
-                                  aclopCompileType source, const char* path, aclrtStream stream) {
-  return aclopCompileAndExecute(type, input_count, input_descs, inputs, output_count, output_descs, outputs,
-                                attributes, engine, source, path, stream);
+                                  aclDataBuffer* outputs[], aclopAttr* attributes, aclopEngineType /*engine*/,
+                                  aclopCompileType source, const char* /*path*/, aclrtStream stream) {
+  return Guard(__func__, [&] {
+    QueueOperator(
+        CompileIfNew({type, input_count, input_descs, output_count, output_descs, attributes}, source),
+        inputs, outputs, stream);
+  });
 }
+
+aclError aclSetCompileopt(aclCompileOpt option, const char* value) {
+  return Guard(__func__, [&] {
+    if (static_cast<unsigned>(option) > ACL_ALLOW_HF32)
+      Fail(ACL_ERROR_INVALID_PARAM, "there is no option %d", option);
+    NotNull(value, "value");
+  });
+}
+
+aclError aclopSetCompileFlag(aclOpCompileFlag /*flag*/) { return ACL_SUCCESS; }
 
 }  // extern "C"

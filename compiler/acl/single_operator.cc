@@ -39,6 +39,8 @@ class Translation {
       MatMul("adj_x1", "adj_x2");
     } else if (type == "SoftmaxV2" || type == "LogSoftmaxV2") {
       Softmax(type.substr(0, type.size() - 2));
+    } else if (type == "ArgMaxD") {
+      ArgMax();
     } else if (type == "Cast" && !unread_.contains("to")) {
       Cast();
     } else {
@@ -109,8 +111,7 @@ class Translation {
                                               "Pow", "Relu", "Sigmoid", "Sub", "Tanh"};
     const std::string type = onnx_names.contains(call_.type) ? onnx_names.at(call_.type) : call_.type;
     const auto channels_first = [](const TensorSpec& spec) {
-      return spec.type == ACL_DT_UNDEFINED || spec.format == ACL_FORMAT_ND ||
-             spec.format == ACL_FORMAT_NCHW || spec.format == ACL_FORMAT_NCDHW;
+      return spec.type == ACL_DT_UNDEFINED || IsPlainOrder(spec.format) || spec.format == ACL_FORMAT_NCDHW;
     };
     Require(std::ranges::count(kAnyOrder, type) > 0 || (std::ranges::all_of(call_.inputs, channels_first) &&
                                                         std::ranges::all_of(call_.outputs, channels_first)),
@@ -126,8 +127,14 @@ class Translation {
   void Cast() {
     const aclDataType type = call_.outputs[0].type;
     Require(Take<int64_t>("dst_type", type) == type, "'dst_type' is not the type of its output");
-    Take<int64_t>("truncate", 0);
+    Require(Take<int64_t>("truncate", 0) == 0, "'truncate' must be false");
     Node("Cast", inputs_, {{"to", static_cast<int64_t>(FromAcl(type))}});
+  }
+
+  void ArgMax() {
+    const std::string index =
+        Node("ArgMax", inputs_, {{"axis", Take<int64_t>("dimension", 0)}, {"keepdims", int64_t{0}}});
+    Node("Cast", {index}, {{"to", static_cast<int64_t>(DataType::kI32)}});
   }
 
   void Softmax(const std::string& type) {
@@ -156,8 +163,7 @@ class Translation {
   static Ints AxesOf(aclFormat format) {
     if (format == ACL_FORMAT_NHWC) return {0, 3, 1, 2};
     if (format == ACL_FORMAT_HWCN) return {3, 2, 0, 1};
-    Require(format == ACL_FORMAT_NCHW || format == ACL_FORMAT_ND, "it cannot take the format {}",
-            FormatName(format));
+    Require(IsPlainOrder(format), "it cannot take the format {}", FormatName(format));
     return {0, 1, 2, 3};
   }
 

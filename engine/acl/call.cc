@@ -62,6 +62,11 @@ void Fail(int code, const char* format, ...) {
   throw Failure{code, text};
 }
 
+std::optional<std::chrono::milliseconds> TimeoutOf(int32_t timeout) {
+  if (timeout < -1) Fail(ACL_ERROR_RT_PARAM_INVALID, "the timeout is %d; give milliseconds, or -1", timeout);
+  return timeout == -1 ? std::nullopt : std::optional(std::chrono::milliseconds(timeout));
+}
+
 int Report(const char* function, int code, const char* reason) noexcept {
   std::snprintf(recent_message, kLongestMessage, "%s: %s", function, reason);
   // Applications poll aclrtProcessReport, and expect it to fail.

@@ -1,7 +1,7 @@
 #pragma once
 
 // What every function of the C API stands on. Inside the libraries a failure is an exception, which Guard
-// turns into a code and a message. OMLITE_API marks what libhccl and libacl_op_compiler use.
+// turns into a code and a message. OMLITE_API marks what the other libraries use.
 
 #include <acl/acl.h>
 
@@ -11,6 +11,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -42,22 +44,31 @@ T* NotNull(T* pointer, const char* name, int code = ACL_ERROR_INVALID_PARAM) {
   return pointer;
 }
 
+/// Fails for a negative count, or a null array that should have items.
+template <typename T>
+std::span<T> ArrayOf(T* items, int count, const char* name) {
+  if (count < 0) Fail(ACL_ERROR_INVALID_PARAM, "the length of %s is %d", name, count);
+  return {count == 0 ? items : NotNull(items, name), static_cast<size_t>(count)};
+}
+
+/// From the milliseconds of a C function, where -1 means none. Fails for other negative numbers.
+std::optional<std::chrono::milliseconds> TimeoutOf(int32_t timeout);
+
 /// Keeps the reason for aclGetRecentErrMsg, and logs it if the settings say so. Returns `code`.
 OMLITE_API int Report(const char* function, int code, const char* reason) noexcept;
 
 /// Runs the body of a function that returns a code.
 template <typename Body>
-int Guard(const char* function, const Body& body, int no_memory = ACL_ERROR_BAD_ALLOC,
-          int internal = ACL_ERROR_INTERNAL_ERROR) {
+int Guard(const char* function, const Body& body) {
   try {
     body();
     return ACL_SUCCESS;
   } catch (const Failure& failure) {
     return Report(function, failure.code, failure.message.c_str());
   } catch (const std::bad_alloc&) {
-    return Report(function, no_memory, "out of memory");
+    return Report(function, ACL_ERROR_BAD_ALLOC, "out of memory");
   } catch (const std::exception& exception) {
-    return Report(function, internal, exception.what());
+    return Report(function, ACL_ERROR_INTERNAL_ERROR, exception.what());
   }
 }
 

@@ -7,7 +7,7 @@
 #include <condition_variable>
 #include <list>
 
-#include "omlite/engine/acl/contexts.h"
+#include "omlite/engine/acl/streams.h"
 
 namespace omlite::acl {
 namespace {
@@ -40,8 +40,6 @@ struct CallbackBoard {
   }
 };
 
-thread_local uint32_t held_stream = 0;
-
 /// Runs on the stream's thread.
 void PostCallback(const std::shared_ptr<Callback>& callback) {
   const std::chrono::seconds limit = CurrentSettings()->time_limit;
@@ -51,8 +49,12 @@ void PostCallback(const std::shared_ptr<Callback>& callback) {
   board.due.push_back(callback);
   board.changed.notify_all();
   if (!callback->blocks) return;
-  if (!board.changed.wait_for(lock, limit, [&] { return callback->state != Callback::State::kDue; })) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (
+      !board.changed.wait_for(lock, kAbortPause, [&] { return callback->state != Callback::State::kDue; })) {
+    if (!*AbortFlag() && std::chrono::steady_clock::now() < deadline) continue;
     board.due.remove(callback);
+    CheckNotAborted();
     Fail(ACL_ERROR_RT_REPORT_TIMEOUT,
          "the subscribed thread did not take the callback in %d s (OMLITE_ACL_TIMEOUT); it must loop on "
          "aclrtProcessReport",
@@ -62,6 +64,7 @@ void PostCallback(const std::shared_ptr<Callback>& callback) {
 }
 
 std::shared_ptr<Callback> TakeCallback(int32_t timeout) {
+  const auto limit = TimeoutOf(timeout);
   const uint64_t thread = pthread_self();
   auto& board = Global<CallbackBoard>();
   std::unique_lock lock(board.mutex);
@@ -70,9 +73,9 @@ std::shared_ptr<Callback> TakeCallback(int32_t timeout) {
   board.changed.wait_for(lock, std::chrono::milliseconds(10),
                          [&] { return has_one() || board.Serves(thread); });
   const auto settled = [&] { return has_one() || !board.Serves(thread); };
-  if (timeout == -1) {
+  if (!limit) {
     board.changed.wait(lock, settled);
-  } else if (!board.changed.wait_for(lock, std::chrono::milliseconds(timeout), settled)) {
+  } else if (!board.changed.wait_for(lock, *limit, settled)) {
     Fail(ACL_ERROR_RT_REPORT_TIMEOUT, "no callback came in %d ms", timeout);
   }
   if (!has_one()) Fail(ACL_ERROR_RT_PARAM_INVALID, "this thread serves no stream; call aclrtSubscribeReport");
@@ -87,11 +90,12 @@ std::shared_ptr<Callback> TakeCallback(int32_t timeout) {
 class RunningCallback {
  public:
   explicit RunningCallback(Callback& callback)
-      : callback_(callback), outer_(std::exchange(held_stream, callback.blocks ? callback.stream : 0)) {}
+      : callback_(callback),
+        outer_(std::exchange(StreamHeldByThisThread(), callback.blocks ? callback.stream : 0)) {}
   RunningCallback(const RunningCallback&) = delete;
   RunningCallback& operator=(const RunningCallback&) = delete;
   ~RunningCallback() {
-    held_stream = outer_;
+    StreamHeldByThisThread() = outer_;
     auto& board = Global<CallbackBoard>();
     const std::lock_guard lock(board.mutex);
     callback_.state = Callback::State::kOver;
@@ -104,8 +108,6 @@ class RunningCallback {
 };
 
 }  // namespace
-
-uint32_t StreamHeldByThisThread() { return held_stream; }
 
 void Unsubscribe(uint32_t stream) {
   auto& board = Global<CallbackBoard>();
@@ -173,8 +175,6 @@ aclError aclrtLaunchCallback(aclrtCallback function, void* data, aclrtCallbackBl
 
 aclError aclrtProcessReport(int32_t timeout) {
   return Guard(__func__, [&] {
-    if (timeout < -1)
-      Fail(ACL_ERROR_RT_PARAM_INVALID, "the timeout is %d; give milliseconds, or -1", timeout);
     const std::shared_ptr<Callback> callback = TakeCallback(timeout);
     const RunningCallback running(*callback);
     callback->function(callback->data);

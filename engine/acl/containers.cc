@@ -1,5 +1,7 @@
 #include "omlite/engine/acl/containers.h"
 
+#include <algorithm>
+
 #include "omlite/base/narrow_float.h"
 
 namespace omlite::acl {
@@ -26,6 +28,30 @@ int64_t DimensionOf(const aclTensorDesc* desc, size_t index) {
   if (index >= spec.shape.size())
     Fail(ACL_ERROR_INVALID_PARAM, "the shape %s has no dimension %zu", ListText(spec.shape).c_str(), index);
   return spec.shape[index];
+}
+
+/// `is_same` says whether the call agrees with how the tensor was created.
+template <typename Same>
+aclError RestateTensor(const char* function, aclTensorDesc* handle, const Same& is_same) {
+  return Guard(function, [&] {
+    const auto desc = Handles<TensorDesc>::Get(handle);
+    if (is_same(desc->spec)) return;
+    desc->stored_otherwise = true;
+    Fail(ACL_ERROR_API_NOT_SUPPORT,
+         "a tensor must be on the device, in the format and shape that it was created with");
+  });
+}
+
+aclError RestateFormat(const char* function, aclTensorDesc* desc, aclFormat format) {
+  return RestateTensor(function, desc, [&](const TensorSpec& spec) {
+    return spec.format == format || (IsPlainOrder(spec.format) && IsPlainOrder(format));
+  });
+}
+
+aclError RestateShape(const char* function, aclTensorDesc* desc, int rank, const int64_t* dims) {
+  return RestateTensor(function, desc, [&](const TensorSpec& spec) {
+    return std::ranges::equal(spec.shape, ArrayOf(dims, rank, "dims"));
+  });
 }
 
 }  // namespace
@@ -61,6 +87,7 @@ float aclFloat16ToFloat(aclFloat16 value) { return ToFloat(Float16{value}); }
 aclFloat16 aclFloatToFloat16(float value) { return ToFloat16(value).bits; }
 
 size_t aclDataTypeSize(aclDataType type) {
+  if (type == ACL_COMPLEX32) return 2 * sizeof(aclFloat16);
   if (type == ACL_COMPLEX64) return 2 * sizeof(float);
   return type == ACL_COMPLEX128 ? 2 * sizeof(double) : SizeOf(FromAcl(type));
 }
@@ -150,6 +177,26 @@ void aclSetTensorDescName(aclTensorDesc* desc, const char* name) {
 
 const char* aclGetTensorDescName(aclTensorDesc* desc) {
   return GuardValue(__func__, [&] { return Handles<TensorDesc>::Get(desc)->name.c_str(); }, "");
+}
+
+aclError aclSetTensorFormat(aclTensorDesc* desc, aclFormat format) {
+  return RestateFormat(__func__, desc, format);
+}
+
+aclError aclSetTensorShape(aclTensorDesc* desc, int rank, const int64_t* dims) {
+  return RestateShape(__func__, desc, rank, dims);
+}
+
+aclError aclSetTensorOriginFormat(aclTensorDesc* desc, aclFormat format) {
+  return RestateFormat(__func__, desc, format);
+}
+
+aclError aclSetTensorOriginShape(aclTensorDesc* desc, int rank, const int64_t* dims) {
+  return RestateShape(__func__, desc, rank, dims);
+}
+
+aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType place) {
+  return RestateTensor(__func__, desc, [&](const TensorSpec&) { return place == ACL_MEMTYPE_DEVICE; });
 }
 
 aclTensorDesc* aclGetTensorDescByIndex(aclTensorDesc* desc, size_t index) {

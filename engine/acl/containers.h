@@ -22,6 +22,7 @@ struct TensorDesc {
   TensorSpec spec;
   std::string name;
   void* address = nullptr;
+  bool stored_otherwise = false;          ///< Than `spec` says, which no operator supports.
   std::vector<aclTensorDesc*> following;  ///< If it is the first of an array, the others, which it owns.
 };
 

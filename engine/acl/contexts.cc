@@ -6,6 +6,7 @@
 #include "omlite/engine/acl/memory.h"
 #include "omlite/engine/acl/models.h"
 #include "omlite/engine/acl/operators.h"
+#include "omlite/engine/acl/streams.h"
 #include "omlite/engine/acl/trace.h"
 
 namespace omlite::acl {
@@ -30,9 +31,29 @@ aclrtContext AddContext(int32_t device, bool is_default) {
   return context->handle = Handles<Context>::Add(context);
 }
 
-void EndContext(aclrtContext context) {
-  EndStreams(context);
+void EndContext(aclrtContext context, std::optional<std::chrono::milliseconds> patience = {}) {
+  EndStreams(context, patience);
   Handles<Context>::Forget(context);
+}
+
+void ResetDevice(int32_t device, bool force) {
+  CheckDevice(device);
+  auto& devices = Global<Devices>();
+  std::unique_lock lock(devices.mutex);
+  Devices::Use& use = devices.uses[device];
+  // Programs that only create a context reset its device too.
+  if (use.sets == 0) return;
+  use.sets = force ? 0 : use.sets - 1;
+  if (use.sets > 0) return;
+  aclrtContext context = use.context;
+  lock.unlock();
+  EndContext(context, force ? std::optional(std::chrono::milliseconds(0)) : std::nullopt);
+}
+
+void CheckPeers(int32_t device, int32_t peer) {
+  CheckDevice(device);
+  CheckDevice(peer);
+  if (device == peer) Fail(ACL_ERROR_INVALID_PARAM, "device %d cannot be its own peer", device);
 }
 
 void ReadConfiguration(const char* path) {
@@ -113,7 +134,8 @@ aclError aclFinalize() {
     if (!IsInitialized() && devices.finalized)
       Fail(ACL_ERROR_REPEAT_FINALIZE, "AscendCL is finalized already");
     RequireInitialized();
-    EndStreams(nullptr);
+    if (const size_t late = EndStreams(nullptr, CurrentSettings()->time_limit); late > 0)
+      Log("aclFinalize: streams aborted, as still at work after OMLITE_ACL_TIMEOUT: " + std::to_string(late));
     if (CurrentSettings()->report_leaks) ReportLeaks();
     Handles<DeviceStream>::Clear();
     Handles<Context>::Clear();
@@ -159,19 +181,26 @@ aclError aclrtSetDevice(int32_t device) {
 }
 
 aclError aclrtResetDevice(int32_t device) {
+  return Guard(__func__, [&] { ResetDevice(device, false); });
+}
+
+aclError aclrtResetDeviceForce(int32_t device) {
+  return Guard(__func__, [&] { ResetDevice(device, true); });
+}
+
+aclError aclrtDeviceCanAccessPeer(int32_t* can, int32_t device, int32_t peer) {
   return Guard(__func__, [&] {
-    CheckDevice(device);
-    auto& devices = Global<Devices>();
-    std::unique_lock lock(devices.mutex);
-    Devices::Use& use = devices.uses[device];
-    // Programs that only create a context reset its device too.
-    if (use.sets == 0) return;
-    --use.sets;
-    if (use.sets > 0) return;
-    aclrtContext context = use.context;
-    lock.unlock();
-    EndContext(context);
+    CheckPeers(device, peer);
+    *NotNull(can, "canAccessPeer") = 1;
   });
+}
+
+aclError aclrtDeviceEnablePeerAccess(int32_t peer, uint32_t /*flags*/) {
+  return Guard(__func__, [&] { CheckPeers(CurrentContext()->device, peer); });
+}
+
+aclError aclrtDeviceDisablePeerAccess(int32_t peer) {
+  return Guard(__func__, [&] { CheckPeers(CurrentContext()->device, peer); });
 }
 
 aclError aclrtGetDevice(int32_t* device) {

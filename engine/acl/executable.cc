@@ -1,10 +1,12 @@
 // Running a model on the application's buffers.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
-#include "omlite/engine/acl/contexts.h"
 #include "omlite/engine/acl/models.h"
+#include "omlite/engine/acl/streams.h"
 #include "omlite/engine/acl/trace.h"
 #include "omlite/engine/bindings.h"
 
@@ -45,6 +47,18 @@ Fault DescribeTask(const engine::DueTask& due) {
   return fault;
 }
 
+RunOptions LimitsOfThisRun() {
+  RunOptions options{.cancel = AbortFlag()};
+  if (const int64_t limit = Global<RunLimit>().milliseconds; limit > 0)
+    options.deadline = RunOptions::Clock::now() + std::chrono::milliseconds(limit);
+  return options;
+}
+
+int CodeOfFault(const Status& status) {
+  if (status.code() == Code::kDeadlineExceeded) return ACL_ERROR_RT_AICORE_TIMEOUT;
+  return status.code() == Code::kIllegalProgram ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_ERROR_RT_MODEL_EXECUTE;
+}
+
 }  // namespace
 
 Job Job::Prepare(const Model& model, size_t gear, std::span<const aclDataBuffer* const> inputs,
@@ -55,7 +69,10 @@ Job Job::Prepare(const Model& model, size_t gear, std::span<const aclDataBuffer*
     Fail(input_code, "it has %zu inputs, but %zu buffers were given", input_infos.size(), inputs.size());
   if (outputs.size() != output_infos.size())
     Fail(output_code, "it has %zu outputs, but %zu buffers were given", output_infos.size(), outputs.size());
-  Job job{.gear = gear, .outputs = std::vector<Region>(outputs.size()), .device = CurrentContext()->device};
+  Job job{.gear = gear,
+          .outputs = std::vector<Region>(outputs.size()),
+          .device = CurrentContext()->device,
+          .thread = static_cast<uint32_t>(gettid())};
   for (size_t i = 0; i < inputs.size(); ++i)
     job.inputs.push_back(
         RegionFor(*Handles<DataBuffer>::Get(inputs[i]), input_infos[i], "input", i, input_code));
@@ -150,16 +167,16 @@ void Executable::Run(const Job& job, bool exclusive) {
     work_.CheckNotFreed();
     weights_.CheckNotFreed();
     Bind(job);
-    status = session_.Run();
+    status = session_.Run(LimitsOfThisRun());
     if (status) return Collect(job);
     fault = std::exchange(fault_, {});
   }
   if (status.code() == Code::kInvalidArgument) OrFail(status, ACL_ERROR_RT_PARAM_INVALID);
+  if (status.code() == Code::kCancelled) OrFail(status, ACL_ERROR_RT_STREAM_ABORT);
   if (fault.name.empty()) fault.name = status.message();
   fault.memory = std::make_shared<std::pair<std::shared_ptr<Executable>, Job>>(shared_from_this(), job);
-  RaiseFault(std::move(fault), job.device, job.stream);
-  OrFail(status,
-         status.code() == Code::kIllegalProgram ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_ERROR_RT_MODEL_EXECUTE);
+  RaiseFault(std::move(fault), job, CodeOfFault(status));
+  OrFail(status, CodeOfFault(status));
 }
 
 }  // namespace omlite::acl

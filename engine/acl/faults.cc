@@ -9,6 +9,8 @@ struct aclrtExceptionInfo {
   uint32_t device;
   uint32_t stream;
   uint32_t task;  ///< Faults are numbered through the process.
+  uint32_t thread;
+  uint32_t code;
 };
 
 namespace omlite::acl {
@@ -38,12 +40,13 @@ Fault FindFault(uint32_t device, uint32_t stream, uint32_t task) {
 
 }  // namespace
 
-void RaiseFault(Fault fault, int32_t device, uint32_t stream) {
+void RaiseFault(Fault fault, const Job& job, int code) {
   auto& log = Global<FaultLog>();
   std::unique_lock lock(log.mutex);
   const aclrtExceptionInfoCallback callback = log.callback;
   if (callback == nullptr) return;
-  aclrtExceptionInfo info{static_cast<uint32_t>(device), stream, ++log.count};
+  aclrtExceptionInfo info{static_cast<uint32_t>(job.device), job.stream, ++log.count, job.thread,
+                          static_cast<uint32_t>(code)};
   if (log.latest.size() == FaultLog::kKept) log.latest.pop_front();
   log.latest.emplace_back(info, std::move(fault));
   lock.unlock();
@@ -82,6 +85,14 @@ uint32_t aclrtGetStreamIdFromExceptionInfo(const aclrtExceptionInfo* info) {
 
 uint32_t aclrtGetDeviceIdFromExceptionInfo(const aclrtExceptionInfo* info) {
   return FieldOf(__func__, info, &aclrtExceptionInfo::device);
+}
+
+uint32_t aclrtGetThreadIdFromExceptionInfo(const aclrtExceptionInfo* info) {
+  return FieldOf(__func__, info, &aclrtExceptionInfo::thread);
+}
+
+uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo* info) {
+  return FieldOf(__func__, info, &aclrtExceptionInfo::code);
 }
 
 aclError aclmdlCreateAndGetOpDesc(uint32_t device, uint32_t stream, uint32_t task, char* name,

@@ -4,12 +4,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <deque>
 
 #include "omlite/base/sizes.h"
 #include "omlite/engine/acl/contexts.h"
-#include "omlite/engine/acl/trace.h"
 
 namespace omlite::acl {
 namespace {
@@ -86,69 +84,6 @@ void* AllocateBlock(size_t size, std::optional<int32_t> device) {
   return block->data;
 }
 
-void FreeBlock(void* pointer, bool on_device) {
-  NotNull(pointer, "the pointer");
-  auto& table = Global<BlockTable>();
-  const std::lock_guard lock(table.mutex);
-  const std::shared_ptr<Block> block = table.Around(pointer);
-  if (!block) {
-    Fail(ACL_ERROR_INVALID_PARAM, "%p is not from %s, or was freed long ago", pointer,
-         on_device ? "aclrtMalloc" : "aclrtMallocHost");
-  }
-  if (block->freed) Fail(ACL_ERROR_INVALID_PARAM, "%p has been freed already", pointer);
-  if (block->data != pointer)
-    Fail(ACL_ERROR_INVALID_PARAM, "%p lies inside a block; free the block's start", pointer);
-  if (block->device.has_value() != on_device) {
-    Fail(ACL_ERROR_INVALID_PARAM, "%p is %s", pointer,
-         on_device ? "host memory; use aclrtFreeHost" : "device memory; use aclrtFree");
-  }
-  table.Retire(block);
-}
-
-struct MemoryCopy {
-  Region to;
-  Region from;
-
-  MemoryCopy(void* dst, size_t dest_max, const void* src, size_t count, aclrtMemcpyKind kind,
-             bool check_kind) {
-    if (count > dest_max)
-      Fail(ACL_ERROR_INVALID_PARAM, "count is %zu, but destMax is only %zu", count, dest_max);
-    if (static_cast<unsigned>(kind) > ACL_MEMCPY_DEFAULT)
-      Fail(ACL_ERROR_INVALID_PARAM, "there is no kind %d", kind);
-    to = AnyRegion(dst, count, "dst");
-    from = AnyRegion(src, count, "src");
-    constexpr const char* kKinds[] = {"HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE"};
-    const int real = (from.on_device() ? 2 : 0) + (to.on_device() ? 1 : 0);
-    if (check_kind && count > 0 && kind != ACL_MEMCPY_DEFAULT && kind != real)
-      Fail(ACL_ERROR_INVALID_PARAM, "the kind is ACL_MEMCPY_%s, but the addresses are %s", kKinds[kind],
-           kKinds[real]);
-  }
-
-  void operator()() const {
-    to.CheckNotFreed();
-    from.CheckNotFreed();
-    if (!to.bytes.empty()) std::memmove(to.bytes.data(), from.bytes.data(), to.bytes.size());
-  }
-};
-
-struct MemoryFill {
-  Region to;
-  int32_t value;
-
-  MemoryFill(void* pointer, size_t max_count, int32_t byte, size_t count) : value(byte) {
-    if (count > max_count)
-      Fail(ACL_ERROR_INVALID_PARAM, "count is %zu, but maxCount is only %zu", count, max_count);
-    to = AnyRegion(pointer, count, "devPtr");
-    if (count > 0 && !to.block)
-      Fail(ACL_ERROR_INVALID_PARAM, "%p is not from aclrtMalloc or aclrtMallocHost", pointer);
-  }
-
-  void operator()() const {
-    to.CheckNotFreed();
-    if (!to.bytes.empty()) std::memset(to.bytes.data(), value, to.bytes.size());
-  }
-};
-
 }  // namespace
 
 // The spare bytes at the end keep the address past one block from being the start of the next.
@@ -197,6 +132,32 @@ Region DeviceRegion(const void* pointer, size_t size, const char* name, int code
 
 void* AllocateOnDevice(size_t size) { return AllocateBlock(size, CurrentContext()->device); }
 
+aclError Malloc(const char* function, void** pointer, size_t size) {
+  return Guard(function, [&] {
+    NotNull(pointer, "devPtr");
+    *pointer = AllocateOnDevice(size);
+  });
+}
+
+void FreeBlock(void* pointer, bool on_device) {
+  NotNull(pointer, "the pointer");
+  auto& table = Global<BlockTable>();
+  const std::lock_guard lock(table.mutex);
+  const std::shared_ptr<Block> block = table.Around(pointer);
+  if (!block) {
+    Fail(ACL_ERROR_INVALID_PARAM, "%p is not from %s, or was freed long ago", pointer,
+         on_device ? "aclrtMalloc" : "aclrtMallocHost");
+  }
+  if (block->freed) Fail(ACL_ERROR_INVALID_PARAM, "%p has been freed already", pointer);
+  if (block->data != pointer)
+    Fail(ACL_ERROR_INVALID_PARAM, "%p lies inside a block; free the block's start", pointer);
+  if (block->device.has_value() != on_device) {
+    Fail(ACL_ERROR_INVALID_PARAM, "%p is %s", pointer,
+         on_device ? "host memory; use aclrtFreeHost" : "device memory; use aclrtFree");
+  }
+  table.Retire(block);
+}
+
 std::string DescribeLiveMemory() {
   auto& table = Global<BlockTable>();
   const std::lock_guard lock(table.mutex);
@@ -217,10 +178,15 @@ using namespace omlite::acl;
 extern "C" {
 
 aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy /*policy*/) {
-  return Guard(__func__, [&] {
-    NotNull(pointer, "devPtr");
-    *pointer = AllocateOnDevice(size);
-  });
+  return Malloc(__func__, pointer, size);
+}
+
+aclError aclrtMallocAlign32(void** pointer, size_t size, aclrtMemMallocPolicy /*policy*/) {
+  return Malloc(__func__, pointer, size);
+}
+
+aclError aclrtMallocCached(void** pointer, size_t size, aclrtMemMallocPolicy /*policy*/) {
+  return Malloc(__func__, pointer, size);
 }
 
 aclError aclrtMallocHost(void** pointer, size_t size) {
@@ -248,39 +214,12 @@ aclError aclrtGetMemInfo(aclrtMemAttr /*attr*/, size_t* free, size_t* total) {
   });
 }
 
-aclError aclrtMemcpy(void* dst, size_t dest_max, const void* src, size_t count, aclrtMemcpyKind kind) {
-  return Guard(__func__, [&] {
-    CurrentContext();
-    const TraceSpan span("call", "aclrtMemcpy");
-    MemoryCopy(dst, dest_max, src, count, kind, CurrentSettings()->check)();
-  });
+aclError aclrtMemFlush(void* pointer, size_t size) {
+  return Guard(__func__, [&] { DeviceRegion(pointer, size, "devPtr"); });
 }
 
-aclError aclrtMemcpyAsync(void* dst, size_t dest_max, const void* src, size_t count, aclrtMemcpyKind kind,
-                          aclrtStream handle) {
-  return Guard(__func__, [&] {
-    const auto stream = DeviceStream::InCurrentContext(handle);
-    const MemoryCopy copy(dst, dest_max, src, count, kind, true);
-    if (count == 0) return;
-    const bool pageable = !copy.to.block || !copy.from.block;
-    if (pageable) stream->Mark();  // If it cannot be waited for, it must not be queued.
-    stream->Enqueue("aclrtMemcpyAsync", copy);
-    if (pageable) stream->Drain();
-  });
-}
-
-aclError aclrtMemset(void* pointer, size_t max_count, int32_t value, size_t count) {
-  return Guard(__func__, [&] {
-    CurrentContext();
-    MemoryFill(pointer, max_count, value, count)();
-  });
-}
-
-aclError aclrtMemsetAsync(void* pointer, size_t max_count, int32_t value, size_t count, aclrtStream stream) {
-  return Guard(__func__, [&] {
-    DeviceStream::InCurrentContext(stream)->Enqueue("aclrtMemsetAsync",
-                                                    MemoryFill(pointer, max_count, value, count));
-  });
+aclError aclrtMemInvalidate(void* pointer, size_t size) {
+  return Guard(__func__, [&] { DeviceRegion(pointer, size, "devPtr"); });
 }
 
 }  // extern "C"

@@ -81,10 +81,10 @@ ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
       if (info.shape[axis] != largest.shape[axis]) port.spec.shape[axis] = -1;
   }
   if (input) {
-    const bool is_camera = largest.dtype == DataType::kU8 && !PropertyOf(view.model, om::kAippKey).empty();
+    port.has_aipp = !PropertyOf(view.model, om::AippInputKey(name)).empty();
     const aclFormat format =
-        is_camera ? ACL_FORMAT_NHWC
-                  : FormatFromName(PropertyOf(view.model, om::kInputFormatKey)).value_or(ACL_FORMAT_NCHW);
+        port.has_aipp ? ACL_FORMAT_NHWC
+                      : FormatFromName(PropertyOf(view.model, om::kInputFormatKey)).value_or(ACL_FORMAT_NCHW);
     if (largest.shape.size() == (format == ACL_FORMAT_NCDHW ? 5 : 4)) port.spec.format = format;
   } else if (const std::string_view node = PropertyOf(view.model, om::ProducerKey(index)); !node.empty()) {
     port.name = std::string(node) + ":" + name;
@@ -100,13 +100,17 @@ const ModelView& ViewOf(const aclmdlDesc* desc) {
   return *view;
 }
 
-const ModelView::Port& PortOf(const aclmdlDesc* desc, Ports side, size_t index) {
-  const auto& ports = ViewOf(desc).*side;
+const ModelView::Port& PortOf(const ModelView& view, Ports side, size_t index) {
+  const auto& ports = view.*side;
   if (index >= ports.size()) {
     Fail(ACL_ERROR_INVALID_PARAM, "the model has no %s %zu; it has %zu", side == kInputs ? "input" : "output",
          index, ports.size());
   }
   return ports[index];
+}
+
+const ModelView::Port& PortOf(const aclmdlDesc* desc, Ports side, size_t index) {
+  return PortOf(ViewOf(desc), side, index);
 }
 
 void StoreDims(std::span<const int64_t> shape, const std::string& name, aclmdlIODims* dims) {
@@ -290,6 +294,14 @@ aclDataType aclmdlGetInputDataType(const aclmdlDesc* desc, size_t index) {
 
 aclDataType aclmdlGetOutputDataType(const aclmdlDesc* desc, size_t index) {
   return GuardValue(__func__, [&] { return PortOf(desc, kOutputs, index).spec.type; }, ACL_DT_UNDEFINED);
+}
+
+aclError aclmdlGetAippType(uint32_t id, size_t index, aclmdlInputAippType* type, size_t* attached) {
+  return Guard(__func__, [&] {
+    const bool has_aipp = PortOf(*FindModel(id).executable->view(), kInputs, index).has_aipp;
+    *NotNull(type, "type") = has_aipp ? ACL_DATA_WITH_STATIC_AIPP : ACL_DATA_WITHOUT_AIPP;
+    *NotNull(attached, "dynamicAttachedDataIndex") = ACL_INVALID_NODE_INDEX;
+  });
 }
 
 aclError aclmdlGetInputDimsV2(const aclmdlDesc* desc, size_t index, aclmdlIODims* dims) {

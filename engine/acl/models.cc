@@ -3,8 +3,9 @@
 #include "omlite/engine/acl/models.h"
 
 #include <algorithm>
+#include <cstring>
 
-#include "omlite/engine/acl/contexts.h"
+#include "omlite/engine/acl/streams.h"
 #include "omlite/engine/acl/trace.h"
 
 namespace omlite::acl {
@@ -55,6 +56,74 @@ void AddModel(Model model, uint32_t* id, GivenMemory work = {}, GivenMemory weig
   *id = table.last_id;
 }
 
+struct LoadOptions {
+  static constexpr const char* kName = "configuration";
+  static constexpr int kBadHandle = ACL_ERROR_INVALID_PARAM;
+
+  size_t type = 0;
+  std::string path;
+  GivenMemory file;
+  GivenMemory work;
+  GivenMemory weights;
+
+  void Set(aclmdlConfigAttr option, const void* value, size_t size) {
+    const auto read = [&]<typename T>(T&& place) {
+      if (size != sizeof place)
+        Fail(ACL_ERROR_INVALID_PARAM, "option %d takes %zu bytes, not %zu", option, sizeof place, size);
+      std::memcpy(static_cast<void*>(&place), NotNull(value, "attrValue"), size);
+      return place;
+    };
+    switch (option) {
+      case ACL_MDL_LOAD_TYPE_SIZET:
+        read(type);
+        break;
+      case ACL_MDL_PATH_PTR:
+        path = NotNull(read(static_cast<const char*>(nullptr)), "the path");
+        break;
+      case ACL_MDL_MEM_ADDR_PTR:
+        read(file.pointer);
+        break;
+      case ACL_MDL_MEM_SIZET:
+        read(file.size);
+        break;
+      case ACL_MDL_WEIGHT_ADDR_PTR:
+        read(weights.pointer);
+        break;
+      case ACL_MDL_WEIGHT_SIZET:
+        read(weights.size);
+        break;
+      case ACL_MDL_WORKSPACE_ADDR_PTR:
+        read(work.pointer);
+        break;
+      case ACL_MDL_WORKSPACE_SIZET:
+        read(work.size);
+        break;
+      case ACL_MDL_PRIORITY_INT32:
+      case ACL_MDL_WORKSPACE_MEM_OPTIMIZE:
+        break;
+      default:
+        Fail(ACL_ERROR_API_NOT_SUPPORT, "option %d is not supported", option);
+    }
+  }
+
+  void Load(uint32_t* id) const {
+    if (type < ACL_MDL_LOAD_FROM_FILE || type > ACL_MDL_LOAD_FROM_MEM_WITH_MEM)
+      Fail(ACL_ERROR_INVALID_PARAM,
+           "ACL_MDL_LOAD_TYPE_SIZET is %zu; set it to load from a file or from memory", type);
+    const bool with_memory =
+        type == ACL_MDL_LOAD_FROM_FILE_WITH_MEM || type == ACL_MDL_LOAD_FROM_MEM_WITH_MEM;
+    AddModel(type < ACL_MDL_LOAD_FROM_MEM ? OpenModel(path.c_str()) : CopyModel(file.pointer, file.size), id,
+             with_memory ? work : GivenMemory{}, with_memory ? weights : GivenMemory{});
+  }
+};
+
+aclError LimitRuns(const char* function, int64_t milliseconds) {
+  return Guard(function, [&] {
+    RequireInitialized();
+    Global<RunLimit>().milliseconds = milliseconds;
+  });
+}
+
 void CheckModelContext(const LoadedModel& model, uint32_t id) {
   if (CurrentContext()->handle != model.context)
     Fail(ACL_ERROR_RT_MODEL_CONTEXT,
@@ -101,6 +170,7 @@ size_t CountLoadedModels() {
 }
 
 void ForgetModels() {
+  Global<RunLimit>().milliseconds = 0;
   auto& table = Global<ModelTable>();
   const std::lock_guard lock(table.mutex);
   table.models.clear();
@@ -130,6 +200,25 @@ aclError aclmdlLoadFromMemWithMem(const void* model, size_t size, uint32_t* id, 
                                   void* weights, size_t weight_size) {
   return Guard(__func__,
                [&] { AddModel(CopyModel(model, size), id, {work, work_size}, {weights, weight_size}); });
+}
+
+aclmdlConfigHandle* aclmdlCreateConfigHandle() {
+  return GuardValue(__func__, [] {
+    return Handles<LoadOptions>::Add<aclmdlConfigHandle>(std::make_shared<LoadOptions>());
+  });
+}
+
+aclError aclmdlDestroyConfigHandle(aclmdlConfigHandle* handle) {
+  return Guard(__func__, [&] { Handles<LoadOptions>::Remove(handle); });
+}
+
+aclError aclmdlSetConfigOpt(aclmdlConfigHandle* handle, aclmdlConfigAttr option, const void* value,
+                            size_t size) {
+  return Guard(__func__, [&] { Handles<LoadOptions>::Get(handle)->Set(option, value, size); });
+}
+
+aclError aclmdlLoadWithConfig(const aclmdlConfigHandle* handle, uint32_t* id) {
+  return Guard(__func__, [&] { Handles<LoadOptions>::Get(handle)->Load(id); });
 }
 
 aclError aclmdlUnload(uint32_t id) {
@@ -170,5 +259,9 @@ aclError aclmdlExecuteAsync(uint32_t id, const aclmdlDataset* input, aclmdlDatas
                     [model, job = std::move(job)] { model.executable->Run(job, true); });
   });
 }
+
+aclError aclrtSetOpExecuteTimeOut(uint32_t seconds) { return LimitRuns(__func__, int64_t{seconds} * 1000); }
+
+aclError aclrtSetOpExecuteTimeOutWithMs(uint32_t milliseconds) { return LimitRuns(__func__, milliseconds); }
 
 }  // extern "C"

@@ -24,6 +24,7 @@ struct ModelView {
     std::string bare_name;
     TensorSpec spec;
     size_t bytes = 0;
+    bool has_aipp = false;
   };
 
   explicit ModelView(Model loaded);
@@ -50,6 +51,7 @@ struct Job {
   std::vector<std::shared_ptr<ResultSpec>> results;  ///< One for each output, or none.
   int32_t device = 0;
   uint32_t stream = 0;  ///< 0 for a run on the caller's thread.
+  uint32_t thread = 0;  ///< The one that asked for it.
 };
 
 /// A task that failed, for the exception callback.
@@ -61,8 +63,13 @@ struct Fault {
 };
 
 /// Calls the application's exception callback, if it has one.
-void RaiseFault(Fault fault, int32_t device, uint32_t stream);
+void RaiseFault(Fault fault, const Job& job, int code);
 void ForgetFaults();
+
+/// What aclrtSetOpExecuteTimeOut sets. 0 means none.
+struct RunLimit {
+  std::atomic<int64_t> milliseconds = 0;
+};
 
 /// A model with its session. Any thread may run it; runs take turns.
 class Executable final : public std::enable_shared_from_this<Executable>, private engine::TaskMonitor {

@@ -54,10 +54,16 @@ std::string TensorsText(std::span<const TensorSpec> tensors) {
       continue;
     }
     text.append(Name(FromAcl(type))).append(ListText(shape));
-    // These two mean the same to every operator.
-    if (format != ACL_FORMAT_ND && format != ACL_FORMAT_NCHW) text.append(" ").append(FormatName(format));
+    if (!IsPlainOrder(format)) text.append(" ").append(FormatName(format));
   }
   return text;
+}
+
+/// A Cast is the same with and without the attributes that repeat its output's type, or a default.
+bool IsImplied(const OperatorCall& call, const std::string& name, const Attribute& value) {
+  if (call.type != "Cast" || call.outputs.empty()) return false;
+  return name == "dst_type" ? value == Attribute(int64_t{call.outputs[0].type})
+                            : name == "truncate" && value == Attribute(int64_t{0});
 }
 
 }  // namespace
@@ -93,6 +99,7 @@ std::string ListText(std::span<const int64_t> values) {
 Signature SignatureOf(const OperatorCall& call) {
   std::string attributes;
   for (const auto& [name, value] : call.attributes) {
+    if (IsImplied(call, name, value)) continue;
     attributes.append(attributes.empty() ? "" : ", ").append(name).append("=");
     attributes += std::visit([](const auto& held) { return ValueText(held); }, value);
   }

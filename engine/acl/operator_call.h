@@ -24,6 +24,8 @@ aclDataType ToAcl(DataType type);
 /// From a name such as "NCHW".
 std::optional<aclFormat> FormatFromName(std::string_view name);
 const char* FormatName(aclFormat format);
+/// ND and NCHW mean the same to every operator.
+inline bool IsPlainOrder(aclFormat format) { return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW; }
 /// "[1,3,8]".
 std::string ListText(std::span<const int64_t> values);
 

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "omlite/engine/acl/contexts.h"
 #include "omlite/engine/acl/models.h"
+#include "omlite/engine/acl/streams.h"
 
 namespace omlite::acl {
 namespace {
@@ -17,6 +17,13 @@ struct AttributeSet {
   static constexpr int kBadHandle = ACL_ERROR_INVALID_PARAM;
 
   Attributes values;
+};
+
+struct OperatorHandle {
+  static constexpr const char* kName = "operator handle";
+  static constexpr int kBadHandle = ACL_ERROR_INVALID_PARAM;
+
+  OperatorCall call;
 };
 
 struct OperatorTable {
@@ -81,16 +88,13 @@ size_t AddFolder(const std::string& path, int levels_below, bool top) {
   return found;
 }
 
-template <typename T>
-std::span<T> ArrayOf(T* items, int count, const char* name) {
-  if (count < 0) Fail(ACL_ERROR_INVALID_PARAM, "the length of %s is %d", name, count);
-  return {count == 0 ? items : NotNull(items, name), static_cast<size_t>(count)};
-}
-
 std::vector<TensorSpec> SpecsOf(const aclTensorDesc* const* descs, int count, const char* name) {
   std::vector<TensorSpec> specs;
   for (const aclTensorDesc* desc : ArrayOf(descs, count, name)) {
-    const aclDataType type = specs.emplace_back(Handles<TensorDesc>::Get(desc)->spec).type;
+    const auto tensor = Handles<TensorDesc>::Get(desc);
+    if (tensor->stored_otherwise)
+      Fail(ACL_ERROR_API_NOT_SUPPORT, "%s %zu was given another format, shape or place", name, specs.size());
+    const aclDataType type = specs.emplace_back(tensor->spec).type;
     if (type != ACL_DT_UNDEFINED && FromAcl(type) == DataType::kUndefined)
       Fail(ACL_ERROR_UNSUPPORTED_DATA_TYPE, "%s has the element type %d, which is not supported", name, type);
   }
@@ -208,6 +212,18 @@ aclError aclopSetAttrString(aclopAttr* set, const char* name, const char* value)
   return SetAttribute(__func__, set, name, [&] { return std::string(NotNull(value, "attrValue")); });
 }
 
+aclError aclopSetAttrDataType(aclopAttr* set, const char* name, aclDataType value) {
+  return SetAttribute(__func__, set, name, [&] { return int64_t{value}; });
+}
+
+aclError aclopSetAttrListBool(aclopAttr* set, const char* name, int count, const uint8_t* values) {
+  return SetAttribute(__func__, set, name, [&] {
+    std::vector<int64_t> list;
+    for (const uint8_t value : ArrayOf(values, count, "values")) list.push_back(value != 0 ? 1 : 0);
+    return list;
+  });
+}
+
 aclError aclopSetAttrListInt(aclopAttr* set, const char* name, int count, const int64_t* values) {
   return SetListAttribute(__func__, set, name, count, values);
 }
@@ -229,8 +245,47 @@ aclError aclopExecute(const char* type, int input_count, const aclTensorDesc* co
 aclError aclopExecuteV2(const char* type, int input_count, aclTensorDesc* input_descs[],
                         aclDataBuffer* inputs[], int output_count, aclTensorDesc* output_descs[],
                         aclDataBuffer* outputs[], aclopAttr* attributes, aclrtStream stream) {
-  return aclopExecute(type, input_count, input_descs, inputs, output_count, output_descs, outputs, attributes,
-                      stream);
+  return Guard(__func__, [&] {
+    QueueOperator(ReadOperatorCall({type, input_count, input_descs, output_count, output_descs, attributes}),
+                  inputs, outputs, stream);
+  });
+}
+
+aclError aclopCast(const aclTensorDesc* from_desc, const aclDataBuffer* from, const aclTensorDesc* to_desc,
+                   aclDataBuffer* to, uint8_t truncate, aclrtStream stream) {
+  return Guard(__func__, [&] {
+    OperatorCall call = ReadOperatorCall({"Cast", 1, &from_desc, 1, &to_desc, nullptr});
+    call.attributes["truncate"] = int64_t{truncate};
+    QueueOperator(call, &from, &to, stream);
+  });
+}
+
+aclError aclopCreateHandle(const char* type, int input_count, const aclTensorDesc* const input_descs[],
+                           int output_count, const aclTensorDesc* const output_descs[],
+                           const aclopAttr* attributes, aclopHandle** handle) {
+  return Guard(__func__, [&] {
+    NotNull(handle, "handle");
+    const auto made = std::make_shared<OperatorHandle>();
+    made->call = ReadOperatorCall({type, input_count, input_descs, output_count, output_descs, attributes});
+    FindOperator(SignatureOf(made->call));
+    *handle = Handles<OperatorHandle>::Add<aclopHandle>(made);
+  });
+}
+
+void aclopDestroyHandle(aclopHandle* handle) {
+  if (handle != nullptr) Guard(__func__, [&] { Handles<OperatorHandle>::Remove(handle); });
+}
+
+aclError aclopExecWithHandle(aclopHandle* handle, int input_count, const aclDataBuffer* const inputs[],
+                             int output_count, aclDataBuffer* const outputs[], aclrtStream stream) {
+  return Guard(__func__, [&] {
+    const auto held = Handles<OperatorHandle>::Get(handle);
+    const OperatorCall& call = held->call;
+    if (input_count != std::ssize(call.inputs) || output_count != std::ssize(call.outputs))
+      Fail(ACL_ERROR_INVALID_PARAM, "the handle has %zu inputs and %zu outputs", call.inputs.size(),
+           call.outputs.size());
+    QueueOperator(call, inputs, outputs, stream);
+  });
 }
 
 }  // extern "C"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "omlite/engine/acl/contexts.h"
 #include "omlite/engine/acl/memory.h"
+#include "omlite/engine/acl/streams.h"
 #include "omlite/engine/hccl/communicator.h"
 #include "omlite/engine/hccl/reduction.h"
 
@@ -75,7 +75,7 @@ class Exchange {
         arguments_(arguments),
         limit_(acl::CurrentSettings()->time_limit) {
     const size_t element = SizeOf(FromHccl(arguments.type));
-    if (element == 0) Fail(HCCL_E_PARA, "there is no HcclDataType %d", arguments.type);
+    if (element == 0) Fail(HCCL_E_PARA, "the HcclDataType %d is not supported", arguments.type);
     if (static_cast<unsigned>(arguments.op) > HCCL_REDUCE_MIN)
       Fail(HCCL_E_PARA, "there is no HcclReduceOp %d", arguments.op);
     CheckRank(arguments.root);
@@ -83,21 +83,31 @@ class Exchange {
     part_bytes_ = arguments.count * element;
   }
 
-  void QueueCollective(const void* send, const void* receive, aclrtStream handle) {
+  void SetCollective(const void* send, const void* receive) {
     const Pattern& pattern = arguments_.pattern();
     const size_t ranks = self_->size();
     if (Sends(self_->rank)) send_ = Buffer(send, pattern.splits ? ranks : 1, "sendBuf");
     if (Receives(self_->rank))
       receive_ = Buffer(receive, pattern.reduces || pattern.from_root ? 1 : ranks, "recvBuf");
-    Queue(pattern.name, Topic::kCollective, 0, handle, &Exchange::RunCollective);
   }
 
-  void QueueTransfer(void* buffer, uint32_t peer, bool sending, aclrtStream handle) {
+  void SetTransfer(void* buffer, uint32_t peer, bool sending) {
     CheckRank(peer);
     if (peer == self_->rank) Fail(HCCL_E_PARA, "rank %u cannot be its own peer", peer);
     (sending ? send_ : receive_) = Buffer(buffer, 1, sending ? "sendBuf" : "recvBuf");
-    Queue(sending ? "HcclSend" : "HcclRecv", sending ? Topic::kData : Topic::kReceipt, peer, handle,
-          &Exchange::RunTransfer);
+    topic_ = sending ? Topic::kData : Topic::kReceipt;
+    peer_ = peer;
+  }
+
+  /// Queues exchanges of one communicator as one piece of work, which starts all before it waits for any.
+  static void Queue(const char* name, std::vector<Exchange> exchanges, aclrtStream handle) {
+    Communicator& self = *exchanges[0].self_;
+    const auto stream = acl::DeviceStream::Of(handle);
+    if (stream->device != self.device)
+      Fail(HCCL_E_PARA, "the stream is on device %d, but rank %u is on device %d", stream->device, self.rank,
+           self.device);
+    for (Exchange& exchange : exchanges) exchange.number_ = self.NextNumber(exchange.topic_, exchange.peer_);
+    stream->Enqueue(name, [all = std::move(exchanges)] { Run(all); });
   }
 
  private:
@@ -113,35 +123,25 @@ class Exchange {
     return acl::DeviceRegion(pointer, parts * part_bytes_, name, HCCL_E_PARA);
   }
 
-  void Queue(const char* name, Topic topic, uint32_t peer, aclrtStream handle,
-             void (Exchange::*run)(Deadline) const) {
-    const auto stream = acl::DeviceStream::Of(handle);
-    if (stream->device != self_->device)
-      Fail(HCCL_E_PARA, "the stream is on device %d, but rank %u is on device %d", stream->device,
-           self_->rank, self_->device);
-    topic_ = topic;
-    peer_ = peer;
-    number_ = self_->NextNumber(topic, peer);
-    stream->Enqueue(name, [exchange = *this, run] { exchange.Run(run); });
-  }
-
-  void Run(void (Exchange::*run)(Deadline) const) const {
+  static void Run(const std::vector<Exchange>& exchanges) {
+    Communicator& self = *exchanges[0].self_;
     try {
       // Otherwise each of many queued calls would wait out the limit.
-      if (self_->last_failure == HCCL_E_TIMEOUT)
+      if (self.last_failure == HCCL_E_TIMEOUT)
         Fail(HCCL_E_TIMEOUT, "an earlier call on this communicator timed out; destroy it and make another");
-      send_.CheckNotFreed();
-      receive_.CheckNotFreed();
-      (this->*run)(std::chrono::steady_clock::now() + limit_);
+      const Deadline deadline = std::chrono::steady_clock::now() + exchanges[0].limit_;
+      std::vector<std::vector<Letter>> sent;
+      sent.reserve(exchanges.size());
+      for (const Exchange& exchange : exchanges) sent.push_back(exchange.Start());
+      for (size_t i = 0; i < sent.size(); ++i) exchanges[i].Finish(sent[i], deadline);
     } catch (const acl::Failure& failure) {
-      self_->last_failure =
-          failure.code > HCCL_E_TIMEOUT ? HCCL_E_PARA : static_cast<HcclResult>(failure.code);
+      self.last_failure = ToHccl(failure.code);
       throw;
     }
   }
 
-  Letter Write(Topic topic, uint32_t peer, std::span<const std::byte> data) const {
-    Letter letter = WriteLetter({self_->group, topic, number_, self_->rank, peer}, arguments_, data);
+  Letter Write(uint32_t peer, std::span<const std::byte> data) const {
+    Letter letter = WriteLetter({self_->group, topic_, number_, self_->rank, peer}, arguments_, data);
     Post(self_->processes[peer], letter);
     return letter;
   }
@@ -171,17 +171,28 @@ class Exchange {
     if (!Flush(sent, deadline)) Fail(HCCL_E_TIMEOUT, "another process did not take this rank's data in time");
   }
 
-  void RunCollective(Deadline deadline) const {
+  /// Returns the letters that it has sent.
+  std::vector<Letter> Start() const {
+    send_.CheckNotFreed();
+    receive_.CheckNotFreed();
+    if (topic_ != Topic::kCollective) return {Write(peer_, send_.bytes)};
+    std::vector<Letter> sent(self_->size());
+    for (uint32_t peer = 0; peer < sent.size(); ++peer) {
+      const size_t offset = arguments_.pattern().splits ? peer * part_bytes_ : 0;
+      const bool has_data = Sends(self_->rank) && Receives(peer);
+      sent[peer] = Write(peer, has_data ? send_.bytes.subspan(offset, part_bytes_) : std::span<std::byte>());
+    }
+    return sent;
+  }
+
+  void Finish(std::span<const Letter> sent, Deadline deadline) const {
+    topic_ == Topic::kCollective ? FinishCollective(sent, deadline) : FinishTransfer(sent, deadline);
+  }
+
+  void FinishCollective(std::span<const Letter> sent, Deadline deadline) const {
     const Pattern& pattern = arguments_.pattern();
     const uint32_t ranks = self_->size();
-    std::vector<Letter> sent(ranks);
     std::vector<Letter> arrived(ranks);
-    for (uint32_t peer = 0; peer < ranks; ++peer) {
-      const bool has_data = Sends(self_->rank) && Receives(peer);
-      sent[peer] = Write(topic_, peer,
-                         has_data ? send_.bytes.subspan(pattern.splits ? peer * part_bytes_ : 0, part_bytes_)
-                                  : std::span<std::byte>());
-    }
     for (uint32_t peer = 0; peer < ranks; ++peer) arrived[peer] = Expect(topic_, peer, deadline);
     Deliver(sent, deadline);
 
@@ -195,11 +206,10 @@ class Exchange {
     for (const auto part : parts) place = std::ranges::copy(part, place).out;
   }
 
-  void RunTransfer(Deadline deadline) const {
+  void FinishTransfer(std::span<const Letter> sent, Deadline deadline) const {
     const bool sending = topic_ == Topic::kData;
-    const Letter sent = Write(topic_, peer_, send_.bytes);
     const Letter arrived = Expect(sending ? Topic::kReceipt : Topic::kData, peer_, deadline);
-    Deliver({&sent, 1}, deadline);
+    Deliver(sent, deadline);
     std::ranges::copy(Open(arrived, peer_, !sending), receive_.bytes.begin());
   }
 
@@ -214,10 +224,31 @@ class Exchange {
   uint64_t number_ = 0;
 };
 
+void QueueCollective(const Arguments& arguments, const void* send, const void* receive, HcclComm comm,
+                     aclrtStream stream) {
+  Exchange exchange(comm, arguments);
+  exchange.SetCollective(send, receive);
+  Exchange::Queue(arguments.pattern().name, {exchange}, stream);
+}
+
 HcclResult Collective(const Arguments& arguments, const void* send, const void* receive, HcclComm comm,
                       aclrtStream stream) {
-  return Guard(arguments.pattern().name,
-               [&] { Exchange(comm, arguments).QueueCollective(send, receive, stream); });
+  return Guard(arguments.pattern().name, [&] { QueueCollective(arguments, send, receive, comm, stream); });
+}
+
+HcclResult Transfers(const char* function, const HcclSendRecvItem* items, uint32_t count, HcclComm comm,
+                     aclrtStream stream) {
+  return Guard(function, [&] {
+    if (count == 0) Fail(HCCL_E_PARA, "itemNum is 0");
+    std::vector<Exchange> exchanges;
+    for (const HcclSendRecvItem& item : std::span(NotNull(items, "sendRecvInfo"), count)) {
+      if (static_cast<unsigned>(item.sendRecvType) > HCCL_RECV)
+        Fail(HCCL_E_PARA, "item %zu is neither HCCL_SEND nor HCCL_RECV", exchanges.size());
+      exchanges.emplace_back(comm, Arguments{Kind::kTransfer, item.dataType, item.count})
+          .SetTransfer(item.buf, item.remoteRank, item.sendRecvType == HCCL_SEND);
+    }
+    Exchange::Queue(function, std::move(exchanges), stream);
+  });
 }
 
 }  // namespace
@@ -266,7 +297,7 @@ HcclResult HcclAlltoAll(const void* send, uint64_t count, HcclDataType type, con
   return Guard(__func__, [&] {
     if (count != receive_count || type != receive_type)
       Fail(HCCL_E_PARA, "the counts and types to send and to receive must be equal");
-    Exchange(comm, {Kind::kAlltoAll, type, count}).QueueCollective(send, receive, stream);
+    QueueCollective({Kind::kAlltoAll, type, count}, send, receive, comm, stream);
   });
 }
 
@@ -276,16 +307,18 @@ HcclResult HcclBarrier(HcclComm comm, aclrtStream stream) {
 
 HcclResult HcclSend(void* buffer, uint64_t count, HcclDataType type, uint32_t peer, HcclComm comm,
                     aclrtStream stream) {
-  return Guard(__func__, [&] {
-    Exchange(comm, {Kind::kTransfer, type, count}).QueueTransfer(buffer, peer, true, stream);
-  });
+  const HcclSendRecvItem item{HCCL_SEND, buffer, count, type, peer};
+  return Transfers(__func__, &item, 1, comm, stream);
 }
 
 HcclResult HcclRecv(void* buffer, uint64_t count, HcclDataType type, uint32_t peer, HcclComm comm,
                     aclrtStream stream) {
-  return Guard(__func__, [&] {
-    Exchange(comm, {Kind::kTransfer, type, count}).QueueTransfer(buffer, peer, false, stream);
-  });
+  const HcclSendRecvItem item{HCCL_RECV, buffer, count, type, peer};
+  return Transfers(__func__, &item, 1, comm, stream);
+}
+
+HcclResult HcclBatchSendRecv(HcclSendRecvItem* items, uint32_t count, HcclComm comm, aclrtStream stream) {
+  return Transfers(__func__, items, count, comm, stream);
 }
 
 }  // extern "C"

@@ -32,13 +32,19 @@ struct Communicator {
   std::map<std::pair<Address::Topic, uint32_t>, uint64_t> numbers_;
 };
 
-/// Runs the body of an Hccl function. Failures of the AscendCL layer get HCCL's codes.
+/// Gives a failure of the AscendCL layer one of HCCL's codes.
+inline HcclResult ToHccl(int code) {
+  if (code == ACL_ERROR_BAD_ALLOC) return HCCL_E_MEMORY;
+  if (code == ACL_ERROR_INTERNAL_ERROR) return HCCL_E_INTERNAL;
+  if (code == ACL_ERROR_RT_STREAM_ABORT) return HCCL_E_RUNTIME;
+  if (code == ACL_ERROR_UNINITIALIZE || code == ACL_ERROR_RT_CONTEXT_NULL) return HCCL_E_UNAVAIL;
+  return code > HCCL_E_RESERVED ? HCCL_E_PARA : static_cast<HcclResult>(code);
+}
+
+/// Runs the body of an Hccl function.
 template <typename Body>
 HcclResult Guard(const char* function, const Body& body) {
-  const int code = acl::Guard(function, body, HCCL_E_MEMORY, HCCL_E_INTERNAL);
-  if (code == ACL_ERROR_BAD_ALLOC) return HCCL_E_MEMORY;
-  if (code == ACL_ERROR_UNINITIALIZE || code == ACL_ERROR_RT_CONTEXT_NULL) return HCCL_E_UNAVAIL;
-  return code > HCCL_E_TIMEOUT ? HCCL_E_PARA : static_cast<HcclResult>(code);
+  return ToHccl(acl::Guard(function, body));
 }
 
 template <typename T>

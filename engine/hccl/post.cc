@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <cstring>
 
-#include "omlite/engine/acl/call.h"
+#include "omlite/engine/acl/streams.h"
 
 namespace omlite::hccl {
 namespace {
@@ -34,7 +34,8 @@ struct PostOffice {
       }
       const Deadline now = std::chrono::steady_clock::now();
       if (now >= deadline) return false;
-      arrived.wait_until(lock, network ? now + pause : deadline);
+      acl::CheckNotAborted();
+      arrived.wait_until(lock, now + (network ? pause : acl::kAbortPause));
     }
     return true;
   }
@@ -45,7 +46,7 @@ struct PostOffice {
 void Post(std::optional<int> process, const Letter& letter) {
   auto& office = acl::Global<PostOffice>();
   const std::lock_guard lock(office.mutex);
-  if (!process || !office.network || *process == office.network->process()) return office.File(letter);
+  if (!process || !office.network) return office.File(letter);
   office.network->Send(*process, letter);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Letters between ranks, whether they are in one process or in several. Nothing here waits past a deadline.
+// Letters between ranks, whether they are in one process or in several. Nothing here waits past a deadline,
+// or once its stream is aborted.
 
 #include <chrono>
 #include <compare>
@@ -32,7 +33,7 @@ struct Address {
 /// Starts with its Address.
 using Letter = std::shared_ptr<const Bytes>;
 
-/// To a process by its number in Network, or to this one. It does not wait.
+/// To another process by its number in Network, or to this one. It does not wait.
 void Post(std::optional<int> process, const Letter& letter);
 /// Null if it has not come by the deadline. A hello stays, for the other ranks of this process.
 Letter Await(const Address& address, Deadline deadline);

@@ -1,5 +1,9 @@
 #include "omlite/tests/ascend/fixture.h"
 
+#include <unistd.h>
+
+#include <cstdio>
+
 #include "omlite/tests/importers/onnx_text.h"
 
 namespace omlite::test {
@@ -81,6 +85,19 @@ Floats Download(const void* device, size_t count) {
 
 Floats Download(const aclDataBuffer* buffer) {
   return Download(aclGetDataBufferAddr(buffer), aclGetDataBufferSizeV2(buffer) / 4);
+}
+
+std::string StandardErrorOf(void (*call)()) {
+  const Scratch folder;
+  std::FILE* file = std::fopen((folder / "said").c_str(), "w");
+  REQUIRE(file != nullptr);
+  const int original = dup(STDERR_FILENO);
+  dup2(fileno(file), STDERR_FILENO);
+  call();
+  dup2(original, STDERR_FILENO);
+  close(original);
+  std::fclose(file);
+  return folder.Read("said");
 }
 
 std::string UnderMpirun() {

@@ -16,6 +16,9 @@ namespace omlite::test {
 
 using Floats = std::vector<float>;
 
+constexpr int kBad = ACL_ERROR_INVALID_PARAM;
+constexpr int kBadHandle = ACL_ERROR_RT_PARAM_INVALID;
+
 /// Ends the test with the reason unless `code` is 0.
 void Do(int code);
 /// Checks that the last call left a reason that holds `words`.
@@ -53,6 +56,9 @@ void WriteOnnx(const Scratch& folder, const std::string& graph);
 aclrtStream NewStream();
 Floats Download(const void* device, size_t count);
 Floats Download(const aclDataBuffer* buffer);
+
+/// What the process writes there during `call`.
+std::string StandardErrorOf(void (*call)());
 
 /// Shell text for Scratch::Run that starts the program as two processes, on shared memory and loopback.
 std::string UnderMpirun();

@@ -83,6 +83,11 @@ TEST_CASE("each collective moves the right parts") {
     if (r.id == 2) Do(HcclRecv(r.receive, 2, kF32, 0, r.comm, r.stream));
     return HcclBarrier(r.comm, r.stream);
   }) == Floats{0, 0, 0, 0, 0, 0, 1, 2, 0});
+  CHECK(ranks.After([](const Rank& r) {
+    HcclSendRecvItem ring[] = {{HCCL_SEND, r.send, 2, kF32, (r.id + 1) % 3},
+                               {HCCL_RECV, r.receive, 2, kF32, (r.id + 2) % 3}};
+    return HcclBatchSendRecv(ring, 2, r.comm, r.stream);
+  }) == Floats{21, 22, 0, 1, 2, 0, 11, 12, 0});
 }
 
 TEST_CASE("reductions go in rank order, in each type's own arithmetic") {
@@ -124,7 +129,10 @@ TEST_CASE("bad arguments fail at once") {
   Refused(HcclAlltoAll(send, 1, kF32, receive, 2, kF32, comm, stream), HCCL_E_PARA, "must be equal");
   Refused(HcclBarrier(comm, ranks.all[1].stream), HCCL_E_PARA, "stream is on device 1");
   Refused(HcclSend(send, 1, kF32, 0, comm, stream), HCCL_E_PARA, "own peer");
-  Refused(HcclRecv(send, 1, HCCL_DATA_TYPE_RESERVED, 1, comm, stream), HCCL_E_PARA, "HcclDataType 12");
+  Refused(HcclRecv(send, 1, HCCL_DATA_TYPE_INT128, 1, comm, stream), HCCL_E_PARA, "HcclDataType 12");
+  HcclSendRecvItem item{HCCL_SEND_RECV_RESERVED, send, 1, kF32, 1};
+  Refused(HcclBatchSendRecv(&item, 1, comm, stream), HCCL_E_PARA, "item 0 is neither");
+  Refused(HcclBatchSendRecv(&item, 0, comm, stream), HCCL_E_PARA, "itemNum is 0");
 
   HcclComm made[2];
   HcclRootInfo root{};
@@ -162,6 +170,15 @@ TEST_CASE("a mismatch fails on every rank, and a missing rank fails in time") {
   Refused(aclrtSynchronizeStream(first.stream), ACL_ERROR_RT_FAILURE, "for rank 1");
   Do(HcclGetCommAsyncError(first.comm, &error));
   CHECK(error == HCCL_E_TIMEOUT);
+}
+
+TEST_CASE("an abort ends the wait for a missing rank") {
+  const Ranks ranks("1000");
+  const Rank& first = ranks.all[0];
+  Do(HcclBarrier(first.comm, first.stream));
+  Refused(aclrtSynchronizeStreamWithTimeout(first.stream, 20), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT,
+          "after 20 ms");
+  Do(aclrtDestroyStreamForce(first.stream));
 }
 
 HcclComm JoinByTable(const std::string& path, uint32_t rank) {

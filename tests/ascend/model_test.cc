@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "omlite/tests/ascend/fixture.h"
 
 namespace omlite::test {
@@ -69,6 +71,65 @@ TEST_CASE("a model loads in four ways, and runs at once or on a stream") {
     Refused(aclmdlExecute(id, inputs, inputs), ACL_ERROR_INVALID_MODEL_ID, "has been unloaded");
   }
   Refused(aclmdlUnload(0), ACL_ERROR_INVALID_MODEL_ID, "never loaded");
+}
+
+TEST_CASE("options choose among the same four ways") {
+  Acl acl;
+  const std::string path = acl.Convert(kSquareMinus);
+  const std::string file = acl.Read("net.om");
+  aclmdlConfigHandle* options = aclmdlCreateConfigHandle();
+  const auto set = [&]<typename T>(aclmdlConfigAttr option, T value) {
+    return aclmdlSetConfigOpt(options, option, static_cast<const void*>(&value), sizeof(T));
+  };
+  uint32_t id = 0;
+  Refused(aclmdlLoadWithConfig(options, &id), kBad, "ACL_MDL_LOAD_TYPE_SIZET is 0");
+  Refused(set(ACL_MDL_MEM_SIZET, 1), kBad, "takes 8 bytes, not 4");
+  Refused(set(ACL_MDL_INPUTQ_NUM_SIZET, size_t{1}), ACL_ERROR_API_NOT_SUPPORT, "option 9");
+  Do(set(ACL_MDL_PRIORITY_INT32, 1));
+  Do(set(ACL_MDL_PATH_PTR, std::string(path).c_str()));
+  Do(set(ACL_MDL_MEM_ADDR_PTR, file.data()));
+  Do(set(ACL_MDL_MEM_SIZET, file.size()));
+  Do(set(ACL_MDL_WORKSPACE_ADDR_PTR, acl.Upload(Floats(1024))));
+  for (size_t type = ACL_MDL_LOAD_FROM_FILE; type <= ACL_MDL_LOAD_FROM_MEM_WITH_MEM; ++type) {
+    Do(set(ACL_MDL_LOAD_TYPE_SIZET, type));
+    Do(set(ACL_MDL_WORKSPACE_SIZET, size_t{1}));
+    CHECK(aclmdlLoadWithConfig(options, &id) == (type % 2 == 0 ? kBad : ACL_SUCCESS));
+    Do(set(ACL_MDL_WORKSPACE_SIZET, size_t{4096}));
+    Do(aclmdlLoadWithConfig(options, &id));
+    aclDataBuffer* a = acl.Buffer({2, 3});
+    Do(aclmdlExecute(id, acl.Dataset({a, a}), acl.Dataset({a})));
+    CHECK(Download(a) == Floats{2, 6});
+  }
+  Do(aclmdlDestroyConfigHandle(options));
+  Refused(aclmdlDestroyConfigHandle(options), kBad, "has been destroyed");
+}
+
+TEST_CASE("only an input with AIPP is a frame in NHWC") {
+  Acl acl;
+  acl.Write("aipp.cfg", "aipp_op { aipp_mode: static input_format: RGB888_U8 mean_chn_1: 1 }");
+  const Loaded model(
+      acl.Convert("g (float[N,3,1,2] x, uint8[1,3,1,2] mask) => (float[N,3,1,2] y) { m = Cast<to = 1>(mask) "
+                  "y = Mul(x, m) }",
+                  {"--insert_op_conf=aipp.cfg", "--input_shape=x:-1,3,1,2", "--dynamic_batch_size=1,2"}));
+  const auto facts = [&](size_t index) {
+    aclmdlInputAippType type{};
+    size_t attached = 0;
+    Do(aclmdlGetAippType(model.id, index, &type, &attached));
+    CHECK(attached == ACL_INVALID_NODE_INDEX);
+    return Dims{type, aclmdlGetInputFormat(model.desc, index), aclmdlGetInputDataType(model.desc, index),
+                static_cast<int64_t>(aclmdlGetInputSizeByIndex(model.desc, index))};
+  };
+  CHECK(facts(0) == Dims{ACL_DATA_WITH_STATIC_AIPP, ACL_FORMAT_NHWC, ACL_UINT8, 12});
+  CHECK(facts(1) == Dims{ACL_DATA_WITHOUT_AIPP, ACL_FORMAT_NCHW, ACL_UINT8, 6});
+  CHECK(model.DimsBy(aclmdlGetInputDims) == Dims{-1, 1, 2, 3});
+  Refused(aclmdlGetAippType(model.id, 3, nullptr, nullptr), kBad, "no input 3");
+
+  aclmdlDataset* inputs = acl.Dataset({acl.Buffer(acl.Upload("\1\2\3\4\5\6", 6), 6),
+                                       acl.Buffer(acl.Upload("\1\1\1\1\1\2", 6), 6), acl.Buffer({0, 0})});
+  aclDataBuffer* y = acl.Buffer(Floats(6));
+  Do(aclmdlSetDynamicBatchSize(model.id, inputs, 2, 1));
+  Do(aclmdlExecute(model.id, inputs, acl.Dataset({y})));
+  CHECK(Download(y) == Floats{1, 4, 1, 4, 3, 12});
 }
 
 TEST_CASE("a run checks its buffers and its context") {
@@ -242,6 +303,11 @@ void NoteFault(aclrtExceptionInfo* info) {
   Refused(describe(aclrtGetTaskIdFromExceptionInfo(nullptr)), ACL_ERROR_INVALID_PARAM, "none of the last");
   Do(describe(aclrtGetTaskIdFromExceptionInfo(info)));
   seen_faults.emplace_back(name);
+  CHECK(aclrtGetErrorCodeFromExceptionInfo(info) == ACL_ERROR_RT_MODEL_EXECUTE);
+  CHECK(aclrtGetThreadIdFromExceptionInfo(info) == getpid());
+  for (const auto get : {aclrtGetDeviceIdFromExceptionInfo, aclrtGetStreamIdFromExceptionInfo,
+                         aclrtGetThreadIdFromExceptionInfo, aclrtGetErrorCodeFromExceptionInfo})
+    CHECK(get(nullptr) == UINT32_MAX);
   CHECK((input_count == 2 && output_count == 1));
   int tables = 0;
   for (size_t i = 0; i < input_count; ++i)

@@ -50,6 +50,29 @@ class Call {
                                     &buffers_.back(), attributes, ACL_ENGINE_SYS, ACL_COMPILE_SYS, nullptr,
                                     nullptr);
   }
+  aclError ExecuteV1() {
+    return aclopExecute(type_, count(), descs_.data(), buffers_.data(), 1, &descs_.back(), &buffers_.back(),
+                        attributes, nullptr);
+  }
+  aclError CompileAndExecuteV1() {
+    return aclopCompileAndExecute(type_, count(), descs_.data(), buffers_.data(), 1, &descs_.back(),
+                                  &buffers_.back(), attributes, ACL_ENGINE_SYS, ACL_COMPILE_SYS, nullptr,
+                                  nullptr);
+  }
+  aclError Cast() { return aclopCast(descs_[0], buffers_[0], descs_[1], buffers_[1], 0, nullptr); }
+  aclError ExecuteByHandle() {
+    aclopHandle* handle = nullptr;
+    if (const aclError code =
+            aclopCreateHandle(type_, count(), descs_.data(), 1, &descs_.back(), attributes, &handle))
+      return code;
+    Refused(aclopExecWithHandle(handle, 9, buffers_.data(), 1, &buffers_.back(), nullptr), kBad,
+            "the handle has");
+    const aclError code = aclopExecWithHandle(handle, count(), buffers_.data(), 1, &buffers_.back(), nullptr);
+    aclopDestroyHandle(handle);
+    aclopDestroyHandle(handle);
+    CheckReason("the operator handle has been destroyed");
+    return code;
+  }
   void Check(aclError (Call::*run)() = &Call::CompileAndExecute) {
     Do((this->*run)());
     Do(aclrtSynchronizeStream(nullptr));
@@ -79,6 +102,11 @@ TEST_CASE("operators compile on demand, by Ascend's names and by ONNX's") {
   Call(acl, "Pow", {x, row, {{2, 2}, {1, -8, 9, 64}}}).Check();
   Call(acl, "Relu", {x, {{2, 2}, {1, 0, 3, 4}}}).Check();
   Call(acl, "Cast", {{{1}, {std::bit_cast<float>(3)}, ACL_FORMAT_ND, ACL_INT32}, {{1}, {3}}}).Check();
+  Call(acl, "ArgMaxD", {row, {{1}, {std::bit_cast<float>(1)}, ACL_FORMAT_ND, ACL_INT32}}).Check();
+  Call mirror(acl, "Transpose", {x, {{2, 2}, {1, 3, -2, 4}}});
+  const uint8_t order[] = {7, 0};
+  Do(aclopSetAttrListBool(mirror.attributes, "perm", 2, order));
+  mirror.Check();
   Call(acl, "SoftmaxV2", {{{2, 1}, {0, std::log(3.0F)}}, {{2, 1}, {0.25, 0.75}}}).With("axes", {0}).Check();
   Call(acl, "ReduceMean", {x, {{2, 1}, {-0.5, 3.5}}}).With("axes", {1}).Check();
   Call(acl, "MatMul", {x, x, {{2, 2}, {-5, -10, 15, 10}}}).Check();
@@ -92,6 +120,26 @@ TEST_CASE("operators compile on demand, by Ascend's names and by ONNX's") {
   Call joined(acl, "Concat", {row, row, {{4}, {2, 3, 2, 3}}});
   Do(aclopSetAttrInt(joined.attributes, "axis", 0));
   joined.Check();
+}
+
+TEST_CASE("each way of calling an operator runs it") {
+  Acl acl;
+  Do(aclSetCompileopt(ACL_PRECISION_MODE, "force_fp16"));
+  Do(aclopSetCompileFlag(ACL_OP_COMPILE_FUZZ));
+  Refused(aclSetCompileopt(ACL_PRECISION_MODE, nullptr), kBad, "value is null");
+  const std::vector<Operand> operands = {{{1}, {std::bit_cast<float>(4097)}, ACL_FORMAT_ND, ACL_INT32},
+                                         {{1}, {4097}}};
+  Call first(acl, "Cast", operands);
+  Refused(first.Cast(), ACL_ERROR_OP_NOT_FOUND, "no operator Cast");
+  Refused(first.ExecuteByHandle(), ACL_ERROR_OP_NOT_FOUND, "no operator Cast");
+  Do(aclopSetAttrDataType(first.attributes, "dst_type", ACL_INT8));
+  Refused(first.CompileAndExecuteV1(), ACL_ERROR_GE_FAILURE, "'dst_type'");
+  Do(aclopSetAttrDataType(first.attributes, "dst_type", ACL_FLOAT));
+  first.Check(&Call::CompileAndExecuteV1);
+  for (const auto way : {&Call::Cast, &Call::ExecuteV1, &Call::ExecuteByHandle})
+    Call(acl, "Cast", operands).Check(way);
+  aclopDestroyAttr(first.attributes);
+  Refused(first.Execute(), kBad, "the attribute set has been destroyed");
 }
 
 TEST_CASE("operators keep their declared types on a chip") {
@@ -143,12 +191,13 @@ TEST_CASE("an operator that cannot be compiled says why") {
   Refused(call.Compile(ACL_COMPILE_UNREGISTERED), ACL_ERROR_FEATURE_UNSUPPORTED, "ACL_COMPILE_SYS");
   Do(aclopSetAttrListFloat(call.attributes, "magic", 2, x.values.data()));
   Refused(call.Compile(), ACL_ERROR_GE_FAILURE, "'magic'");
-  for (const int code :
-       {aclopSetAttrBool(nullptr, "a", 1), aclopSetAttrInt(call.attributes, nullptr, 1),
-        aclopSetAttrFloat(nullptr, "a", 1), aclopSetAttrString(call.attributes, "a", nullptr),
-        aclopSetAttrListInt(call.attributes, "a", 1, nullptr),
-        aclopSetAttrListFloat(call.attributes, "a", -1, x.values.data()),
-        aclopExecute("Relu", 1, nullptr, nullptr, 1, nullptr, nullptr, nullptr, nullptr)})
+  for (const int code : {aclopSetAttrBool(nullptr, "a", 1), aclopSetAttrInt(call.attributes, nullptr, 1),
+                         aclopSetAttrFloat(nullptr, "a", 1), aclopSetAttrDataType(nullptr, "a", ACL_FLOAT),
+                         aclopSetAttrListBool(call.attributes, "a", 1, nullptr),
+                         aclopSetAttrString(call.attributes, "a", nullptr),
+                         aclopSetAttrListInt(call.attributes, "a", 1, nullptr),
+                         aclopSetAttrListFloat(call.attributes, "a", -1, x.values.data()),
+                         aclopExecute("Relu", 1, nullptr, nullptr, 1, nullptr, nullptr, nullptr, nullptr)})
     CHECK(code == ACL_ERROR_INVALID_PARAM);
 }
 

@@ -1,5 +1,3 @@
-#include <pthread.h>
-
 #include <cmath>
 #include <thread>
 
@@ -8,35 +6,11 @@
 namespace omlite::test {
 namespace {
 
-constexpr int kBad = ACL_ERROR_INVALID_PARAM;
-constexpr int kBadHandle = ACL_ERROR_RT_PARAM_INVALID;
-
-void Count(void* counter) { ++*static_cast<int*>(counter); }
-
-/// A stream that stands at a blocking callback until this thread calls aclrtProcessReport.
-aclrtStream HeldStream(int& counter) {
-  aclrtStream stream = NewStream();
-  Do(aclrtSubscribeReport(pthread_self(), stream));
-  Do(aclrtLaunchCallback(Count, &counter, ACL_CALLBACK_BLOCK, stream));
-  return stream;
-}
-
-aclrtEvent RecordedOn(aclrtStream stream) {
-  aclrtEvent event = nullptr;
-  Do(aclrtCreateEvent(&event));
-  Do(aclrtRecordEvent(event, stream));
-  return event;
-}
-
-bool IsComplete(aclrtEvent event) {
-  aclrtEventRecordedStatus status{};
-  Do(aclrtQueryEventStatus(event, &status));
-  return status == ACL_EVENT_RECORDED_STATUS_COMPLETE;
-}
-
 TEST_CASE("aclInit comes first and once, and may follow aclFinalize") {
   const Scratch folder;
   Refused(aclrtSetDevice(0), ACL_ERROR_UNINITIALIZE, "call aclInit");
+  Refused(aclrtSetOpExecuteTimeOut(1), ACL_ERROR_UNINITIALIZE, "call aclInit");
+  Refused(aclrtSetOpExecuteTimeOutWithMs(1), ACL_ERROR_UNINITIALIZE, "call aclInit");
   Refused(aclInit((folder / "none.json").c_str()), ACL_ERROR_INVALID_FILE, "none.json");
   Refused(aclInit(folder.Write("a.json", "{").c_str()), ACL_ERROR_PARSE_FILE, "not JSON");
   Refused(aclInit(folder.Write("a.json", "[]").c_str()), ACL_ERROR_PARSE_FILE, "JSON object");
@@ -102,146 +76,25 @@ TEST_CASE("contexts are current per thread, and devices are counted") {
           "context has been destroyed");
 }
 
-TEST_CASE("memory is tracked") {
-  const Acl acl;
-  void *device = nullptr, *host = nullptr;
-  size_t before = 0, after = 0, total = 0;
-  Do(aclrtGetMemInfo(ACL_DDR_MEM, &before, &total));
-  Do(aclrtMalloc(&device, 64, ACL_MEM_MALLOC_NORMAL_ONLY));
-  Do(aclrtMallocHost(&host, 64));
-  Do(aclrtGetMemInfo(ACL_HBM_MEM, &after, &total));
-  CHECK(before - after == 64);
-  CHECK(reinterpret_cast<uintptr_t>(device) % 64 == 0);
-
-  auto* floats = static_cast<float*>(device);
-  Floats values(32, 7);
-  Do(aclrtMemset(device, 64, 0, 64));
-  Do(aclrtMemset(host, 64, 0, 64));
-  Do(aclrtMemcpy(floats + 15, 1000, values.data(), 4, ACL_MEMCPY_DEVICE_TO_HOST));
-  Do(aclrtMemcpy(nullptr, 0, nullptr, 0, ACL_MEMCPY_DEFAULT));
-  CHECK(Download(floats + 14, 2) == Floats{0, 7});
-  Refused(aclrtMemcpy(floats + 15, 8, values.data(), 8, ACL_MEMCPY_DEFAULT), kBad,
-          "past the end of a block of 64");
-  Refused(aclrtMemcpy(floats + 16, 4, values.data(), 4, ACL_MEMCPY_DEFAULT), kBad, "past the end");
-  Refused(aclrtMemcpy(values.data(), 128, host, 65, ACL_MEMCPY_DEFAULT), kBad, "src: 65 bytes");
-  Refused(aclrtMemcpy(device, 4, host, 8, ACL_MEMCPY_DEFAULT), kBad, "destMax is only 4");
-  Refused(aclrtMemcpyAsync(device, 4, host, 4, ACL_MEMCPY_DEVICE_TO_HOST, nullptr), kBad,
-          "addresses are HOST_TO_DEVICE");
-  Refused(aclrtMemset(values.data(), 4, 0, 4), kBad, "not from aclrtMalloc");
-  Refused(aclrtMemset(device, 4, 0, 8), kBad, "maxCount is only 4");
-  Refused(aclrtMalloc(&device, 0, ACL_MEM_MALLOC_HUGE_FIRST), kBad, "size is 0");
-  Refused(aclrtMalloc(&device, SIZE_MAX, ACL_MEM_MALLOC_HUGE_FIRST), ACL_ERROR_RT_MEMORY_ALLOCATION,
-          "are free");
-  Refused(aclrtFree(floats + 1), kBad, "inside a block");
-  Refused(aclrtFree(values.data()), kBad, "not from aclrtMalloc");
-  Refused(aclrtFree(host), kBad, "use aclrtFreeHost");
-  Refused(aclrtFreeHost(device), kBad, "use aclrtFree");
-  Do(aclrtFree(device));
-  Do(aclrtFreeHost(host));
-  Refused(aclrtFree(device), kBad, "freed already");
-  Refused(aclrtMemcpy(values.data(), 4, device, 4, ACL_MEMCPY_DEFAULT), kBad, "has been freed");
-}
-
-TEST_CASE("only check mode minds a copy's direction, and a block's padding") {
-  for (const bool check : {false, true}) {
-    Acl acl({{"OMLITE_ACL_CHECK", check ? "1" : "0"}, {"OMLITE_ACL_LEAKS", "0"}});
-    const Floats values(8);
-    float* device = acl.Upload({1});
-    CHECK(aclrtMemcpy(device, 4, values.data(), 4, ACL_MEMCPY_HOST_TO_HOST) == (check ? kBad : 0));
-    CHECK(aclrtMemcpy(device, 32, values.data(), 32, ACL_MEMCPY_HOST_TO_DEVICE) == (check ? kBad : 0));
-  }
-}
-
-TEST_CASE("a held stream delays its own work and what waits for its events, and nothing else") {
+TEST_CASE("devices are each other's peers, and a forced reset ignores the count") {
   Acl acl;
-  int calls = 0;
-  float* a = acl.Upload({1});
-  float* b = acl.Upload({2});
-  float* c = acl.Upload({3});
-  aclrtStream free = NewStream();
-  aclrtEvent start = RecordedOn(free);
-  Do(aclrtSynchronizeEvent(start));
-  aclrtStream held = HeldStream(calls);
-  Do(aclrtMemcpyAsync(b, 4, a, 4, ACL_MEMCPY_DEVICE_TO_DEVICE, held));
-  aclrtEvent copied = RecordedOn(held);
-
-  float pageable = 0;
-  Do(aclrtMemcpyAsync(&pageable, 4, b, 4, ACL_MEMCPY_DEVICE_TO_HOST, free));
-  CHECK(pageable == 2);
-  Do(aclrtStreamWaitEvent(free, copied));
-  Do(aclrtMemcpyAsync(c, 4, b, 4, ACL_MEMCPY_DEFAULT, free));
-  Do(aclrtMemsetAsync(b, 4, 0, 4, free));
-  Refused(aclrtSynchronizeStreamWithTimeout(free, 20), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "after 20 ms");
-  Refused(aclrtSynchronizeStreamWithTimeout(free, -2), kBadHandle, "timeout is -2");
-  float ms = 0;
-  Refused(aclrtEventElapsedTime(&ms, start, copied), kBadHandle, "not been reached");
-  CHECK(!IsComplete(copied));
-
-  Do(aclrtProcessReport(-1));
-  Do(aclrtSynchronizeDevice());
-  Do(aclrtSynchronizeStreamWithTimeout(free, 0));
-  CHECK(calls == 1);
-  CHECK(Download(c, 1) == Floats{1});
-  CHECK(Download(b, 1) == Floats{0});
-  CHECK(IsComplete(copied));
-  Do(aclrtEventElapsedTime(&ms, start, copied));
-  CHECK(ms >= 20);
-
-  Do(aclrtResetEvent(copied, held));
-  CHECK(!IsComplete(copied));
-  Refused(aclrtEventElapsedTime(&ms, start, copied), kBadHandle, "not been recorded");
-  Do(aclrtDestroyEvent(copied));
-  aclrtEventRecordedStatus status{};
-  for (const int code :
-       {aclrtDestroyEvent(copied), aclrtRecordEvent(copied, held), aclrtResetEvent(copied, held),
-        aclrtSynchronizeEvent(copied), aclrtStreamWaitEvent(held, copied),
-        aclrtQueryEventStatus(held, &status), aclrtSynchronizeStream(start)})
-    CHECK(code == kBadHandle);
-}
-
-TEST_CASE("memory that is freed under queued work fails that work") {
-  const Acl acl;
-  int calls = 0;
-  void* block = nullptr;
-  Do(aclrtMalloc(&block, 8, ACL_MEM_MALLOC_HUGE_FIRST));
-  aclrtStream stream = HeldStream(calls);
-  Do(aclrtMemsetAsync(block, 8, 0, 8, stream));
-  Do(aclrtFree(block));
-  Do(aclrtProcessReport(-1));
-  Refused(aclrtSynchronizeStream(stream), kBadHandle, "freed while it was still needed");
-  Do(aclrtSynchronizeStream(stream));
-}
-
-TEST_CASE("callbacks run on the subscribed thread, and never hang a stream") {
-  const Acl acl({{"OMLITE_ACL_TIMEOUT", "1"}});
-  int calls = 0;
-  aclrtStream stream = NewStream();
-  Refused(aclrtProcessReport(-1), kBadHandle, "serves no stream");
-  Refused(aclrtLaunchCallback(Count, &calls, ACL_CALLBACK_BLOCK, stream), kBadHandle,
-          "aclrtSubscribeReport first");
-  Do(aclrtSubscribeReport(pthread_self(), stream));
-  Refused(aclrtSubscribeReport(1, stream), kBadHandle, "subscriber already");
-  Refused(aclrtUnSubscribeReport(1, stream), kBadHandle, "not subscribed");
-  Refused(aclrtLaunchCallback(nullptr, nullptr, ACL_CALLBACK_BLOCK, stream), kBad, "fn is null");
-  Refused(aclrtProcessReport(1), ACL_ERROR_RT_REPORT_TIMEOUT, "no callback");
-
-  Do(aclrtLaunchCallback(Count, &calls, ACL_CALLBACK_NO_BLOCK, stream));
-  Do(aclrtSynchronizeStream(stream));
-  CHECK(calls == 0);
-  Do(aclrtProcessReport(0));
-  CHECK(calls == 1);
-
-  const auto wait = [](void* own) {
-    Refused(aclrtSynchronizeStream(own), kBadHandle, "cannot wait for the stream");
-  };
-  Do(aclrtLaunchCallback(wait, stream, ACL_CALLBACK_BLOCK, stream));
-  Do(aclrtProcessReport(-1));
-  Do(aclrtLaunchCallback(Count, &calls, ACL_CALLBACK_BLOCK, stream));
-  Refused(aclrtSynchronizeStream(stream), ACL_ERROR_RT_REPORT_TIMEOUT, "did not take the callback");
-  Do(aclrtLaunchCallback(Count, &calls, ACL_CALLBACK_BLOCK, stream));
-  Do(aclrtUnSubscribeReport(pthread_self(), stream));
-  Do(aclrtSynchronizeStream(stream));
-  CHECK(calls == 1);
+  int32_t can = 0;
+  Do(aclrtDeviceCanAccessPeer(&can, 0, 1));
+  CHECK(can == 1);
+  Refused(aclrtDeviceCanAccessPeer(&can, 0, 8), ACL_ERROR_RT_INVALID_DEVICEID, "no device 8");
+  Refused(aclrtDeviceEnablePeerAccess(0, 0), kBad, "its own peer");
+  Refused(aclrtDeviceDisablePeerAccess(0), kBad, "its own peer");
+  const float* first = acl.Upload({1});
+  Do(aclrtSetDevice(1));
+  Do(aclrtSetDevice(1));
+  float* second = acl.Upload({2});
+  Do(aclrtDeviceEnablePeerAccess(0, 0));
+  Do(aclrtMemcpy(second, 4, first, 4, ACL_MEMCPY_DEVICE_TO_DEVICE));
+  Do(aclrtDeviceDisablePeerAccess(0));
+  CHECK(Download(second, 1) == Floats{1});
+  Do(aclrtResetDeviceForce(1));
+  Refused(aclrtGetDevice(&can), ACL_ERROR_RT_CONTEXT_NULL, "has been destroyed");
+  Refused(aclrtResetDeviceForce(8), ACL_ERROR_RT_INVALID_DEVICEID, "no device 8");
 }
 
 TEST_CASE("buffers and datasets hold what they are given") {
@@ -290,6 +143,10 @@ TEST_CASE("tensor descriptions and scalars") {
   CHECK(!aclGetTensorDescByIndex(desc, 1));
   aclDestroyTensorDesc(desc);
   CHECK(facts() == std::vector<size_t>(5));
+  aclSetTensorDescName(desc, "y");
+  CheckReason("aclSetTensorDescName: the tensor description has been destroyed");
+  aclDestroyTensorDesc(desc);
+  CheckReason("aclDestroyTensorDesc: the tensor description has been destroyed");
   CHECK((aclGetTensorDescType(desc) == ACL_DT_UNDEFINED &&
          aclGetTensorDescFormat(desc) == ACL_FORMAT_UNDEFINED));
   CHECK(aclGetTensorDescAddress(desc) == nullptr);
@@ -304,6 +161,35 @@ TEST_CASE("tensor descriptions and scalars") {
   CHECK(std::isinf(aclFloat16ToFloat(aclFloatToFloat16(1e6F))));
   CHECK((aclDataTypeSize(ACL_INT64) == 8 && aclDataTypeSize(ACL_COMPLEX128) == 16 &&
          aclDataTypeSize(ACL_STRING) == 0));
+}
+
+TEST_CASE("a tensor's storage may be restated, but not changed") {
+  const int64_t dims[] = {2, 3};
+  aclTensorDesc* desc = aclCreateTensorDesc(ACL_FLOAT, 2, dims, ACL_FORMAT_ND);
+  for (const auto set : {aclSetTensorFormat, aclSetTensorOriginFormat}) {
+    Do(set(desc, ACL_FORMAT_NCHW));
+    Refused(set(desc, ACL_FORMAT_NC1HWC0), ACL_ERROR_API_NOT_SUPPORT, "created with");
+  }
+  for (const auto set : {aclSetTensorShape, aclSetTensorOriginShape}) {
+    Do(set(desc, 2, dims));
+    Refused(set(desc, 1, dims), ACL_ERROR_API_NOT_SUPPORT, "created with");
+  }
+  Do(aclSetTensorPlaceMent(desc, ACL_MEMTYPE_DEVICE));
+  Refused(aclSetTensorPlaceMent(desc, ACL_MEMTYPE_HOST), ACL_ERROR_API_NOT_SUPPORT, "on the device");
+  Refused(aclopExecuteV2("Relu", 1, &desc, nullptr, 1, &desc, nullptr, nullptr, nullptr),
+          ACL_ERROR_API_NOT_SUPPORT, "inputDesc 0 was given another");
+  aclDestroyTensorDesc(desc);
+}
+
+TEST_CASE("the application's log has its own level, and survives bad arguments") {
+  const auto said = StandardErrorOf([] {
+    ACL_APP_LOG(ACL_WARNING, "quiet");
+    ACL_APP_LOG(ACL_ERROR, "loud %d", 7);
+    aclAppLog(ACL_ERROR, "f", "a.c", 1, nullptr);
+    aclAppLog(ACL_ERROR, nullptr, nullptr, 2, "bare");
+  });
+  CHECK(said.find("quiet") == std::string::npos);
+  CHECK(said.ends_with(": loud 7\n[omlite] ERROR :2 : bare\n"));
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ extern "C" {
 /* Comes first, and reads the OMLITE_ACL_ environment variables. `configPath` is null, empty, or a file with a
  * JSON object. A second call gives ACL_ERROR_REPEAT_INITIALIZE and changes nothing. */
 ACL_FUNC_VISIBILITY aclError aclInit(const char* configPath);
-/* Waits for all streams and ends every context, stream, event and model. Memory stays valid until it is
- * freed. Leaks do not make it fail. aclInit may follow. */
+/* Waits for all streams, aborts those still at work after OMLITE_ACL_TIMEOUT, and ends every context, stream,
+ * event and model. Memory stays valid until it is freed. Leaks do not make it fail. aclInit may follow. */
 ACL_FUNC_VISIBILITY aclError aclFinalize(void);
 ACL_FUNC_VISIBILITY aclError aclrtGetVersion(int32_t* majorVersion, int32_t* minorVersion,
                                              int32_t* patchVersion);

@@ -9,10 +9,23 @@
 #define ACL_MAX_TENSOR_NAME_LEN 128
 #define ACL_MAX_BATCH_NUM 128
 #define ACL_MAX_HW_NUM 128
+#define ACL_MAX_SHAPE_COUNT 128
+#define ACL_INVALID_NODE_INDEX 0xFFFFFFFF
 /* The name of the extra, last input of a model with gears. */
 #define ACL_DYNAMIC_TENSOR_NAME "ascend_mbatch_shape_data"
 /* No model of omlite's has this input. */
 #define ACL_DYNAMIC_AIPP_NAME "ascend_dynamic_aipp_data"
+
+/* The values of ACL_MDL_LOAD_TYPE_SIZET. */
+#define ACL_MDL_LOAD_FROM_FILE 1
+#define ACL_MDL_LOAD_FROM_FILE_WITH_MEM 2
+#define ACL_MDL_LOAD_FROM_MEM 3
+#define ACL_MDL_LOAD_FROM_MEM_WITH_MEM 4
+#define ACL_MDL_LOAD_FROM_FILE_WITH_Q 5
+#define ACL_MDL_LOAD_FROM_MEM_WITH_Q 6
+/* The values of ACL_MDL_WORKSPACE_MEM_OPTIMIZE. */
+#define ACL_WORKSPACE_MEM_OPTIMIZE_DEFAULT 0
+#define ACL_WORKSPACE_MEM_OPTIMIZE_INPUTOUTPUT 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +34,7 @@ extern "C" {
 
 typedef struct aclmdlDataset aclmdlDataset;
 typedef struct aclmdlDesc aclmdlDesc;
+typedef struct aclmdlConfigHandle aclmdlConfigHandle;
 
 typedef struct aclmdlIODims {
   char name[ACL_MAX_TENSOR_NAME_LEN]; /* Cut short if it does not fit. */
@@ -38,6 +52,30 @@ typedef struct aclmdlHW {
   uint64_t hw[ACL_MAX_HW_NUM][2]; /* Height, then width. */
 } aclmdlHW;
 
+typedef enum aclmdlConfigAttr {
+  ACL_MDL_PRIORITY_INT32 = 0,
+  ACL_MDL_LOAD_TYPE_SIZET = 1,
+  ACL_MDL_PATH_PTR = 2,
+  ACL_MDL_MEM_ADDR_PTR = 3,
+  ACL_MDL_MEM_SIZET = 4,
+  ACL_MDL_WEIGHT_ADDR_PTR = 5,
+  ACL_MDL_WEIGHT_SIZET = 6,
+  ACL_MDL_WORKSPACE_ADDR_PTR = 7,
+  ACL_MDL_WORKSPACE_SIZET = 8,
+  ACL_MDL_INPUTQ_NUM_SIZET = 9,
+  ACL_MDL_INPUTQ_ADDR_PTR = 10,
+  ACL_MDL_OUTPUTQ_NUM_SIZET = 11,
+  ACL_MDL_OUTPUTQ_ADDR_PTR = 12,
+  ACL_MDL_WORKSPACE_MEM_OPTIMIZE = 13
+} aclmdlConfigAttr;
+
+typedef enum aclmdlInputAippType {
+  ACL_DATA_WITHOUT_AIPP = 0,
+  ACL_DATA_WITH_STATIC_AIPP = 1,
+  ACL_DATA_WITH_DYNAMIC_AIPP = 2,
+  ACL_DYNAMIC_AIPP_NODE = 3
+} aclmdlInputAippType;
+
 /* A model is loaded, run and unloaded in one context. Its bytes may be freed once it is loaded. */
 ACL_FUNC_VISIBILITY aclError aclmdlLoadFromFile(const char* modelPath, uint32_t* modelId);
 ACL_FUNC_VISIBILITY aclError aclmdlLoadFromMem(const void* model, size_t modelSize, uint32_t* modelId);
@@ -48,6 +86,14 @@ ACL_FUNC_VISIBILITY aclError aclmdlLoadFromFileWithMem(const char* modelPath, ui
 ACL_FUNC_VISIBILITY aclError aclmdlLoadFromMemWithMem(const void* model, size_t modelSize, uint32_t* modelId,
                                                       void* workPtr, size_t workSize, void* weightPtr,
                                                       size_t weightSize);
+/* The same four ways, chosen by options. `attrValue` points to a value of the type that ends the option's
+ * name. The path is copied. The priority and ACL_MDL_WORKSPACE_MEM_OPTIMIZE have no effect; queues are
+ * refused. */
+ACL_FUNC_VISIBILITY aclmdlConfigHandle* aclmdlCreateConfigHandle(void);
+ACL_FUNC_VISIBILITY aclError aclmdlDestroyConfigHandle(aclmdlConfigHandle* handle);
+ACL_FUNC_VISIBILITY aclError aclmdlSetConfigOpt(aclmdlConfigHandle* handle, aclmdlConfigAttr attr,
+                                                const void* attrValue, size_t valueSize);
+ACL_FUNC_VISIBILITY aclError aclmdlLoadWithConfig(const aclmdlConfigHandle* handle, uint32_t* modelId);
 /* Runs that are already queued still take place. */
 ACL_FUNC_VISIBILITY aclError aclmdlUnload(uint32_t modelId);
 /* Neither size is ever 0. */
@@ -86,6 +132,9 @@ ACL_FUNC_VISIBILITY aclFormat aclmdlGetInputFormat(const aclmdlDesc* modelDesc, 
 ACL_FUNC_VISIBILITY aclFormat aclmdlGetOutputFormat(const aclmdlDesc* modelDesc, size_t index);
 ACL_FUNC_VISIBILITY aclDataType aclmdlGetInputDataType(const aclmdlDesc* modelDesc, size_t index);
 ACL_FUNC_VISIBILITY aclDataType aclmdlGetOutputDataType(const aclmdlDesc* modelDesc, size_t index);
+/* Whether --insert_op_conf named the input. The attached index is always ACL_INVALID_NODE_INDEX. */
+ACL_FUNC_VISIBILITY aclError aclmdlGetAippType(uint32_t modelId, size_t index, aclmdlInputAippType* type,
+                                               size_t* dynamicAttachedDataIndex);
 
 /* A dataset lists data buffers and does not own them. */
 ACL_FUNC_VISIBILITY aclmdlDataset* aclmdlCreateDataset(void);
@@ -129,9 +178,17 @@ ACL_FUNC_VISIBILITY aclError aclmdlCreateAndGetOpDesc(uint32_t deviceId, uint32_
                                                       aclTensorDesc** inputDesc, size_t* numInputs,
                                                       aclTensorDesc** outputDesc, size_t* numOutputs);
 
+/* Dumps. `omlite run --dump` writes the tensors of a model. */
+OMLITE_ACL_UNSUPPORTED(aclError, aclmdlInitDump, (void));
+OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetDump, (const char*));
+OMLITE_ACL_UNSUPPORTED(aclError, aclmdlFinalizeDump, (void));
+
 /* NOLINTEND(modernize-use-using) */
 #ifdef __cplusplus
 }
 #endif
+
+/* It needs the types above. */
+#include "acl_mdl_aipp.h"
 
 #endif

@@ -11,6 +11,7 @@ extern "C" {
 /* NOLINTBEGIN(modernize-use-using) */
 
 typedef struct aclopAttr aclopAttr;
+typedef struct aclopHandle aclopHandle;
 
 typedef enum aclopEngineType {
   ACL_ENGINE_SYS = 0,
@@ -30,6 +31,10 @@ ACL_FUNC_VISIBILITY aclError aclopSetAttrBool(aclopAttr* attr, const char* attrN
 ACL_FUNC_VISIBILITY aclError aclopSetAttrInt(aclopAttr* attr, const char* attrName, int64_t attrValue);
 ACL_FUNC_VISIBILITY aclError aclopSetAttrFloat(aclopAttr* attr, const char* attrName, float attrValue);
 ACL_FUNC_VISIBILITY aclError aclopSetAttrString(aclopAttr* attr, const char* attrName, const char* attrValue);
+ACL_FUNC_VISIBILITY aclError aclopSetAttrDataType(aclopAttr* attr, const char* attrName,
+                                                  aclDataType attrValue);
+ACL_FUNC_VISIBILITY aclError aclopSetAttrListBool(aclopAttr* attr, const char* attrName, int numValues,
+                                                  const uint8_t* values);
 ACL_FUNC_VISIBILITY aclError aclopSetAttrListInt(aclopAttr* attr, const char* attrName, int numValues,
                                                  const int64_t* values);
 ACL_FUNC_VISIBILITY aclError aclopSetAttrListFloat(aclopAttr* attr, const char* attrName, int numValues,
@@ -47,6 +52,29 @@ ACL_FUNC_VISIBILITY aclError aclopExecute(const char* opType, int numInputs,
                                           const aclTensorDesc* const outputDesc[],
                                           aclDataBuffer* const outputs[], const aclopAttr* attr,
                                           aclrtStream stream);
+/* Queues the registered Cast between these two tensors. */
+ACL_FUNC_VISIBILITY aclError aclopCast(const aclTensorDesc* srcDesc, const aclDataBuffer* srcBuffer,
+                                       const aclTensorDesc* dstDesc, aclDataBuffer* dstBuffer,
+                                       uint8_t truncate, aclrtStream stream);
+
+/* A handle keeps a copy of the type, tensors and attributes of a registered operator. */
+ACL_FUNC_VISIBILITY aclError aclopCreateHandle(const char* opType, int numInputs,
+                                               const aclTensorDesc* const inputDesc[], int numOutputs,
+                                               const aclTensorDesc* const outputDesc[],
+                                               const aclopAttr* opAttr, aclopHandle** handle);
+ACL_FUNC_VISIBILITY void aclopDestroyHandle(aclopHandle* handle);
+ACL_FUNC_VISIBILITY aclError aclopExecWithHandle(aclopHandle* handle, int numInputs,
+                                                 const aclDataBuffer* const inputs[], int numOutputs,
+                                                 aclDataBuffer* const outputs[], aclrtStream stream);
+
+OMLITE_ACL_UNSUPPORTED(aclError, aclopSetAttrListString, (aclopAttr*, const char*, int, const char**));
+OMLITE_ACL_UNSUPPORTED(aclError, aclopSetAttrListDataType,
+                       (aclopAttr*, const char*, int, const aclDataType*));
+OMLITE_ACL_UNSUPPORTED(aclError, aclopSetAttrListListInt,
+                       (aclopAttr*, const char*, int, const int*, const int64_t* const*));
+OMLITE_ACL_UNSUPPORTED(aclError, aclopInferShape,
+                       (const char*, int, aclTensorDesc**, aclDataBuffer**, int, aclTensorDesc**,
+                        aclopAttr*));
 
 /* NOLINTEND(modernize-use-using) */
 #ifdef __cplusplus

@@ -24,7 +24,21 @@ typedef enum HcclResult {
   HCCL_E_NOT_SUPPORT = 5,
   HCCL_E_NOT_FOUND = 6,
   HCCL_E_UNAVAIL = 7,
-  HCCL_E_TIMEOUT = 9
+  HCCL_E_SYSCALL = 8,
+  HCCL_E_TIMEOUT = 9,
+  HCCL_E_OPEN_FILE_FAILURE = 10,
+  HCCL_E_TCP_CONNECT = 11,
+  HCCL_E_ROCE_CONNECT = 12,
+  HCCL_E_TCP_TRANSFER = 13,
+  HCCL_E_ROCE_TRANSFER = 14,
+  HCCL_E_RUNTIME = 15,
+  HCCL_E_DRV = 16,
+  HCCL_E_PROFILING = 17,
+  HCCL_E_CCE = 18,
+  HCCL_E_NETWORK = 19,
+  HCCL_E_AGAIN = 20,
+  HCCL_E_REMOTE = 21,
+  HCCL_E_RESERVED = 22
 } HcclResult;
 
 typedef enum HcclReduceOp {
@@ -49,8 +63,19 @@ typedef enum HcclDataType {
   HCCL_DATA_TYPE_UINT32 = 9,
   HCCL_DATA_TYPE_FP64 = 10,
   HCCL_DATA_TYPE_BFP16 = 11,
-  HCCL_DATA_TYPE_RESERVED = 12
+  HCCL_DATA_TYPE_INT128 = 12, /* Not supported. */
+  HCCL_DATA_TYPE_RESERVED = 13
 } HcclDataType;
+
+typedef enum HcclSendRecvType { HCCL_SEND = 0, HCCL_RECV = 1, HCCL_SEND_RECV_RESERVED = 2 } HcclSendRecvType;
+
+typedef struct HcclSendRecvItem {
+  HcclSendRecvType sendRecvType;
+  void* buf;
+  uint64_t count;
+  HcclDataType dataType;
+  uint32_t remoteRank;
+} HcclSendRecvItem;
 
 /* NOLINTEND(modernize-use-using) */
 
