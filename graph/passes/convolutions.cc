@@ -4,6 +4,7 @@
 
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/graph/passes/matching.h"
+#include "omlite/graph/passes/rewriter.h"
 #include "omlite/ops/nn/stripes.h"
 #include "omlite/ops/nn/winograd.h"
 
@@ -12,6 +13,8 @@ namespace {
 
 /// Groups with fewer outputs than this leave most of a vector idle.
 constexpr int64_t kLeastGroupOutputs = 8;
+/// Winograd's weights are up to four times as large. This is all that they may add to a graph's.
+constexpr int64_t kMaxWinogradGrowth = int64_t{512} << 20;
 
 /// w[taps..., in, outputs] for groups `factor` times as wide, with zeros between the old ones.
 Tensor BlockDiagonal(const Tensor& w, int64_t groups, int64_t factor) {
@@ -52,15 +55,34 @@ MaybePatch MergeNarrowGroups(const Site& site) {
   return site.Finish(std::move(patch), merged, inputs);
 }
 
-MaybePatch UseWinograd(const Site& site) {
+/// The value for Conv::winograd, or 0 to leave the site as it is.
+int64_t WinogradSizeFor(const Site& site) {
   const auto conv = site.As<ops::Conv>();
-  if (!conv || conv.op->winograd != 0) return std::nullopt;
+  if (!conv || conv.op->winograd != 0) return 0;
   const ops::Signature use = site.graph.SignatureOf(site.id, site.profile);
-  if (!conv.op->RunsOnCore(use)) return std::nullopt;
-  ops::Conv faster = *conv.op;
-  faster.winograd = ChooseWinograd(faster, use);
-  if (faster.winograd == 0 || !IsFinite(*use.constants[1])) return std::nullopt;
-  return site.Become(faster, site.node().inputs);
+  if (!conv.op->RunsOnCore(use)) return 0;
+  const int64_t size = ChooseWinograd(*conv.op, use);
+  return size != 0 && IsFinite(*use.constants[1]) ? size : 0;
+}
+
+/// Earlier layers come first: their maps are the larger, so they gain more for each byte.
+Status UseWinograd(Rewriter& rewriter) {
+  const Dataflow& graph = rewriter.graph();
+  int64_t growth = 0;
+  for (const NodeId id : graph.RunningOrder()) {
+    const Site site{graph, rewriter.profile(), id};
+    const int64_t size = WinogradSizeFor(site);
+    if (size == 0) continue;
+    const int64_t bytes = graph.type(site.node().inputs[1]).bytes();
+    const int64_t more = (bytes / 9 * (size + 2) * (size + 2)) - bytes;
+    if (growth + more > kMaxWinogradGrowth) continue;
+    growth += more;
+    ops::Conv faster = *site.As<ops::Conv>().op;
+    faster.winograd = size;
+    OMLITE_TRY(rewriter.Apply(id, site.Become(faster, site.node().inputs)));
+    rewriter.Count({.name = "Winograd convolution", .fusion = true});
+  }
+  return Ok();
 }
 
 /// `middle` with the layers that are given.
@@ -102,15 +124,14 @@ MaybePatch RunInStripes(const Site& site) {
 }
 
 constexpr Rule kGroupRules[] = {{"narrow groups merged", MergeNarrowGroups}};
-constexpr Rule kWinogradRules[] = {{"Winograd convolution", UseWinograd, true}};
 constexpr Rule kStripeRules[] = {{"layers in stripes", RunInStripes, true}};
 
 }  // namespace
 
 const Pass kMergeGroups = {"merge-groups", "joins convolution groups that are narrower than a vector",
                            kGroupRules};
-const Pass kWinograd = {"winograd", "computes 3x3 convolutions by Winograd's method where that is faster",
-                        kWinogradRules};
+const Pass kWinograd = {
+    "winograd", "computes 3x3 convolutions by Winograd's method where that is faster", {}, UseWinograd};
 const Pass kStripes = {"stripes",
                        "runs a depthwise convolution or pool with its neighbours, a few rows at a time",
                        kStripeRules};

@@ -31,8 +31,8 @@ std::vector<Stage> FusingStages() {
       {&kAttention},
       {&kElementwiseFusion},
       {&kEpilogues},
-      {&kMergeGroups, &kWinograd},
-      {&kStripes},
+      {&kMergeGroups},
+      {&kWinograd, &kStripes},
   };
 }
 
