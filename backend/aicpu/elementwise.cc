@@ -103,7 +103,7 @@ void Quantize(DataType type, Operands<double>& operands) {
   const double lowest = IsSignedInteger(type) ? -levels / 2 : 0;
   operands.Map([=](double x, double scale, double zero) {
     const double level = std::rint(static_cast<float>(x) / static_cast<float>(scale)) + zero;
-    return level > lowest ? std::min(level, lowest + levels - 1) : lowest;
+    return std::isnan(level) ? 0 : std::clamp(level, lowest, lowest + levels - 1);
   });
 }
 

@@ -222,5 +222,17 @@ TEST_CASE("4-bit weights unpack exactly, with zero points or an odd size") {
   }
 }
 
+TEST_CASE("Quantize makes NaN 0 on either engine, alone or after a product") {
+  const ops::Tensors inputs = {F32({2, 1}, {std::nan(""), 2})};
+  for (const auto& [type, dtype] : {std::pair{"i8", DataType::kI8}, {"u8", DataType::kU8}}) {
+    for (const char* source : {"x", "MatMul(x, f32[1,1]{1})"}) {
+      const Graph graph =
+          GraphFrom(fmt::format("x: f32[2,1]\nreturn Quantize({}, 0.5, {}[]{{3}})", source, type));
+      CheckTensor(Must(Evaluate(graph, inputs))[0], Literal(dtype, {2, 1}, {0, 7}));
+      CheckCompiled(graph, inputs, {}, 0);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace omlite::test
