@@ -4,8 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "omlite/base/error.h"
@@ -89,11 +92,15 @@ Status ReplaceFile(const std::string& path, std::span<const std::span<const std:
   if (exists && !S_ISREG(earlier.st_mode))
     return Error(Code::kIo, "cannot write '{}': it exists and is not a regular file", path);
 
-  TemporaryFile file(path.substr(0, path.rfind('/') + 1));
+  // A symbolic link stays one, and the file that it names is replaced.
+  std::array<char, PATH_MAX> resolved{};
+  if (exists && realpath(path.c_str(), resolved.data()) == nullptr) return CannotWrite(path);
+  const std::string target = exists ? resolved.data() : path;
+  TemporaryFile file(target.substr(0, target.rfind('/') + 1));
   if (!file.Write(pieces)) return CannotWrite(path);
   // Some file systems have no modes; the content matters more.
   if (exists) file.SetMode(earlier.st_mode & 0777);
-  return file.RenameTo(path) ? Ok() : CannotWrite(path);
+  return file.RenameTo(target) ? Ok() : CannotWrite(path);
 }
 
 }  // namespace omlite::om

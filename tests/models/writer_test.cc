@@ -114,6 +114,13 @@ TEST_CASE("only a regular file is replaced, and it keeps its mode") {
   CHECK((facts.st_mode & 0777) == 0640);
 }
 
+TEST_CASE("a symbolic link stays one, and its file is replaced") {
+  const Scratch folder;
+  REQUIRE(symlink(folder.Write("v1.om", "earlier").c_str(), (folder / "latest.om").c_str()) == 0);
+  Must(om::WriteFile(DoublingImage(), folder / "latest.om"));
+  Must(Model::Open(folder / "v1.om"));
+}
+
 TEST_CASE("writing over a file does not disturb a process that has it open") {
   const Scratch folder;
   Must(om::WriteFile(EverythingImage(), folder / "m.om"));
