@@ -11,6 +11,7 @@ add_library(omlite_tools STATIC ${tool_sources})
 omlite_configure(omlite_tools -O1)
 target_link_libraries(omlite_tools PUBLIC omlite_compiler fmt::fmt PRIVATE omlite_single_operator CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(omlite_tools SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_include_directories(omlite_tools PRIVATE samples/common) # for decode_image.h
 target_link_libraries(omlite_tools PRIVATE ${STB_LIBRARY})
 target_compile_definitions(omlite_tools PRIVATE OMLITE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tools/cli/command.cc tools/cli/json.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/engine/session.h"
 
 namespace omlite::compiler {
@@ -25,7 +26,7 @@ Status RunSample(Session& session, const CalibrationData& data, size_t sample) {
     const TensorType type{info.dtype, {info.shape.begin(), info.shape.end()}};
     OMLITE_ASSIGN(const Tensor tensor, data.Read(sample, info.name, type));
     if (tensor.type() != type) {
-      return Error(Code::kInvalidArgument, "input '{}' is {}, not {}", info.name, ToString(type),
+      return Error(Code::kInvalidArgument, "input {} is {}, not {}", Quote(info.name), ToString(type),
                    ToString(tensor.type()));
     }
     OMLITE_ASSIGN(const std::span<std::byte> place, session.InputBytes(i));
@@ -61,8 +62,8 @@ Result<precision::ValueRanges> Calibrate(const Graph& graph, const Values& value
   OMLITE_TRY(observe([&](size_t i, std::span<const float> seen) -> Status {
     if (ranges[values[i]].Include(seen)) return Ok();
     return Error(Code::kInvalidArgument,
-                 "the tensor '{}' is infinite or NaN; check the sample, or name its readers in --keep_dtype",
-                 graph.info(values[i]).name);
+                 "the tensor {} is infinite or NaN; check the sample, or name its readers in --keep_dtype",
+                 Quote(graph.info(values[i]).name));
   }));
   if (wanted.method == CalibrationMethod::kMinMax) return ranges;
 

@@ -19,10 +19,11 @@ void Report(const CompileOptions& options, std::string_view stage, int64_t done)
 /// Outputs that become states are not counted, as in the file.
 void AddProducers(Conversion& conversion, const OnnxModel& model, const Graph& graph,
                   const CompileOptions& options) {
+  const auto producers = model.ProducersOf(graph.outputs());
   size_t position = 0;
   for (const GraphOutput& output : graph.outputs()) {
     if (std::ranges::count(options.states, output.name, &StatePair::output) > 0) continue;
-    conversion.AddProperty({om::ProducerKey(position++), model.ProducerOf(output.name)});
+    conversion.AddProperty({om::ProducerKey(position++), producers.at(output.name)});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/backend/profiles/profile_file.h"
+#include "omlite/base/text.h"
 #include "omlite/compiler/intermediates.h"
 #include "omlite/compiler/plan.h"
 #include "omlite/compiler/precision.h"
@@ -17,7 +18,7 @@ namespace {
 
 std::string Quoted(const std::vector<std::string>& names) {
   std::string text;
-  for (const std::string& name : names) text += fmt::format("{}'{}'", text.empty() ? "" : ", ", name);
+  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + Quote(name);
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/graph/dataflow.h"
 
 namespace omlite::compiler {
@@ -120,8 +121,8 @@ Status DeclareStates(const std::vector<schedule::Port>& states, om::Image& image
     offset += RoundUp(states[i].type.bytes(), kAlignment);
     if (states[i].type == image.states[i].type) continue;
     return Error(Code::kInvalidArgument,
-                 "state '{}' is {} here but {} in the first gear; gears share their state", states[i].name,
-                 ToString(states[i].type), ToString(image.states[i].type));
+                 "state {} is {} here but {} in the first gear; gears share their state",
+                 Quote(states[i].name), ToString(states[i].type), ToString(image.states[i].type));
   }
   return Ok();
 }
@@ -133,8 +134,8 @@ Status CheckSamePorts(const std::vector<om::Port>& ports, const std::vector<om::
     const TensorType& type = ports[i].type;
     if (type.dtype == first[i].type.dtype && type.rank() == first[i].type.rank()) continue;
     return Error(Code::kUnsupported,
-                 "'{}' is {} here but {} in the first gear; convert these shapes separately", ports[i].name,
-                 ToString(type), ToString(first[i].type));
+                 "{} is {} here but {} in the first gear; convert these shapes separately",
+                 Quote(ports[i].name), ToString(type), ToString(first[i].type));
   }
   return Ok();
 }

@@ -34,6 +34,8 @@ void AssignEngines(const om::Plan& plan, bool no_fallback, std::vector<PortingVe
   TaskOfNode worst;
   FindWorstTasks(plan.tasks, worst);
   for (PortingVerdict& verdict : verdicts) {
+    const NodeVerdict::Stage stage = verdict.node.stage;
+    if (stage != NodeVerdict::Stage::kImported && stage != NodeVerdict::Stage::kUnused) continue;
     const om::Task* task = worst[verdict.node.name];
     verdict.legal = true;
     if (task == nullptr) {
@@ -57,12 +59,16 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
   ImportOptions first_gear = options.onnx;
   first_gear.input_shapes = gears[0];
   std::vector<NodeVerdict> imported;
-  Result<Graph> graph = model.Import(first_gear, &imported);
-  for (NodeVerdict& node : imported) verdicts.push_back({std::move(node)});
-  if (!graph) return graph.status();
+  Graph part;
+  Result<Graph> graph = model.Import(first_gear, &imported, &part);
+  for (const NodeVerdict& node : imported) verdicts.push_back({node});
+  if (!graph && part.outputs().empty()) return graph.status();
 
-  OMLITE_TRY(conversion.Add(*std::move(graph), imported));
-  AssignEngines(conversion.image().plans[0], options.no_fallback, verdicts);
+  const Status whole = graph.status();
+  const Status added = conversion.Add(whole ? *std::move(graph) : std::move(part), imported);
+  if (added) AssignEngines(conversion.image().plans[0], options.no_fallback, verdicts);
+  OMLITE_TRY(whole);
+  OMLITE_TRY(added);
   return conversion.CheckFallbacks();
 }
 

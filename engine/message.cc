@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "omlite/base/text.h"
+
 namespace omlite::engine {
 
 Message& Message::Add(const char* format, ...) {
@@ -22,10 +24,15 @@ Message& Message::Add(const char* format, ...) {
 
 Message& Message::AddName(std::string_view name) {
   constexpr size_t kLongest = 100;
-  if (name.empty()) return Add("''");
-  if (name.size() <= kLongest) return Add("'%.*s'", static_cast<int>(name.size()), name.data());
+  Add(name.size() > kLongest ? "'..." : "'");
   // Exporters' names differ at their ends.
-  return Add("'...%.*s'", static_cast<int>(kLongest), &name[name.size() - kLongest]);
+  name.remove_prefix(name.size() - std::min(name.size(), kLongest));
+  while (!name.empty()) {
+    const size_t length = HarmlessLength(name);
+    Add("%.*s%s", static_cast<int>(length), name.data(), length == 0 ? SpellByte(name[0]).data() : "");
+    name.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return Add("'");
 }
 
 Message& Message::AddShape(std::span<const int64_t> shape) {

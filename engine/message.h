@@ -16,7 +16,7 @@ class Message {
   Message() { text_[0] = '\0'; }
 
   [[gnu::format(printf, 2, 3)]] Message& Add(const char* format, ...);
-  /// In quotes, and shortened if it is long enough to crowd out the rest.
+  /// In quotes, escaped, and shortened if it is long enough to crowd out the rest.
   Message& AddName(std::string_view name);
   /// "[1,3,8]".
   Message& AddShape(std::span<const int64_t> shape);

@@ -1,6 +1,7 @@
 #include "omlite/graph/graph.h"
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 
 namespace omlite {
 
@@ -10,7 +11,7 @@ Value Graph::AddValue(ValueInfo info) {
 }
 
 Result<Value> Graph::AddInput(std::string name, TensorType type) {
-  OMLITE_TRY(At(fmt::format("input '{}'", name), Validate(type)));
+  OMLITE_TRY(At("input " + Quote(name), Validate(type)));
   return Value{inputs_.emplace_back(AddValue({.type = std::move(type), .name = std::move(name)}))};
 }
 

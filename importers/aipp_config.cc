@@ -87,35 +87,11 @@ proto::FileDescriptorProto AippSchema() {
   return file;
 }
 
-/// Only ASCII matters outside comments and names, so surrogates are encoded one by one.
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const auto byte = [&](bool high) {
-      return static_cast<uint8_t>(bytes[at + (high == big_endian ? 0 : 1)]);
-    };
-    const int unit = (byte(true) << 8) | byte(false);
-    if (unit >= 0x800) text += static_cast<char>(0xE0 | (unit >> 12));
-    if (unit >= 0x80) text += static_cast<char>((unit >= 0x800 ? 0x80 : 0xC0) | ((unit >> 6) & 0x3F));
-    text += static_cast<char>(unit >= 0x80 ? 0x80 | (unit & 0x3F) : unit);
-  }
-  return text;
-}
-
-/// Without what editors and web pages add, and with one column for each byte.
-std::string AsPlainText(std::string_view bytes) {
-  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
-      {"\xEF\xBB\xBF", ""}, {"\r\n", "\n"},    {"\r", "\n"},
-      {"\t", " "},          {"\xC2\xA0", " "}, {"\xE3\x80\x80", " "}};
-  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  const std::string decoded = wide ? FromUtf16(bytes, bytes[0] == '\xFE') : std::string(bytes);
-  std::string text;
-  for (std::string_view rest = decoded; !rest.empty();) {
-    const auto* found =
-        std::ranges::find_if(kSpellings, [&](auto pair) { return rest.starts_with(pair.first); });
-    const bool plain = found == std::end(kSpellings);
-    text += plain ? rest.substr(0, 1) : found->second;
-    rest.remove_prefix(plain ? 1 : found->first.size());
+/// With a space for each blank that editors and web pages add, so that a byte is a column.
+std::string WithPlainSpaces(std::string text) {
+  for (const std::string_view blank : {"\t", "\xC2\xA0", "\xE3\x80\x80"}) {
+    for (size_t at = text.find(blank); at != std::string::npos; at = text.find(blank, at))
+      std::fill_n(&text[at], blank.size(), ' ');
   }
   return text;
 }
@@ -134,14 +110,14 @@ class AippSyntaxError final : public proto::io::ErrorCollector {
     if (message.find("has no field named") != std::string::npos && quoted.size() >= 2) {
       const std::string& name = quoted[quoted.size() - 2];
       const bool misplaced = name == "aipp_op" || op_.FindFieldByName(name) != nullptr;
-      text_ = fmt::format("line {}: {}: {}", line + 1, Printable(name),
+      text_ = fmt::format("line {}: {}: {}", line + 1, Escape(name),
                           misplaced ? "it is out of place; check the braces of aipp_op { ... }"
                                     : "this field is unknown or not supported");
     } else if (line + 1 == std::ssize(lines_) && column >= std::ssize(lines_.back()) &&
                message.ends_with(": ")) {
       text_ = fmt::format("line {}: the file ends inside an aipp_op; is a '}}' missing?", line + 1);
     } else {
-      text_ = fmt::format("{}: {}", FieldBefore(line, column), Printable(message));
+      text_ = fmt::format("{}: {}", FieldBefore(line, column), Escape(message));
     }
   }
 
@@ -323,7 +299,8 @@ std::vector<AippConfig> ReadAippFile(const std::string& text) {
 namespace omlite {
 
 Result<std::vector<AippConfig>> ParseAipp(std::string_view text) {
-  return importer::Catching([&] { return importer::ReadAippFile(importer::AsPlainText(text)); });
+  OMLITE_ASSIGN(const std::string decoded, DecodeText(text));
+  return importer::Catching([&] { return importer::ReadAippFile(importer::WithPlainSpaces(decoded)); });
 }
 
 }  // namespace omlite

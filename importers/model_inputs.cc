@@ -33,7 +33,7 @@ std::optional<Shape> FixedShape(const Port& port, const ImportOptions& options) 
   if (const InputShape* given = FindOption(options.input_shapes, port.name)) {
     if (port.shape && port.shape->size() != given->shape.size()) {
       Refuse(Code::kInvalidArgument, "--input_shape gives {}, but the input is {}, of rank {}",
-             ToString(given->shape), Printable(ToString(port)), port.shape->size());
+             ToString(given->shape), Escape(ToString(port)), port.shape->size());
     }
     return given->shape;
   }
@@ -92,11 +92,12 @@ Value PinTensor(Builder& builder, const Port& port, const std::optional<Shape>& 
   };
   const bool fits = shape ? *shape == tensor.shape()
                           : !port.shape || std::ranges::equal(*port.shape, tensor.shape(), allows);
-  if (tensor.dtype() != port.dtype || !fits) {
+  const bool rounds = tensor.dtype() == DataType::kF64 && port.dtype == DataType::kF32;  // NumPy's default
+  if ((tensor.dtype() != port.dtype && !rounds) || !fits) {
     Refuse(Code::kInvalidArgument, "--input_value gives {}, but the input is {}", ToString(tensor.type()),
-           shape ? ToString(TensorType{port.dtype, *shape}) : Printable(ToString(port)));
+           shape ? ToString(TensorType{port.dtype, *shape}) : Escape(ToString(port)));
   }
-  return builder.Constant(tensor);
+  return builder.Constant(rounds ? Converted(tensor, port.dtype) : tensor);
 }
 
 /// Nothing if the shape is open.
@@ -116,36 +117,26 @@ std::optional<Value> MakeInput(Workspace& workspace, const Port& port, const Imp
   return workspace.AddInput(port.name, {port.dtype, *shape});
 }
 
-/// Text that a shell takes literally between double quotes.
-std::string InsideDoubleQuotes(std::string_view text) {
-  std::string escaped;
-  for (const char letter : Printable(text)) {
-    if (std::string_view("\"$`\\").find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter == '!' ? std::string("\"'!'\"") : std::string(1, letter);
-  }
-  return escaped;
-}
-
 Status OpenShapesError(const std::vector<const Port*>& open, const ImportOptions& options) {
   std::string facts;
   std::string flag;
   const auto suggest = [&](const std::string& name, const Shape& shape) {
     const std::string sizes = ToString(shape);
-    flag += (flag.empty() ? "" : ";") + InsideDoubleQuotes(name) + ":" + sizes.substr(1, sizes.size() - 2);
+    flag += (flag.empty() ? "" : ";") + name + ":" + sizes.substr(1, sizes.size() - 2);
   };
   for (const InputShape& given : options.input_shapes) suggest(given.name, given.shape);
   for (const Port* port : open) {
     facts += fmt::format("{}input {} is {}", facts.empty() ? "" : ", ", Quote(port->name),
-                         Printable(ToString(*port)));
+                         Escape(ToString(*port)));
     Shape shape(port->shape ? port->shape->size() : 1, 1);
     for (size_t axis = 0; port->shape && axis < shape.size(); ++axis)
       shape[axis] = (*port->shape)[axis].size.value_or(1);
     suggest(port->name, shape);
   }
-  return Error(
-      Code::kUnknownShape,
-      "{}: not every dimension is fixed; pass --input_shape=\"{}\" with your sizes for the open ones", facts,
-      flag);
+  const bool plain = flag.find_first_of("\"$`\\!") == std::string::npos && Escape(flag) == flag;
+  return Error(Code::kUnknownShape,
+               "{}: not every dimension is fixed; pass --input_shape={} with your sizes for the open ones",
+               facts, plain ? '"' + flag + '"' : ShellWord(flag));
 }
 
 }  // namespace

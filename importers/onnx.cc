@@ -64,7 +64,7 @@ Status Summarize(std::vector<Status> problems, const std::vector<Failure>& failu
   std::string list;
   for (const auto& [node, code] : failures) {
     list += fmt::format("{}node {} ({}, opset {}): {}", failures.size() > 1 ? "\n  " : "", Quote(node.name),
-                        Printable(node.type), node.opset, node.reason);
+                        Escape(node.type), node.opset, node.reason);
   }
   if (failures.size() > 1) list = fmt::format("{} nodes cannot be converted:{}", failures.size(), list);
   if (!failures.empty()) problems.emplace_back(failures[0].code, list);
@@ -83,8 +83,26 @@ void AppendInnerFailures(const std::vector<Failure>& failures, std::vector<NodeV
   }
 }
 
-Graph ImportModel(const SourceModel& model, const ImportOptions& options,
-                  std::vector<NodeVerdict>* verdicts) {
+/// Makes an output of each tensor that was imported, and that a node reads which was not.
+void OutputWhatFailuresRead(const Scope& scope, Workspace& workspace, const SourceGraph& graph,
+                            const std::vector<NodeVerdict>& verdicts) {
+  std::set<std::string> names;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    if (verdicts[i].stage == NodeVerdict::Stage::kImported ||
+        verdicts[i].stage == NodeVerdict::Stage::kUnused)
+      continue;
+    names.insert(graph.nodes[i].inputs.begin(), graph.nodes[i].inputs.end());
+    names.insert(graph.nodes[i].captures.begin(), graph.nodes[i].captures.end());
+  }
+  names.erase("");
+  for (const std::string& name : names) {
+    const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
+    if (output && scope.Find(name) != kFailed) workspace.graph().AddOutput(*output);
+  }
+}
+
+Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
+                  Graph* imported_part) {
   if (options.default_bound < 1) Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
   const Names outputs = OutputNames(model.graph, options);
   ImportState state{model, options};
@@ -96,10 +114,15 @@ Graph ImportModel(const SourceModel& model, const ImportOptions& options,
   if (verdicts != nullptr) AppendInnerFailures(state.failures, *verdicts);
   for (const std::string& name : outputs) {
     const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
-    if (output) workspace.graph().AddOutput(*output);
+    if (output && scope.Find(name) != kFailed) workspace.graph().AddOutput(*output);
     if (!output) problems.push_back(At("output " + Quote(name), output.status()));
   }
-  OrRefuse(Summarize(std::move(problems), state.failures));
+  const Status status = Summarize(std::move(problems), state.failures);
+  if (!status && verdicts != nullptr && imported_part != nullptr) {
+    OutputWhatFailuresRead(scope, workspace, model.graph, *verdicts);
+    *imported_part = workspace.graph();
+  }
+  OrRefuse(status);
   return std::move(workspace.graph());
 }
 
@@ -140,7 +163,7 @@ Result<OnnxModel> OnnxModel::Open(const std::string& path) {
   const Result<importer::FileBytes> file = importer::FileBytes::Map(path);
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   const auto source = file ? importer::ParseModel(file->bytes(), folder) : file.status();
-  OMLITE_TRY(At(importer::Printable(path), source.status()));
+  OMLITE_TRY(At(Escape(path), source.status()));
   return OnnxModel(*source);
 }
 
@@ -166,17 +189,23 @@ OnnxDescription OnnxModel::Describe() const {
   return description;
 }
 
-std::string OnnxModel::ProducerOf(const std::string& tensor) const {
+std::map<std::string, std::string> OnnxModel::ProducersOf(std::span<const GraphOutput> outputs) const {
+  std::map<std::string, std::string> producers;
+  for (const GraphOutput& output : outputs) producers[output.name];
   for (const importer::SourceNode& node : source_->graph.nodes) {
-    const auto found = std::ranges::find(node.outputs, tensor);
-    if (found != node.outputs.end()) return node.name + ":" + std::to_string(found - node.outputs.begin());
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      const auto found = producers.find(node.outputs[i]);
+      if (found != producers.end()) found->second = fmt::format("{}:{}", node.name, i);
+    }
   }
-  return "";
+  return producers;
 }
 
-Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts) const {
+Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
+                                Graph* imported_part) const {
   if (verdicts != nullptr) verdicts->clear();
-  return importer::Catching([&] { return importer::ImportModel(*source_, options, verdicts); });
+  return importer::Catching(
+      [&] { return importer::ImportModel(*source_, options, verdicts, imported_part); });
 }
 
 Result<Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {

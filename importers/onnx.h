@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -118,12 +119,14 @@ class OnnxModel {
   explicit OnnxModel(std::shared_ptr<const importer::SourceModel> source) : source_(std::move(source)) {}
 
   OnnxDescription Describe() const;
-  /// "node:K" if the tensor is output K of a node of the main graph, or else nothing.
-  std::string ProducerOf(const std::string& tensor) const;
+  /// By each output's name: "node:K" if it is output K of a node of the main graph, or else empty text.
+  std::map<std::string, std::string> ProducersOf(std::span<const GraphOutput> outputs) const;
 
   /// The error lists every node that cannot be converted. Whether it fails or not, `verdicts` gets an entry
-  /// for each node of the main graph, and for each node inside a subgraph or function that fails.
-  Result<Graph> Import(const ImportOptions& options = {}, std::vector<NodeVerdict>* verdicts = nullptr) const;
+  /// for each node of the main graph, and for each node inside a subgraph or function that fails. If nodes
+  /// fail and both are given, `imported_part` gets a graph of the nodes that did not.
+  Result<Graph> Import(const ImportOptions& options = {}, std::vector<NodeVerdict>* verdicts = nullptr,
+                       Graph* imported_part = nullptr) const;
 
  private:
   std::shared_ptr<const importer::SourceModel> source_;

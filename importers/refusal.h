@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 
 namespace omlite::importer {
 
@@ -50,11 +51,6 @@ auto Catching(const Work& work) -> Result<decltype(work())> {
     return refusal.status;
   }
 }
-
-/// Text from a model, fit for a message: control characters become \xNN.
-std::string Printable(std::string_view text);
-/// Printable, between single quotes.
-std::string Quote(std::string_view text);
 
 /// Arithmetic on sizes from a model, which refuses on overflow.
 int64_t Plus(int64_t a, int64_t b);

@@ -131,7 +131,7 @@ Result<Tensor> ParseTensorProto(std::span<const std::byte> bytes) {
 Result<Tensor> ReadTensorProto(const std::string& path) {
   const Result<importer::FileBytes> file = importer::FileBytes::Map(path);
   Result<Tensor> tensor = file ? ParseTensorProto(file->bytes()) : file.status();
-  OMLITE_TRY(At(importer::Printable(path), tensor.status()));
+  OMLITE_TRY(At(Escape(path), tensor.status()));
   return tensor;
 }
 
@@ -145,15 +145,6 @@ Result<std::string> SerializeTensorProto(const Tensor& tensor, std::string_view 
     return Error(Code::kLimitExceeded, "{} is too large for a .pb file; use .npy", ToString(tensor.type()));
   }
   return message.SerializeAsString();
-}
-
-Status WriteTensorProto(const std::string& path, const Tensor& tensor, std::string_view name) {
-  OMLITE_ASSIGN(const std::string bytes, SerializeTensorProto(tensor, name));
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  bool written = file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (file != nullptr) written = std::fclose(file) == 0 && written;
-  if (written) return Ok();
-  return Error(Code::kIo, "{}: cannot write it: {}", importer::Printable(path), std::strerror(errno));
 }
 
 }  // namespace omlite

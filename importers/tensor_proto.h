@@ -18,6 +18,5 @@ Result<Tensor> ReadTensorProto(const std::string& path);
 
 /// The bytes of a .pb file. Fails past Protobuf's limit of 2 GB.
 Result<std::string> SerializeTensorProto(const Tensor& tensor, std::string_view name = {});
-Status WriteTensorProto(const std::string& path, const Tensor& tensor, std::string_view name = {});
 
 }  // namespace omlite

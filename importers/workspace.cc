@@ -121,7 +121,7 @@ Values Workspace::InputsBehind(Value value) const {
 std::string Workspace::PinFlags(const Values& inputs) const {
   std::string flags;
   for (const Value input : inputs)
-    flags += fmt::format(" --input_value={}=VALUE", Printable(graph_.info(input).name));
+    flags += fmt::format(" --input_value={}=VALUE", ShellWord(graph_.info(input).name));
   return flags.empty() ? " --input_value" : flags;
 }
 

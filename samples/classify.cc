@@ -29,7 +29,7 @@ and a grey one to --mean 0 --std 1 --crop 1.
 Result<std::vector<std::string>> LoadLabels(const std::string& path, size_t classes) {
   OMLITE_ASSIGN(const std::string file, sample::ReadFile(path));
   if (file.find('\0') != std::string::npos)
-    return sample::Failure("'" + path + "' is not UTF-8 text; save it as that");
+    return sample::Failure("'" + path + "' has zero bytes, so it is UTF-16 or not text; save it as UTF-8");
   std::string_view text = file;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::string> labels;

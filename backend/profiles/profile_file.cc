@@ -11,6 +11,7 @@
 #include "omlite/backend/isa/table.h"
 #include "omlite/backend/profiles/fields.h"
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 
 namespace omlite {
 namespace {
@@ -32,14 +33,8 @@ bool SameIgnoringCase(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
-std::string Printable(std::string_view text) {
-  std::string printable(text);
-  std::ranges::replace_if(printable, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return printable;
-}
-
 Status BadValue(const toml::node& node, std::string_view key, std::string_view wanted) {
-  return Error(kBadProfile, "line {}: {} must be {}", node.source().begin.line, Printable(key), wanted);
+  return Error(kBadProfile, "line {}: {} must be {}", node.source().begin.line, Escape(key), wanted);
 }
 
 void SetName(std::string_view name, Profile& profile) {
@@ -113,7 +108,7 @@ Status SetValue(const std::string& key, const toml::node& node, Profile& profile
     *path = *pipe;
   } else {
     return Error(kBadProfile, "line {}: a profile has no key '{}'; docs/chips.md lists the keys",
-                 node.source().begin.line, Printable(key));
+                 node.source().begin.line, Escape(key));
   }
   return Ok();
 }
@@ -165,7 +160,7 @@ Result<Profile> NamedProfile(std::string_view name) {
   std::string profiles;
   for (const std::string& built_in : BuiltInProfiles()) profiles += fmt::format(" {},", built_in);
   return Error(kBadProfile, "there is no profile '{}'; choose{}{} or a file of your own that ends in .toml",
-               Printable(name), profiles, chips);
+               Escape(name), profiles, chips);
 }
 
 Result<std::string> ReadProfileText(const std::string& path) {
@@ -180,11 +175,12 @@ Result<std::string> ReadProfileText(const std::string& path) {
 }  // namespace
 
 Result<Profile> ParseProfile(std::string_view text) {
+  OMLITE_ASSIGN(const std::string decoded, DecodeText(text));
   toml::table table;
   try {
-    table = toml::parse(text);
+    table = toml::parse(decoded);
   } catch (const toml::parse_error& error) {
-    return Error(kBadProfile, "line {}: {}", error.source().begin.line, Printable(error.description()));
+    return Error(kBadProfile, "line {}: {}", error.source().begin.line, Escape(error.description()));
   }
   Profile profile;
   if (const toml::node* base = table.get("base")) {
@@ -200,7 +196,7 @@ Result<Profile> LoadProfile(std::string_view soc_version) {
   if (!soc_version.ends_with(".toml")) return NamedProfile(soc_version);
   const auto text = ReadProfileText(std::string(soc_version));
   const auto profile = text ? ParseProfile(*text) : text.status();
-  return profile ? profile : At(fmt::format("profile {}", Printable(soc_version)), profile.status());
+  return profile ? profile : At(fmt::format("profile {}", Escape(soc_version)), profile.status());
 }
 
 std::vector<std::string> BuiltInProfiles() {

@@ -48,7 +48,7 @@ class Translation {
     }
     if (!unread_.empty()) {
       importer::Refuse(Code::kUnsupported, "the attribute {} is not supported",
-                       importer::Quote(unread_.begin()->first));
+                       Quote(unread_.begin()->first));
     }
     graph_.nodes.back().outputs = outputs_;
     importer::Link(graph_);
@@ -266,7 +266,7 @@ Result<Graph> ImportOperator(const OperatorCall& call) {
 
 Result<CompiledModel> CompileOperator(const OperatorCall& call, CompileOptions options) {
   Result<Graph> graph = ImportOperator(call);
-  OMLITE_TRY(At(importer::Printable(call.type), graph.status()));
+  OMLITE_TRY(At(Escape(call.type), graph.status()));
   const Signature signature = SignatureOf(call);
   for (size_t i = 0; i < signature.size(); ++i)
     options.properties.emplace_back(kSignatureKeys[i], signature[i]);

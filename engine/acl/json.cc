@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "omlite/base/text.h"
+
 namespace omlite::acl {
 namespace {
 
@@ -38,8 +40,9 @@ const JsonValue& JsonValue::operator[](std::string_view name) const {
 }
 
 Result<JsonValue> ParseJson(std::string_view text) {
+  OMLITE_ASSIGN(const std::string decoded, DecodeText(text));
   try {
-    return ConvertJson(nlohmann::json::parse(text), 0);
+    return ConvertJson(nlohmann::json::parse(decoded), 0);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view reason = error.what();
     return Errorf(Code::kInvalidArgument, "it is not JSON:%s", reason.data() + (reason.find(']') + 1));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/graph/products.h"
 #include "omlite/ops/tensor/concat.h"
 
@@ -15,7 +16,7 @@ constexpr size_t kMaxRememberedPlaces = 8;
 std::string NodeLabel(const Dataflow& graph, NodeId id) {
   const std::vector<std::string> names = graph.origin_names(id);
   const std::string_view op = graph.node(id).op.name();
-  return names.empty() ? std::string(op) : fmt::format("node '{}' ({})", names[0], op);
+  return names.empty() ? std::string(op) : fmt::format("node {} ({})", Quote(names[0]), op);
 }
 
 }  // namespace

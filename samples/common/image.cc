@@ -1,6 +1,5 @@
 #include "image.h"
 
-#include <stb_image.h>
 #include <stb_image_resize.h>
 #include <stb_image_write.h>
 
@@ -9,82 +8,14 @@
 #include <climits>
 #include <cstdio>
 #include <cstring>
-#include <memory>
 
 #include "program.h"
 
 namespace sample {
-namespace {
-
-/// 0 past the end.
-size_t NumberAt(std::string_view bytes, size_t at, size_t size, bool big_endian = true) {
-  size_t number = 0;
-  for (size_t i = 0; i < size && at + size <= bytes.size(); ++i)
-    number = (number << 8) | static_cast<uint8_t>(bytes[at + (big_endian ? i : size - 1 - i)]);
-  return number;
-}
-
-/// The EXIF block of a JPEG or PNG, which is laid out as a TIFF file; empty if there is none.
-std::string_view FindExif(std::string_view file) {
-  if (file.starts_with("\x89PNG")) {
-    for (size_t at = 8; at + 8 <= file.size(); at += NumberAt(file, at, 4) + 12)
-      if (file.substr(at + 4, 4) == "eXIf") return file.substr(at + 8, NumberAt(file, at, 4));
-  } else if (file.starts_with("\xFF\xD8")) {
-    for (size_t at = 2; at + 10 <= file.size() && file[at] == '\xFF'; at += NumberAt(file, at + 2, 2) + 2)
-      if (file[at + 1] == '\xE1' && file.substr(at + 4, 4) == "Exif") return file.substr(at + 10);
-  }
-  return {};
-}
-
-/// 1, which is upright, to 8.
-int Orientation(std::string_view exif) {
-  constexpr size_t kOrientationTag = 0x112;
-  const bool big_endian = exif.starts_with("MM");
-  const size_t directory = NumberAt(exif, 4, 4, big_endian);
-  for (size_t i = 0; i < NumberAt(exif, directory, 2, big_endian); ++i) {
-    const size_t entry = directory + 2 + (12 * i);
-    const size_t value = NumberAt(exif, entry + 8, 2, big_endian);
-    if (NumberAt(exif, entry, 2, big_endian) == kOrientationTag && value >= 1 && value <= 8)
-      return static_cast<int>(value);
-  }
-  return 1;
-}
-
-Image TurnUpright(const Image& stored, int orientation) {
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image upright = stored;
-  if (transposed) std::swap(upright.width, upright.height);
-  for (int y = 0; y < stored.height; ++y) {
-    for (int x = 0; x < stored.width; ++x) {
-      const size_t from =
-          stored.offset(from_right ? stored.width - 1 - x : x, from_bottom ? stored.height - 1 - y : y);
-      std::copy_n(&stored.pixels[from], stored.channels,
-                  &upright.pixels[transposed ? upright.offset(y, x) : upright.offset(x, y)]);
-    }
-  }
-  return upright;
-}
-
-}  // namespace
-
 omlite::Result<Image> LoadImage(const std::string& path, int channels) {
   OMLITE_ASSIGN(const std::string file, ReadFile(path));
-  Image image{.channels = channels};
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(file.data()),
-                            static_cast<int>(std::min<size_t>(file.size(), INT_MAX)), &image.width,
-                            &image.height, nullptr, channels),
-      stbi_image_free);
-  if (!pixels || image.width <= 0 || image.height <= 0) {
-    const char* reason = stbi_failure_reason();
-    return Failure("'" + path +
-                   "' is not a whole JPEG or PNG image: " + (reason != nullptr ? reason : "it is damaged"));
-  }
-  image.pixels.assign(pixels.get(), pixels.get() + image.offset(0, image.height));
-  const int orientation = Orientation(FindExif(file));
-  return orientation == 1 ? std::move(image) : TurnUpright(image, orientation);
+  omlite::Result<Image> image = DecodeImage(file, channels);
+  return image ? image : Failure("'" + path + "': " + image.message());
 }
 
 omlite::Status SavePng(const std::string& path, const Image& image) {

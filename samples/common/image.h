@@ -5,21 +5,12 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
+
+#include "decode_image.h"
 
 namespace sample {
 
-/// Rows of pixels, each with a byte for each channel.
-struct Image {
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  std::vector<uint8_t> pixels;
-
-  size_t offset(int x, int y) const { return ((static_cast<size_t>(y) * width) + x) * channels; }
-};
-
-/// A JPEG or PNG of any kind as grey (1 channel) or RGB (3), turned as its EXIF data says. Alpha is dropped.
+/// DecodeImage on a file.
 omlite::Result<Image> LoadImage(const std::string& path, int channels);
 omlite::Status SavePng(const std::string& path, const Image& image);
 

@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -61,8 +63,9 @@ int Main(const Program& program, int argc, char** argv) try {
     std::fprintf(stderr, "%s\n%s", Printable(arguments.message()).c_str(), program.usage);
     return 2;
   }
-  const omlite::Status status = program.run(*arguments);
-  std::fflush(stdout);
+  omlite::Status status = program.run(*arguments);
+  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && status)
+    status = Failure(std::string("cannot write to standard output: ") + std::strerror(errno));
   if (!status) std::fprintf(stderr, "%s\n", Printable(status.message()).c_str());
   return status ? 0 : 1;
 } catch (const std::bad_alloc&) {
@@ -87,11 +90,15 @@ omlite::Result<std::string> ReadFile(const std::string& path) {
 
 std::string Printable(std::string_view text) {
   std::string shown;
+  int awaited = 0;  // The bytes that the current UTF-8 character still needs.
   for (const unsigned char byte : text) {
+    const int ones = std::countl_one(byte);
+    const bool stray = ones == 1 && awaited == 0;
+    awaited = std::max(ones == 1 ? awaited : ones, 1) - 1;
     // In UTF-8, the second set of control characters is C2 80 to C2 9F.
     const bool second_set = shown.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
     if (second_set) shown.pop_back();
-    shown += byte < 0x20 || byte == 0x7F || second_set ? '?' : static_cast<char>(byte);
+    shown += byte < 0x20 || byte == 0x7F || second_set || stray ? '?' : static_cast<char>(byte);
   }
   return shown;
 }

@@ -200,10 +200,7 @@ TEST_CASE("an AIPP file is read as editors save it") {
       "# \xE8\xA3\x81\xE5\x89\xAA\r\naipp_op{\r\n\taipp_mode :\xC2\xA0static # "
       "a\r\tinput_format:YUV420SP_U8,\r\n"
       "csc_switch: true; resize: false mean_chn_1: 104.0 min_chn_1: .5 var_reci_chn_2: 25e-2}";
-  std::string wide = "\xFF\xFE";
-  for (const char letter : text.substr(5))
-    wide += {letter == '\xC2' ? ' ' : letter == '\xE5' ? '#' : letter, '\0'};
-  for (const std::string& file : {text, "\xEF\xBB\xBF" + text, wide}) {
+  for (const std::string& file : {text, "\xEF\xBB\xBF" + text}) {
     const AippConfig config = Must(ParseAipp(file)).at(0);
     CHECK(config.line == 2);
     CHECK(config.offset == AippConfig::Channels{0, 104.5, 0});
@@ -211,6 +208,7 @@ TEST_CASE("an AIPP file is read as editors save it") {
     CHECK(config.conversion->matrix[0] == AippConfig::Channels{298, 516, 0});
     CHECK(config.conversion->bias == AippConfig::Channels{16, 128, 128});
   }
+  CheckFails(ParseAipp(std::string("\xFF\xFE#\0", 4)), "UTF-16");
 }
 
 TEST_CASE("an error in an AIPP file names its line and field") {

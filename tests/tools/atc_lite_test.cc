@@ -3,34 +3,20 @@
 #include "omlite/tests/support/literals.h"
 #include "omlite/tests/support/paths.h"
 #include "omlite/tests/support/scratch.h"
+#include "omlite/tests/tools/onnx_fields.h"
 #include "omlite/tools/files/tensor_file.h"
 
 namespace omlite::test {
 namespace {
 
-/// A Protobuf field that holds bytes.
-std::string Field(int number, const std::string& bytes) {
-  std::string field(1, static_cast<char>((number << 3) | 2));
-  size_t size = bytes.size();
-  for (; size >= 0x80; size >>= 7) field += static_cast<char>(size | 0x80);
-  return field + static_cast<char>(size) + bytes;
-}
-
-/// A ValueInfoProto for f32[batch,2].
-std::string OpenValue(const std::string& name) {
-  const std::string shape = Field(1, Field(2, "batch")) + Field(1, "\x08\x02");
-  return Field(1, name) + Field(2, Field(1, "\x08\x01" + Field(2, shape)));
-}
-
 /// A folder with net.onnx: "sum:0" = x + "h:0", and y = `last_type`("sum:0"). Both are outputs.
 struct OnnxFolder : Scratch {
   explicit OnnxFolder(const std::string& last_type = "Neg") {
-    const std::string graph =
-        Field(1, Field(1, "x") + Field(1, "h:0") + Field(2, "sum:0") + Field(3, "adder") + Field(4, "Add")) +
-        Field(1, Field(1, "sum:0") + Field(2, "y") + Field(3, "last\x1b") + Field(4, last_type)) +
-        Field(11, OpenValue("x")) + Field(11, OpenValue("h:0")) + Field(12, OpenValue("y")) +
-        Field(12, OpenValue("sum:0"));
-    Write("net.onnx", "\x08\x08" + Field(7, graph) + Field(8, "\x10\x11"));
+    const std::string graph = NodeField("Add", {"x", "h:0"}, "sum:0", Field(3, "adder")) +
+                              NodeField(last_type, {"sum:0"}, "y", Field(3, "last\x1b")) +
+                              Field(11, OpenValue("x")) + Field(11, OpenValue("h:0")) +
+                              Field(12, OpenValue("y")) + Field(12, OpenValue("sum:0"));
+    Write("net.onnx", ModelOf(graph));
   }
 
   /// The first output of net.om.
@@ -55,8 +41,7 @@ TEST_CASE("a plug-in adds an operator that the stock runtime runs") {
                            Field(5, scale) + Field(7, "com.example");
   const std::string graph =
       Field(1, node) + Field(11, OpenValue("a")) + Field(11, OpenValue("b")) + Field(12, OpenValue("y"));
-  folder.Write("net.onnx", "\x08\x08" + Field(7, graph) + Field(8, "\x10\x11") +
-                               Field(8, Field(1, "com.example") + "\x10\x01"));
+  folder.Write("net.onnx", ModelOf(graph) + Field(8, Field(1, "com.example") + "\x10\x01"));
   constexpr int64_t kRows = 20'001;
   Numbers wanted(2 * kRows);
   for (size_t at = 0; at < wanted.size(); ++at) wanted[at] = 0.5 * static_cast<double>(at * at);
@@ -98,7 +83,7 @@ TEST_CASE("passes can be listed and switched off, and the graph printed") {
   const std::string optimized = folder.Read("fashion.om");
   folder.MustRun({"atc-lite", model, "--disable_pass=all"});
   CHECK(folder.Read("fashion.om").size() != optimized.size());
-  folder.CheckRefuses({"atc-lite", model, "--disable_pass=all,magic"}, 2, "'magic' is not one of");
+  folder.CheckRefuses({"atc-lite", model, "--disable_pass=all,magic"}, 2, "there is no pass 'magic'");
 }
 
 TEST_CASE("an open dimension needs --input_shape or gears") {
@@ -142,6 +127,7 @@ TEST_CASE("mode 3 gives each node's verdict and writes no model") {
   CHECK(outcome.status == 1);
   CheckHas(outcome.out, "last\\x1b  Frobnicate  17     unknown operator");
   CheckHas(bad.Read("r/r.json"), "\"first_missing\": \"operator_known\"");
+  CheckHas(outcome.out, "2 nodes: 1 on the AI Core, 0 on the AI CPU, 0 without a task, 1 refused");
 }
 
 TEST_CASE("a failed conversion names the cause and leaves the earlier file") {

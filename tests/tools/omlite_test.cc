@@ -142,13 +142,6 @@ TEST_CASE("omlite has help with examples, and wrong usage is status 2") {
   folder.CheckRefuses({"omlite", "bench", "m.om", "--runs=2.5"}, 2, "not a whole number");
 }
 
-TEST_CASE("a full disk behind standard output is a failure") {
-  const Scratch::Outcome outcome =
-      ModelFolder(DoublingImage()).Run({"omlite", "inspect", "m.om"}, "exec >/dev/full");
-  CHECK(outcome.status == 1);
-  CheckHas(outcome.err, "cannot write to standard output");
-}
-
 #ifndef OMLITE_SANITIZE
 TEST_CASE("running out of memory is a message, not a crash") {
   const Scratch::Outcome outcome = ModelFolder(DoublingImage())

@@ -96,6 +96,10 @@ TEST_CASE("classify crops the middle, normalizes each channel, and reads labels 
         "wide.png\n   35.5%  green\n   35.4%  blue?\n   29.1%  red\n");
   CheckHas(folder.MustRun({"classify", "m.om", "labels.txt", "wide.png"}), "47.2%  blue?\n   38.3%  green");
 
+  CheckHas(folder.MustRun({"classify", "m.om", folder.Write("odd.txt", "红\r\x9b\xc2\x9b\r€"), "wide.png"}),
+           "€\n   38.3%  ??\n   14.4%  红");
+  folder.CheckRefuses({"classify", "m.om", folder.Write("wide.txt", "\xFF\xFEr\0"s), "wide.png"}, 1,
+                      "UTF-16");
   folder.CheckRefuses({"classify", "m.om", "labels.txt", "labels.txt"}, 1, "not a whole JPEG or PNG");
   folder.CheckRefuses({"classify", "m.om", folder.Write("two.txt", "a\nb"), "wide.png"}, 1,
                       "has 2 labels, but the model has 3");

@@ -15,12 +15,12 @@ std::string NpyFile(const std::string& header, const std::string& elements) {
 }
 
 TEST_CASE("names cannot command a terminal") {
-  CHECK(tools::Escape("a\x1b[2J\n\x7f") == "a\\x1b[2J\\x0a\\x7f");
-  CHECK(tools::EscapeLines("a\nb\r") == "a\nb\\x0d");
-  CHECK(tools::Escape("größe 图像 🙂") == "größe 图像 🙂");
-  CHECK(tools::Escape("\xc2\x9b") == "\\xc2\\x9b");
-  CHECK(tools::Escape("\xe2\x80"s + "\xae") == "\\xe2\\x80\\xae");
-  CHECK(tools::Escape("\xc0\x9b \xe5\x9b") == "\\xc0\\x9b \\xe5\\x9b");
+  CHECK(Escape("a\x1b[2J\n\x7f") == "a\\x1b[2J\\x0a\\x7f");
+  CHECK(Escape("a\nb\r", "\n") == "a\nb\\x0d");
+  CHECK(Escape("größe 图像 🙂") == "größe 图像 🙂");
+  CHECK(Escape("\xc2\x9b") == "\\xc2\\x9b");
+  CHECK(Escape("\xe2\x80"s + "\xae") == "\\xe2\\x80\\xae");
+  CHECK(Escape("\xc0\x9b \xe5\x9b") == "\\xc0\\x9b \\xe5\\x9b");
 }
 
 TEST_CASE("JSON is plain ASCII whatever a name holds") {
@@ -42,6 +42,7 @@ TEST_CASE("--input_shape") {
   CHECK(shapes[0].name == "in:0");
   CHECK(shapes[0].shape == Shape{1, 3, -1});
   CHECK(shapes[1].shape.empty());
+  CHECK(Must(tools::ParseInputShapes("a:1;;b;c:2")).at(1).name == "b;c");
   CheckFails(tools::ParseInputShapes("1,3"), "no colon");
   CheckFails(tools::ParseInputShapes("a:1,,3"), "a number is missing");
   CheckFails(tools::ParseInputShapes("a:,3"), "a number is missing");

@@ -63,18 +63,21 @@ void Declare(CLI::App& app, const Usage& usage) {
 int Complain(const std::string& program, std::string_view message, int exit_status) {
   std::fflush(stdout);
   const std::string hint = exit_status == kWrongUsage ? fmt::format("Try `{} --help`.\n", program) : "";
-  std::fputs(fmt::format("{}: {}\n{}", program, EscapeLines(message), hint).c_str(), stderr);
+  std::fputs(fmt::format("{}: {}\n{}", program, Escape(message, "\n"), hint).c_str(), stderr);
   return exit_status;
+}
+
+/// The exit status of a program that has done its work.
+int FinishOutput(const std::string& program) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return 0;
+  return Complain(program, fmt::format("cannot write to standard output: {}", std::strerror(errno)), kFailed);
 }
 
 int Execute(Command& command, const std::string& program) {
   if (const Status status = command.Prepare(); !status)
     return Complain(program, status.message(), kWrongUsage);
   if (const Status status = command.Run(); !status) return Complain(program, status.message(), kFailed);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    return Complain(program, fmt::format("cannot write to standard output: {}", std::strerror(errno)),
-                    kFailed);
-  return 0;
+  return FinishOutput(program);
 }
 
 /// The program's name, with the subcommand's if one was chosen.
@@ -94,7 +97,8 @@ int ParseAndRun(CLI::App& app, int argc, const char* const* argv, const std::fun
     std::fputs(app.help().c_str(), stderr);
     return kWrongUsage;
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    app.exit(request);
+    return FinishOutput(NameOf(app));
   } catch (const CLI::ParseError& error) {
     return Complain(NameOf(app), error.what(), kWrongUsage);
   } catch (const std::bad_alloc&) {

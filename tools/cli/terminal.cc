@@ -1,8 +1,6 @@
 #include "omlite/tools/cli/terminal.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 #include <cstdio>
 
@@ -11,43 +9,8 @@
 namespace omlite::tools {
 namespace {
 
-bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
-
-bool IsHarmless(char32_t code) {
-  const auto in = [code](char32_t first, char32_t last) { return code >= first && code <= last; };
-  const bool control = code < 0x20 || in(0x7F, 0x9F);
-  const bool reorders = code == 0x61C || in(0x200E, 0x200F) || in(0x2028, 0x202E) || in(0x2066, 0x2069);
-  return !control && !reorders && !in(0xD800, 0xDFFF) && code <= 0x10FFFF;
-}
-
-/// The bytes of the first character, or 0 unless it is well-formed and harmless.
-size_t HarmlessLength(std::string_view text) {
-  constexpr std::array<char32_t, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const size_t length = std::countl_one(lead);
-  if (length == 0) return IsHarmless(lead) ? 1 : 0;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if (!IsContinuation(byte)) return 0;
-    code = (code << 6) | (byte & 0x3F);
-  }
-  return code >= kLeast[length] && IsHarmless(code) ? length : 0;
-}
-
-std::string EscapeText(std::string_view text, bool keep_lines) {
-  std::string shown;
-  while (!text.empty()) {
-    const size_t length = keep_lines && text[0] == '\n' ? 1 : HarmlessLength(text);
-    if (length == 0) shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    shown += text.substr(0, length);
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return shown;
-}
-
 size_t CharactersIn(std::string_view text) {
-  return text.size() - std::count_if(text.begin(), text.end(), IsContinuation);
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 /// Three significant digits and a prefix such as "k", for a value of 1000 or more.
@@ -59,9 +22,6 @@ std::string WithPrefix(double value) {
 }
 
 }  // namespace
-
-std::string Escape(std::string_view text) { return EscapeText(text, false); }
-std::string EscapeLines(std::string_view text) { return EscapeText(text, true); }
 
 void Write(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 

@@ -11,13 +11,9 @@
 #include <vector>
 
 #include "omlite/base/data_type.h"
+#include "omlite/base/text.h"
 
 namespace omlite::tools {
-
-/// Spells as \xNN each byte of a control character, of a character that reorders text, or of broken UTF-8.
-std::string Escape(std::string_view text);
-/// The same, but line feeds stay.
-std::string EscapeLines(std::string_view text);
 
 /// To standard output. A failure shows when the program ends.
 void Write(std::string_view text);

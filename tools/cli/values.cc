@@ -48,7 +48,13 @@ Result<Ints> ParseIntegers(std::string_view flag, std::string_view text) {
 
 Result<std::vector<InputShape>> ParseInputShapes(std::string_view text) {
   std::vector<InputShape> shapes;
-  for (const std::string& item : Split(text, ';')) {
+  while (!text.empty()) {
+    // A semicolon before the first colon is part of the name.
+    const size_t start = std::min(text.find_first_not_of(" \t\r\n;"), text.size());
+    const size_t end = std::min(text.find(';', text.find(':')), text.size());
+    const std::string item(Trim(text.substr(start, end - start)));
+    text.remove_prefix(end);
+    if (item.empty()) continue;
     const size_t colon = item.rfind(':');
     if (colon == std::string::npos)
       return Error(Code::kInvalidArgument,

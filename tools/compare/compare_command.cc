@@ -43,7 +43,7 @@ class CompareCommand : public Command {
                        .takes_several = true});
     options.push_back({"--min_cosine", &min_cosine_text_, "X",
                        "A tensor less similar than this diverges (default: 0.999; try 0.99 for int8)"});
-    options.push_back({"--plugin", &plugins_, "FILE", "A plug-in that the conversion loaded"});
+    options.push_back({"--op_plugin", &plugins_, "LIBRARY", "A plug-in that the conversion loaded"});
     options.push_back({"--json", &json_, "", "Print JSON"});
     return {"compare",
             "Finds the first tensor in which an offline model drifts from its ONNX model.",

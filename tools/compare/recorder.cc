@@ -93,8 +93,8 @@ Status WriteDump(const std::vector<Recorder::Record>& records, const std::string
         fmt::format("{:04}_{}.{}", i, AsFileName(info.name), numpy_lacks_type ? "pb" : format);
     OMLITE_TRY(WriteTensorFile(folder + "/" + file, records[i].Restored(), info.name));
     Json entry = Json::Object();
-    entry.Set("file", file).Set("name", info.name).Set("dtype", Name(info.dtype));
-    entry.Set("shape", Json::ArrayOf(info.shape)).Set("stored_dtype", Name(records[i].stored.dtype()));
+    entry.Set("file", file).Set("name", info.name).Set("type", Name(info.dtype));
+    entry.Set("shape", Json::ArrayOf(info.shape)).Set("stored_type", Name(records[i].stored.dtype()));
     entry.Set("task", records[i].info->task).Set("nodes", Json::ArrayOf(records[i].task->nodes));
     index.Append(std::move(entry));
   }

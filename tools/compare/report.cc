@@ -16,22 +16,6 @@ const Comparison::Row* FirstDiverging(const CompareReport& report) {
   return nullptr;
 }
 
-/// A word that a shell takes literally and a terminal shows harmlessly.
-std::string ShellWord(std::string_view text) {
-  const bool plain = Escape(text) == text;
-  std::string word = plain ? "'" : "$'";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (plain) {
-      word += c == '\'' ? "'\\''" : std::string(1, c);
-    } else {
-      const bool literal = byte >= ' ' && byte <= '~' && c != '\'' && c != '\\' && c != '!';
-      word += literal ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
-    }
-  }
-  return word + "'";
-}
-
 Cells WithFigures(Cells cells, const Difference& difference, std::string mark) {
   if (!mark.empty() && !difference.fault.empty()) mark += ": " + difference.fault;
   cells.insert(cells.end(),
@@ -110,10 +94,8 @@ void CompareReport::PrintJson() const {
   Json tensors = Json::Array();
   for (const Comparison::Row& row : comparison.rows) {
     Json entry = FiguresAsJson(row.difference, min_cosine);
-    entry.Set("name", row.name)
-        .Set("dtype", Name(row.type.dtype))
-        .Set("shape", Json::ArrayOf(row.type.shape));
-    entry.Set("stored_dtype", Name(row.stored_dtype)).Set("output", row.is_output);
+    entry.Set("name", row.name).Set("type", Name(row.type.dtype)).Set("shape", Json::ArrayOf(row.type.shape));
+    entry.Set("stored_type", Name(row.stored_dtype)).Set("output", row.is_output);
     entry.Set("task", row.task ? Json(*row.task) : Json()).Set("nodes", Json::ArrayOf(row.nodes));
     tensors.Append(std::move(entry));
   }

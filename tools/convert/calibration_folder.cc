@@ -1,6 +1,5 @@
 #include "omlite/tools/convert/calibration_folder.h"
 
-#include <stb_image.h>
 #include <stb_image_resize.h>
 
 #include <algorithm>
@@ -8,7 +7,9 @@
 #include <filesystem>
 #include <map>
 
+#include "decode_image.h"
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/graph/elements.h"
 #include "omlite/ops/tensor/views.h"
 #include "omlite/tools/files/file.h"
@@ -28,20 +29,13 @@ bool IsImageFile(std::string_view path) {
 /// u8[1, height, width, channels]: the whole image, stretched.
 Result<Tensor> ReadPixels(const std::string& path, int64_t height, int64_t width, int64_t channels) {
   OMLITE_ASSIGN(const std::string file, ReadFile(path, INT_MAX));
-  int own_width = 0;
-  int own_height = 0;
-  int own_channels = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(file.data()), static_cast<int>(file.size()),
-                            &own_width, &own_height, &own_channels, static_cast<int>(channels)),
-      stbi_image_free);
-  if (!pixels) return Error(Code::kInvalidArgument, "cannot decode the image: {}", stbi_failure_reason());
+  OMLITE_ASSIGN(const sample::Image own, sample::DecodeImage(file, static_cast<int>(channels)));
   Tensor image({DataType::kU8, {1, height, width, channels}});
   const std::span<uint8_t> resized = image.mutable_values<uint8_t>();
-  if (own_width == width && own_height == height) {
-    std::copy_n(pixels.get(), resized.size(), resized.begin());
+  if (own.width == width && own.height == height) {
+    std::copy_n(own.pixels.data(), resized.size(), resized.begin());
   } else if (resized.size() > INT_MAX ||
-             stbir_resize_uint8(pixels.get(), own_width, own_height, 0, resized.data(),
+             stbir_resize_uint8(own.pixels.data(), own.width, own.height, 0, resized.data(),
                                 static_cast<int>(width), static_cast<int>(height), 0,
                                 static_cast<int>(channels)) == 0) {
     return Error(Code::kInvalidArgument, "cannot resize the image to {} by {}", width, height);
@@ -116,7 +110,7 @@ class CalibrationFolder final : public CalibrationData {
     }
     if (found == files_.end())
       return Error(Code::kInvalidArgument, "there are no files for the input '{1}'; put them in {0}/{1}/",
-                   path_, input);
+                   path_, Escape(input));
     const std::string& file = found->second[sample];
     const Result<Tensor> read = IsImageFile(file) ? ReadImageFor(file, type, scaling_) : ReadTensorFile(file);
     if (!read) return IsImageFile(file) ? At(file, read.status()) : read.status();
@@ -140,6 +134,11 @@ Result<std::shared_ptr<const CalibrationData>> OpenCalibrationFolder(const std::
   std::error_code error;
   for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
+    // Such as the "._photo.jpg" that macOS leaves beside each file, and a notebook's checkpoints.
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+      continue;
+    }
     const std::string file = entry->path().string();
     if (!IsImageFile(file) && ExtensionOf(file) != "npy" && ExtensionOf(file) != "pb") continue;
     files[entry->path().lexically_relative(path).parent_path().string()].push_back(file);

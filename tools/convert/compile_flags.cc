@@ -4,8 +4,8 @@
 
 #include "omlite/base/error.h"
 #include "omlite/compiler/plugin.h"
+#include "omlite/graph/passes/pipeline.h"
 #include "omlite/importers/aipp.h"
-#include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/tensor_file.h"
@@ -91,7 +91,8 @@ Status CompileFlags::Prepare() {
   }
   OMLITE_TRY(precision_.Prepare());
   OMLITE_TRY(ParseGears());
-  return ParsePasses();
+  options_.disabled_passes = SplitAll(disabled_passes_, ',');
+  return At("--disable_pass", passes::CheckPassNames(options_.disabled_passes));
 }
 
 Status CompileFlags::ParseGears() {
@@ -117,18 +118,6 @@ Status CompileFlags::ParseGears() {
   return Ok();
 }
 
-Status CompileFlags::ParsePasses() {
-  std::vector<std::string> known;
-  for (const PassDescription& pass : ListPasses()) known.emplace_back(pass.name);
-  known.emplace_back("all");
-  options_.disabled_passes = SplitAll(disabled_passes_, ',');
-  for (const std::string& name : options_.disabled_passes) {
-    if (std::count(known.begin(), known.end(), name) == 0)
-      return Error(Code::kInvalidArgument, "--disable_pass: '{}' is not one of {}", name, Join(known));
-  }
-  return Ok();
-}
-
 Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
   CompileOptions options = options_;
   OMLITE_ASSIGN(options.precision, precision_.Load());
@@ -138,7 +127,7 @@ Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
                                          operators.end());
   }
   if (!aipp_path_.empty()) {
-    OMLITE_ASSIGN(options.aipp, ReadFile(aipp_path_));
+    OMLITE_ASSIGN(options.aipp, ReadTextFile(aipp_path_));
     OMLITE_TRY(At(aipp_path_, ParseAipp(options.aipp).status()));
   }
   for (const std::string& assignment : input_values_) {

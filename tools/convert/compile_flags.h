@@ -17,12 +17,11 @@ class CompileFlags {
   std::vector<Option> Options();
   /// For Command::Prepare: parses the values, and reads no file.
   Status Prepare();
-  /// Reads the files that --input_value names, and loads the plug-ins.
+  /// Reads the files that the flags name, and loads the plug-ins.
   Result<CompileOptions> Load(const std::string& model_path) const;
 
  private:
   Status ParseGears();
-  Status ParsePasses();
 
   CompileOptions options_;
   std::string input_shape_;

@@ -14,11 +14,6 @@
 namespace omlite::tools {
 namespace {
 
-Status MakeParentFolder(const std::string& path) {
-  const size_t slash = path.rfind('/');
-  return slash == std::string::npos ? Ok() : MakeFolder(path.substr(0, slash + 1));
-}
-
 Result<CompiledModel> CompileToFile(const std::string& model_path, CompileOptions options,
                                     const std::string& path) {
   ProgressBar progress;
@@ -102,21 +97,21 @@ class ConvertCommand : public Command {
     options.keep_graph_text = print_graph_;
     if (mode_ == "3") return Check(options);
     if (!report_path_.empty())
-      OMLITE_TRY(WriteJson(PortingReportJson(CheckPorting(model_path_, options)), report_path_));
+      OMLITE_TRY(WriteFile(report_path_, PortingReportJson(CheckPorting(model_path_, options)).Text()));
     return Convert(options);
   }
 
   Status DescribeOffline() const {
     OMLITE_ASSIGN(const Model model, Model::Open(described_path_));
     const size_t gear = engine::LargestGear(model.contents());
-    if (mode_ == "1") return WriteJson(OfflineModelJson(model, gear), json_path_);
+    if (mode_ == "1") return WriteFile(json_path_, OfflineModelJson(model, gear).Text());
     PrintOfflineModel(model, gear, /*with_tasks=*/false);
     return Ok();
   }
 
   Status DescribeOnnx() const {
     OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(described_path_));
-    if (mode_ == "1") return WriteJson(OnnxModelJson(model.Describe()), json_path_);
+    if (mode_ == "1") return WriteFile(json_path_, OnnxModelJson(model.Describe()).Text());
     PrintOnnxModel(model.Describe());
     return Ok();
   }
@@ -129,16 +124,11 @@ class ConvertCommand : public Command {
     return Ok();
   }
 
-  static Status WriteJson(const Json& json, const std::string& path) {
-    OMLITE_TRY(MakeParentFolder(path));
-    return WriteFile(path, json.Text());
-  }
-
   Status Check(const CompileOptions& options) const {
     const PortingReport report = CheckPorting(model_path_, options);
     const std::string path = report_path_.empty() ? "check_result.json" : report_path_;
     PrintPortingReport(report);
-    OMLITE_TRY(WriteJson(PortingReportJson(report), path));
+    OMLITE_TRY(WriteFile(path, PortingReportJson(report).Text()));
     Print("Wrote {}\n", Escape(path));
     return report.status;
   }
@@ -153,7 +143,7 @@ class ConvertCommand : public Command {
     const Stopwatch converting;
     const std::string path = OutputPath();
     OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
-    if (print_graph_) Print("{}\n", EscapeLines(compiled.summary().graph_text));
+    if (print_graph_) Print("{}\n", Escape(compiled.summary().graph_text, "\n"));
     PrintSummary(compiled.summary());
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
     return Ok();

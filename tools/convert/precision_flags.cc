@@ -158,11 +158,9 @@ Status PrecisionFlags::ParseCalibration() {
 Result<PrecisionOptions> PrecisionFlags::Load() const {
   PrecisionOptions options = options_;
   if (!keep_dtype_.empty()) {
-    OMLITE_ASSIGN(const std::string text, ReadFile(keep_dtype_));
-    for (const std::string& line : Split(text, '\n')) {
-      const std::string_view name = Trim(std::string_view(line).substr(0, line.find('\r')));
-      if (!name.empty() && !name.starts_with('#')) options.keep_dtype.emplace_back(name);
-    }
+    OMLITE_ASSIGN(const std::string text, ReadTextFile(keep_dtype_));
+    options.keep_dtype = Split(text, '\n');
+    std::erase_if(options.keep_dtype, [](const std::string& line) { return line.starts_with('#'); });
   }
   if (!calibration_.empty()) {
     OMLITE_ASSIGN(options.calibration, OpenCalibrationFolder(calibration_, scaling_));

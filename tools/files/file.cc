@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/models/atomic_file.h"
 
 namespace omlite::tools {
@@ -43,7 +44,14 @@ Result<std::string> ReadFile(const std::string& path, size_t most) {
   return bytes;
 }
 
+Result<std::string> ReadTextFile(const std::string& path) {
+  OMLITE_ASSIGN(const std::string bytes, ReadFile(path));
+  Result<std::string> text = DecodeText(bytes);
+  return text ? text : At(path, text.status());
+}
+
 Status WriteFile(const std::string& path, std::string_view bytes) {
+  OMLITE_TRY(MakeParentFolder(path));
   const std::span<const std::byte> piece = std::as_bytes(std::span(bytes));
   return om::ReplaceFile(path, {&piece, 1});
 }
@@ -60,6 +68,11 @@ Status MakeFolder(const std::string& path) {
     if (stat(folder.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode)) return failure;
   }
   return Ok();
+}
+
+Status MakeParentFolder(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? Ok() : MakeFolder(path.substr(0, slash + 1));
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

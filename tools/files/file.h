@@ -11,10 +11,13 @@ namespace omlite::tools {
 
 /// The bytes of a file or pipe, or its first `most`. Errors name it.
 Result<std::string> ReadFile(const std::string& path, size_t most = SIZE_MAX);
-/// Replaces the file atomically.
+/// The same through DecodeText.
+Result<std::string> ReadTextFile(const std::string& path);
+/// Replaces the file atomically, and makes its folder.
 Status WriteFile(const std::string& path, std::string_view bytes);
 /// With any missing parents. A folder that exists is fine.
 Status MakeFolder(const std::string& path);
+Status MakeParentFolder(const std::string& path);
 bool Exists(const std::string& path);
 
 /// What follows the last dot of the file's name, in lower case: "npy".

@@ -1,12 +1,12 @@
 #include "omlite/tools/programs/model_text.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "omlite/backend/isa/assembler.h"
 #include "omlite/backend/isa/legality.h"
 #include "omlite/base/error.h"
 #include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/cli/values.h"
 
 namespace omlite::tools {
 namespace {
@@ -38,24 +38,15 @@ struct Section {
   std::string_view text;
 };
 
-std::string_view Trimmed(std::string_view line) {
-  line = line.substr(0, line.find('#'));
-  line = line.substr(0, line.find_last_not_of(" \t\r\n") + 1);
-  return line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
-}
-
 Result<std::vector<Section>> SplitPrograms(std::string_view text, size_t programs) {
   std::vector<Section> sections;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
-    const std::string_view words = Trimmed(line);
+    const std::string_view words = Trim(line.substr(0, line.find('#')));
     if (words.starts_with(kProgramMark)) {
-      const std::string_view digits = Trimmed(words.substr(kProgramMark.size()));
-      size_t program = programs;
-      const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), program).ptr;
-      if (end != digits.data() + digits.size() || program >= programs ||
-          std::ranges::count(sections, program, &Section::program) != 0) {
+      const auto program = static_cast<size_t>(ParseInteger(words.substr(kProgramMark.size())).value_or(-1));
+      if (program >= programs || std::ranges::count(sections, program, &Section::program) != 0) {
         return Error(Code::kInvalidArgument,
                      "STRUCT_PROGRAM: expected a number below {} that was not used before (line {})",
                      programs, number);

@@ -45,7 +45,7 @@ class AsmCommand : public Command {
 
   Status Run() override {
     OMLITE_ASSIGN(const Model model, Model::Open(model_path_));
-    OMLITE_ASSIGN(const std::string text, ReadFile(text_path_));
+    OMLITE_ASSIGN(const std::string text, ReadTextFile(text_path_));
     auto bytecodes = AssembleModel(model.contents(), text);
     OMLITE_TRY(At(text_path_, bytecodes.status()));
     OMLITE_ASSIGN(const auto bytes, om::Serialize(om::Unpack(model.contents(), *std::move(bytecodes))));

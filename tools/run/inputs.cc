@@ -24,7 +24,7 @@ struct InputFile {
 std::string ListPorts(std::string_view role, Infos ports) {
   std::vector<std::string> items;
   for (const TensorInfo& port : ports)
-    items.push_back(fmt::format("'{}' {}", port.name, FormatType(port.dtype, port.shape)));
+    items.push_back(fmt::format("{} {}", Quote(port.name), FormatType(port.dtype, port.shape)));
   return "the model has " + Plural(ports.size(), role) + (ports.empty() ? "" : ": ") + Join(items);
 }
 
@@ -42,8 +42,8 @@ Result<Tensor> ReadInput(const TensorInfo& input, const std::string& path) {
   OMLITE_ASSIGN(Tensor tensor, ReadTensorFile(path));
   if (IsRawFile(path) || tensor.dtype() == input.dtype) return tensor;
   if (tensor.dtype() != DataType::kF64 || input.dtype != DataType::kF32) {
-    return Error(Code::kInvalidArgument, "'{}' holds {}, but input '{}' is {}; save it with that type", path,
-                 ToString(tensor.type()), input.name, FormatType(input.dtype, input.shape));
+    return Error(Code::kInvalidArgument, "'{}' holds {}, but input {} is {}; save it with that type", path,
+                 ToString(tensor.type()), Quote(input.name), FormatType(input.dtype, input.shape));
   }
   Tensor rounded({DataType::kF32, tensor.shape()});
   std::copy_n(tensor.values<double>().begin(), tensor.type().count(),
@@ -59,8 +59,8 @@ Result<std::vector<InputFile>> ReadInputs(Infos inputs, const InputRequest& requ
       OMLITE_ASSIGN(Tensor tensor, ReadInput(inputs[i], *paths[i]));
       files.push_back({i, *paths[i], std::move(tensor)});
     } else if (request.missing == MissingInputs::kRefuse) {
-      return Error(Code::kInvalidArgument, "input '{}' has no file; give each one with --input; {}",
-                   inputs[i].name, ListPorts("input", inputs));
+      return Error(Code::kInvalidArgument, "input {} has no file; give each one with --input; {}",
+                   Quote(inputs[i].name), ListPorts("input", inputs));
     }
   }
   return files;
@@ -72,9 +72,9 @@ Status WrongRawSize(const Model& model, const Session& session, const InputFile&
   sizes.reserve(model.gear_count());
   for (size_t gear = 0; gear < model.gear_count(); ++gear)
     sizes.push_back(std::to_string(model.inputs(gear)[file.input].bytes));
-  return Error(Code::kInvalidArgument, "'{}' has {} bytes, but input '{}' is {} and takes {}{}", file.path,
-               file.tensor.bytes().size(), input.name, FormatType(input.dtype, input.shape), input.bytes,
-               sizes.size() == 1 ? "" : "; in its gears it takes " + Join(sizes));
+  return Error(Code::kInvalidArgument, "'{}' has {} bytes, but input {} is {} and takes {}{}", file.path,
+               file.tensor.bytes().size(), Quote(input.name), FormatType(input.dtype, input.shape),
+               input.bytes, sizes.size() == 1 ? "" : "; in its gears it takes " + Join(sizes));
 }
 
 Status ChooseGear(const Model& model, Session& session, const std::vector<InputFile>& files,
@@ -134,7 +134,7 @@ Result<std::vector<std::optional<std::string>>> AssignFiles(std::string_view rol
   for (const std::string& word : words) {
     if (const std::optional<size_t> port = NamedPort(ports, word)) {
       if (paths[*port])
-        return Error(Code::kInvalidArgument, "{} '{}' is given twice", role, ports[*port].name);
+        return Error(Code::kInvalidArgument, "{} {} is given twice", role, Quote(ports[*port].name));
       paths[*port] = word.substr(ports[*port].name.size() + 1);
     } else if (const size_t equals = word.find('='); equals != std::string::npos && !Exists(word)) {
       return Error(Code::kInvalidArgument, "there is no {} '{}' and no file '{}'; {}", role,

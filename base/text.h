@@ -1,0 +1,89 @@
+#pragma once
+
+// Text from outside: how a file's bytes become text, and how a model's names are shown. It is all inline, so
+// that each library takes only what it uses; the runtime uses only HarmlessLength, which does not allocate.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string>
+#include <string_view>
+
+#include "omlite/base/result.h"
+
+namespace omlite {
+
+/// The content of a UTF-8 file, without a byte order mark and with "\n" for each line end. Every reader of
+/// text starts here. The error leaves naming the file to the caller.
+inline Result<std::string> DecodeText(std::string_view bytes) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.find('\0') != std::string_view::npos)
+    return Status(Code::kInvalidArgument, "it has zero bytes, so it is UTF-16 or not text; save it as UTF-8");
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  std::string text;
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes.substr(i, 2) != "\r\n") text += bytes[i] == '\r' ? '\n' : bytes[i];
+  }
+  return text;
+}
+
+/// The bytes of the first character of `text`, which is not empty; or 0 if it is a control character, one
+/// that reorders text, or broken UTF-8.
+inline size_t HarmlessLength(std::string_view text) {
+  constexpr std::array<char32_t, 5> kLeast = {0x20, 0, 0xA0, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const size_t ones = std::countl_one(lead);
+  if (ones == 1 || ones > 4 || ones > text.size()) return 0;
+  char32_t code = lead & (0x7F >> ones);
+  for (size_t i = 1; i < ones; ++i) {
+    if ((text[i] & 0xC0) != 0x80) return 0;
+    code = (code << 6) | (text[i] & 0x3F);
+  }
+  const auto in = [code](char32_t first, char32_t last) { return code >= first && code <= last; };
+  const bool reorders = code == 0x61C || in(0x200E, 0x200F) || in(0x2028, 0x202E) || in(0x2066, 0x2069);
+  const bool harmless = in(kLeast[ones], 0x10FFFF) && code != 0x7F && !reorders && !in(0xD800, 0xDFFF);
+  return harmless ? std::max<size_t>(ones, 1) : 0;
+}
+
+/// "\x1b".
+inline std::array<char, 5> SpellByte(unsigned char byte) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  return {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 0xF], '\0'};
+}
+
+/// Spells as \xNN each byte that is not part of a harmless character, nor in `kept`.
+inline std::string Escape(std::string_view text, std::string_view kept = "") {
+  std::string shown;
+  while (!text.empty()) {
+    const size_t length = kept.find(text[0]) != std::string_view::npos ? 1 : HarmlessLength(text);
+    if (length == 0) shown += SpellByte(text[0]).data();
+    shown += text.substr(0, length);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return shown;
+}
+
+/// Escaped, between single quotes: a name in a message.
+inline std::string Quote(std::string_view text) { return std::string("'").append(Escape(text)) + '\''; }
+
+/// A word that a shell takes literally and a terminal shows harmlessly. It has quotes only if it needs them.
+inline std::string ShellWord(std::string_view text) {
+  const auto is_inert = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= ':') || c == '_';
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_inert)) return std::string(text);
+  const bool plain = Escape(text) == text;
+  std::string word = plain ? "'" : "$'";
+  for (const char c : text) {
+    if (plain && c == '\'') {
+      word += "'\\''";
+    } else if (plain || (c >= ' ' && c <= '~' && c != '\'' && c != '\\' && c != '!')) {
+      word += c;
+    } else {
+      word += SpellByte(c).data();
+    }
+  }
+  return word + '\'';
+}
+
+}  // namespace omlite
