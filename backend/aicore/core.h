@@ -54,7 +54,7 @@ struct Launch {
 int64_t LocalBytes(const isa::Program& program);
 
 /// Runs one block in `local`, LocalBytes() bytes aligned to kAlignment. Blocks of a task may run at once,
-/// each with its own `local`. Allocates nothing, uses under 64 KB of stack, and touches no other memory
+/// each with its own `local`. Allocates nothing, uses under 96 KB of stack, and touches no other memory
 /// whatever the program is: it fails with kIllegalProgram for an operand out of bounds and kOutOfRange for a
 /// bad index. The caller sets the floating-point mode.
 Status RunBlock(const Launch& launch, int64_t block, std::byte* local, Observer* observer = nullptr);

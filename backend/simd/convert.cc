@@ -258,7 +258,43 @@ struct Affine {
   }
 };
 
+/// Contiguous rows of two types, without a look at the types for each vector. They are at least a vector
+/// long, and end with one that overlaps.
+template <DataType kFrom, DataType kTo>
+void ConvertRows(const Tile dst, const Tile a) {
+  constexpr int64_t kFromBytes = kFrom == DataType::kF32 ? 4 : 2;
+  constexpr int64_t kToBytes = kTo == DataType::kF32 ? 4 : 2;
+  const bool one_run = dst.row_stride == dst.cols && a.row_stride == a.cols;
+  const int64_t cols = one_run ? dst.rows * dst.cols : dst.cols;
+  for (int64_t row = 0; row < (one_run ? 1 : dst.rows); ++row) {
+    const std::byte* from = a.data + (row * a.row_stride * kFromBytes);
+    std::byte* to = dst.data + (row * dst.row_stride * kToBytes);
+    const auto convert = [&]<int kCount>(int64_t col, Vector(&x)[kCount]) HWY_ATTR {
+      LoadFloats(kFrom, from + (col * kFromBytes), x);
+      StoreFloats(kTo, x, 0, to + (col * kToBytes));
+    };
+    Vector batch[kBatch];
+    Vector one[1];
+    int64_t col = 0;
+    for (; col + (kBatch * kLanes) <= cols; col += kBatch * kLanes) convert(col, batch);
+    for (; col < cols; col += kLanes) convert(std::min(col, cols - kLanes), one);
+  }
+}
+
+template <DataType kHalf>
+bool TryConvertHalves(const Tile& dst, const Tile& a) {
+  const bool widens = a.dtype == kHalf && dst.dtype == DataType::kF32;
+  const bool narrows = a.dtype == DataType::kF32 && dst.dtype == kHalf;
+  if (kLanes == 1 || !(widens || narrows) || dst.cols < kLanes || dst.col_stride != 1 || a.col_stride != 1)
+    return false;
+  widens ? ConvertRows<kHalf, DataType::kF32>(dst, a) : ConvertRows<DataType::kF32, kHalf>(dst, a);
+  return true;
+}
+
 void Convert(const Operands& operands) {
+  if (TryConvertHalves<DataType::kF16>(operands.tiles[0], operands.tiles[1]) ||
+      TryConvertHalves<DataType::kBf16>(operands.tiles[0], operands.tiles[1]))
+    return;
   const DataType from = operands.tiles[1].dtype;
   if (from == DataType::kBool || from == DataType::kI64 || operands.tiles[0].dtype == DataType::kBool)
     return ConvertElements(operands);
@@ -300,30 +336,65 @@ void ShiftBytes(const Tile dst, const Tile a, int16_t shift) {
   }
 }
 
+/// kCount vectors of whole or fractional numbers within 2^22 to bytes, as StoreFloats does.
+template <DataType kTo, int kCount>
+HWY_INLINE void StoreBytes(const Vector (&x)[kCount], int32_t zero, std::byte* to) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway narrows one vector at a time, which takes four times the shuffles.
+  if constexpr (kCount == 4) {
+    const auto words = [&](int v) HWY_ATTR {
+      return _mm256_adds_epi16(
+          _mm256_packs_epi32(_mm256_cvtps_epi32(x[v].raw), _mm256_cvtps_epi32(x[v + 1].raw)),
+          _mm256_set1_epi16(static_cast<int16_t>(zero)));
+    };
+    const __m256i bytes = kTo == DataType::kI8 ? _mm256_packs_epi16(words(0), words(2))
+                                               : _mm256_packus_epi16(words(0), words(2));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    return;
+  }
+#endif
+  StoreFloats(kTo, x, zero, to);
+}
+
+/// kCount vectors of columns from `col` on, whose factors stay in registers for rows [first, end).
+template <DataType kFrom, DataType kTo, int kCount>
+HWY_INLINE void RequantizeColumns(const Operands& operands, const Affine<false> function, int32_t zero,
+                                  int64_t col, int64_t first, int64_t end) {
+  const Tile dst = operands.tiles[0];
+  const Tile a = operands.tiles[1];
+  const auto factors = [&](size_t tile, int v) HWY_ATTR {
+    const float* values = Row(operands.tiles[tile], 0);
+    return operands.tiles[tile].col_stride == 0 ? hn::Set(Wide(), *values)
+                                                : hn::LoadU(Wide(), values + col + (v * kLanes));
+  };
+  Vector scale[kCount];
+  Vector bias[kCount];
+  OMLITE_UNROLL for (int v = 0; v < kCount; ++v) {
+    scale[v] = factors(2, v);
+    bias[v] = factors(3, v);
+  }
+  for (int64_t row = first; row < end; ++row) {
+    Vector x[kCount];
+    LoadFloats(kFrom, reinterpret_cast<const std::byte*>(Row(a, row) + col), x);
+    OMLITE_UNROLL for (int v = 0; v < kCount; ++v) x[v] = function(x[v], scale[v], bias[v], bias[v]);
+    StoreBytes<kTo>(x, zero, dst.data + (row * dst.row_stride) + col);
+  }
+}
+
 /// Sums to bytes, with a row of scales and one of biases, either of which may be a single value.
 template <DataType kFrom, DataType kTo>
 void Requantize(const Operands& operands, const Affine<false> function, int32_t zero) {
-  const Tile dst = operands.tiles[0];
-  const Tile a = operands.tiles[1];
-  const auto columns = [&](size_t tile, int64_t col) HWY_ATTR {
-    const float* values = Row(operands.tiles[tile], 0);
-    return operands.tiles[tile].col_stride == 0 ? hn::Set(Wide(), *values) : hn::LoadU(Wide(), values + col);
-  };
-  // A band of rows stays in the cache while each vector of columns keeps its factors in registers.
-  constexpr int64_t kBand = 16;
-  for (int64_t first = 0; first < dst.rows; first += kBand) {
-    const int64_t end = std::min(dst.rows, first + kBand);
-    for (int64_t next = 0; next < dst.cols; next += kLanes) {
-      const int64_t col = std::min(next, dst.cols - kLanes);
-      const Vector scale = columns(2, col);
-      const Vector bias = columns(3, col);
-      _Pragma("GCC unroll 2") for (int64_t row = first; row < end; ++row) {
-        Vector x[1];
-        LoadFloats(kFrom, reinterpret_cast<const std::byte*>(Row(a, row) + col), x);
-        x[0] = function(x[0], scale, bias, bias);
-        StoreFloats(kTo, x, zero, dst.data + (row * dst.row_stride) + col);
-      }
-    }
+  constexpr int64_t kBand = 16;  // rows that stay in the cache
+  const int64_t rows = operands.tiles[0].rows;
+  const int64_t cols = operands.tiles[0].cols;
+  for (int64_t first = 0; first < rows; first += kBand) {
+    const int64_t end = std::min(rows, first + kBand);
+    int64_t col = 0;
+    for (; col + (kBatch * kLanes) <= cols; col += kBatch * kLanes)
+      RequantizeColumns<kFrom, kTo, kBatch>(operands, function, zero, col, first, end);
+    for (; col < cols; col += kLanes)
+      RequantizeColumns<kFrom, kTo, 1>(operands, function, zero, std::min(col, cols - kLanes), first, end);
   }
 }
 
@@ -353,7 +424,7 @@ bool TryRequantize(const Operands& operands, const Affine<false>& function, int3
   using enum DataType;
   const auto& [dst, a, scale, bias, b, unused] = operands.tiles;
   if (!IsByte(dst.dtype) || (a.dtype != kI32 && a.dtype != kF32) || dst.cols < kLanes ||
-      (scale.row_stride | bias.row_stride) != 0)
+      (scale.row_stride | bias.row_stride) != 0 || std::abs(zero) > UINT8_MAX)
     return false;
   const bool is_signed = dst.dtype == kI8;
   const auto run = a.dtype == kI32 ? (is_signed ? Requantize<kI32, kI8> : Requantize<kI32, kU8>)

@@ -6,7 +6,8 @@
 #define HWY_TARGET_INCLUDE "omlite/backend/simd/matmul.cc"
 #include <hwy/foreach_target.h>
 
-#include "omlite/backend/simd/vector-inl.h"
+#include "omlite/backend/simd/arithmetic-inl.h"
+#include "omlite/backend/simd/left-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace omlite::simd::HWY_NAMESPACE {
@@ -18,66 +19,7 @@ constexpr int kTileRows = kLanes == 1 ? 2 : 6;
 constexpr int kTileVectors = kLanes == 16 ? 4 : kPanelVectors;
 /// For a single row, which needs this many sums to hide the multiplier's latency.
 constexpr int kRowVectors = std::max(8, kPanelVectors);
-/// The most rows of b in one pass, so that its panel stays in the L1 cache.
-constexpr int64_t kPassDepth = 384;
 constexpr int64_t kPassRuns = 32;
-constexpr int64_t kTablePointers = 2048;
-/// Rows of a window up to this long are read as one run, and those that cross the image's edge are copied.
-constexpr int64_t kJoinedRun = 48;
-constexpr int64_t kEdgeFloats = 4096;
-
-constexpr std::array<float, kPassDepth> kZeros{};
-
-// The two kinds of arithmetic. Sums and elements of a are 32 bits in both, and travel as floats.
-
-struct Floats {
-  using Weight = float;
-  static constexpr bool kClamps = true;
-
-  static HWY_INLINE Vector Load(const Weight* b) { return hn::LoadU(Wide(), b); }
-  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) { return hn::MulAdd(a, b, sum); }
-  static HWY_INLINE Vector Add(Vector a, Vector b) { return hn::Add(a, b); }
-};
-
-/// Two i16 of a times two i8 of b, summed exactly into i32.
-struct Pairs {
-  using Weight = int16_t;
-  using Words = hn::RebindToSigned<Wide>;
-  static constexpr bool kClamps = false;
-
-  static HWY_INLINE Vector Add(Vector a, Vector b) {
-    const hn::RebindToUnsigned<Wide> du;
-    return hn::BitCast(Wide(), hn::Add(hn::BitCast(du, a), hn::BitCast(du, b)));
-  }
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-  using Halves = hn::Repartition<int16_t, Wide>;
-
-  static HWY_INLINE Vector Load(const Weight* b) {
-    return hn::BitCast(Wide(), hn::PromoteTo(Halves(), hn::LoadU(hn::Rebind<int8_t, Halves>(),
-                                                                 reinterpret_cast<const int8_t*>(b))));
-  }
-  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
-    auto unused = hn::Zero(Words());  // x86 sums both products of a pair into the first accumulator
-    auto total = hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(Halves(), a), hn::BitCast(Halves(), b),
-                                               hn::BitCast(Words(), sum), unused);
-    // Or the compiler regroups the additions of several steps, and runs out of registers.
-    asm volatile("" : "+v"(total.raw));
-    return hn::BitCast(Wide(), total);
-  }
-#else
-  static HWY_INLINE Vector Load(const Weight* b) {
-    return hn::BitCast(Wide(), hn::PromoteTo(Words(), hn::LoadU(hn::Rebind<Weight, Wide>(), b)));
-  }
-  static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
-    const auto x = hn::BitCast(Words(), a);
-    const auto w = hn::BitCast(Words(), b);
-    const auto first =
-        hn::Mul(hn::ShiftRight<16>(hn::ShiftLeft<16>(x)), hn::ShiftRight<24>(hn::ShiftLeft<24>(w)));
-    return Add(sum,
-               hn::BitCast(Wide(), hn::Add(first, hn::Mul(hn::ShiftRight<16>(x), hn::ShiftRight<8>(w)))));
-  }
-#endif
-};
 
 /// A part of the product's depth. Each row of a is `runs` runs of `run_length` contiguous floats.
 template <class Kind>
@@ -135,11 +77,12 @@ HWY_NOINLINE uintptr_t MultiplyTiles(const Pass<Kind>& pass, int64_t row, int64_
       for (; k + 2 <= length; k += 2, b += 2 * isa::kPanelWidth) {
         __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
         ahead += pass.ahead_step;
-        Step<Kind>(sums, a, k, b, pass.panel_stride);
-        Step<Kind>(sums, a, k + 1, b + isa::kPanelWidth, pass.panel_stride);
+        Step<Kind>(sums, a, k >> (Kind::kRowsPerStep - 1), b, pass.panel_stride);
+        if constexpr (Kind::kRowsPerStep == 1)
+          Step<Kind>(sums, a, k + 1, b + isa::kPanelWidth, pass.panel_stride);
       }
       if (k < length) {
-        Step<Kind>(sums, a, k, b, pass.panel_stride);
+        Step<typename Kind::Last>(sums, a, k >> (Kind::kRowsPerStep - 1), b, pass.panel_stride);
         b += isa::kPanelWidth;
       }
     }
@@ -257,97 +200,11 @@ void MultiplyPass(const Pass<Kind>& first, int64_t cols, const typename Kind::We
   }
 }
 
-// The left matrices. Each has rows of taps() runs of length() floats. A pass asks where its runs start.
-
-struct PlainRows {
-  const Tile& a;
-
-  static int64_t taps() { return 1; }
-  int64_t length() const { return a.cols; }
-  static int64_t MostRows(int64_t /*runs*/) { return kTablePointers; }
-  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t /*tap*/, int64_t skipped,
-                  bool /*first_run*/) const {
-    for (int64_t row = 0; row < rows; ++row) starts[row] = Row(a, first_row + row) + skipped;
-  }
-};
-
-/// The windows of an image, read in place; a tap in the padding reads zeros. Where there are few channels and
-/// the taps of a window's row adjoin, they count as one.
-class WindowRows {
- public:
-  WindowRows(const Tile& image, const isa::WindowArguments& window)
-      : image_(image),
-        window_(window),
-        joined_(window.dilation_w == 1 && image.row_stride == image.cols &&
-                        window.kernel_w * image.cols <= kJoinedRun
-                    ? window.kernel_w
-                    : 1) {}
-
-  int64_t taps() const { return window_.kernel_h * window_.kernel_w / joined_; }
-  int64_t length() const { return joined_ * image_.cols; }
-
-  /// As many as have room for the copies of their edges.
-  int64_t MostRows(int64_t runs) const {
-    const int64_t edges_in_line = 2 * CeilDiv(joined_ - 1, window_.stride_w);
-    if (edges_in_line == 0 || length() == 0) return kTablePointers;
-    const int64_t room = kEdgeFloats / (runs * length());
-    return std::max(room, room / edges_in_line * window_.out_width);
-  }
-
-  void FindStarts(const float** starts, int64_t first_row, int64_t rows, int64_t tap, int64_t skipped,
-                  bool first_run) {
-    if (first_run) edges_used_ = 0;
-    const int64_t width = window_.in_width;
-    const int64_t height = image_.rows / width;
-    const int64_t taps_across = window_.kernel_w / joined_;
-    const int64_t left = (tap % taps_across * window_.dilation_w) - window_.pad_left;
-    const int64_t pixel = window_.first_pixel + first_row;
-    const int64_t stride = window_.stride_w;
-    // The outputs of a line whose runs lie wholly inside the image.
-    const int64_t inside_begin = left >= 0 ? 0 : CeilDiv(-left, stride);
-    const int64_t inside_end = FloorDiv(width - joined_ - left, stride) + 1;
-
-    int64_t y = (pixel / window_.out_width * window_.stride_h) + (tap / taps_across * window_.dilation_h) -
-                window_.pad_top;
-    for (int64_t out_x = pixel % window_.out_width; rows > 0; out_x = 0, y += window_.stride_h) {
-      const int64_t end = std::min(window_.out_width, out_x + rows);
-      rows -= end - out_x;
-      if (y < 0 || y >= height) {
-        starts = std::fill_n(starts, end - out_x, kZeros.data());
-        continue;
-      }
-      const float* line = Row(image_, y * width) + skipped;
-      const int64_t step = image_.row_stride;
-      for (; out_x < std::min(inside_begin, end); ++out_x) *starts++ = AtEdge(line, left + (out_x * stride));
-      for (const int64_t stop = std::min(inside_end, end); out_x < stop; ++out_x)
-        *starts++ = line + ((left + (out_x * stride)) * step);
-      for (; out_x < end; ++out_x) *starts++ = AtEdge(line, left + (out_x * stride));
-    }
-  }
-
- private:
-  /// The run that starts at pixel x of `line`, and is at least partly padding.
-  const float* AtEdge(const float* line, int64_t x) {
-    const int64_t first = std::max<int64_t>(x, 0);
-    const int64_t end = std::min(x + joined_, window_.in_width);
-    if (first >= end) return kZeros.data();
-    float* copy = edges_ + std::exchange(edges_used_, edges_used_ + length());
-    CopyFloats(copy, kZeros.data(), length());
-    CopyFloats(copy + ((first - x) * image_.cols), line + (first * image_.cols), (end - first) * image_.cols);
-    return copy;
-  }
-
-  const Tile& image_;
-  isa::WindowArguments window_;
-  int64_t joined_;
-  int64_t edges_used_ = 0;
-  float edges_[kEdgeFloats];
-};
-
 /// The order of each sum does not depend on the rows or columns, so results do not change with the cut into
 /// tiles.
-template <class Kind, class Left>
-void Multiply(const Operands& operands, Left& left, size_t bounds) {
+template <class Kind, class Left, class RunPass = decltype(&MultiplyPass<Kind>)>
+void Multiply(const Operands& operands, Left& left, size_t bounds,
+              const RunPass& run_pass = MultiplyPass<Kind>) {
   const Tile& dst = operands.tiles[0];
   const Tile& b = operands.tiles[2];
   const Tile& addend = operands.tiles[4];
@@ -388,8 +245,7 @@ void Multiply(const Operands& operands, Left& left, size_t bounds) {
       const auto* next_b = pass.b + (pass.runs * pass.run_length * isa::kPanelWidth);
       pass.clamps = last && (pass.low != -kInfinity || pass.high != kInfinity);
       // After the last pass, the likeliest weights to come are those that follow these.
-      MultiplyPass(pass, dst.cols,
-                   last ? next_b + ((dst.cols - 1) / isa::kPanelWidth * b.col_stride) : next_b);
+      run_pass(pass, dst.cols, last ? next_b + ((dst.cols - 1) / isa::kPanelWidth * b.col_stride) : next_b);
       pass.b = next_b;
       pass.bias = nullptr;
       pass.addend = pass.c;
@@ -408,6 +264,80 @@ void MatMulWindow(const Operands& operands) {
   WindowRows left(operands.tiles[1], isa::WindowArguments::From(operands.arguments.data()));
   Multiply<Kind>(operands, left, isa::WindowArguments::kCount);
 }
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+/// A pass whose runs are still pairs: joins those of a few rows at a time as bytes, less `offset`.
+void MultiplyAsBytes(const Pass<Quads>& pairs, int64_t cols, const Quads::Weight* next_b, int16_t offset) {
+  constexpr int64_t kMostRows = 16 * kTileRows;
+  constexpr int64_t kQuads = 4 * kTileRows * kPassDepth / 2;
+  const int64_t depth = pairs.runs * pairs.run_length;
+  const int64_t row_quads = std::max<int64_t>(CeilDiv(depth, 2), 1);
+  const int64_t rows = std::min(kMostRows, kQuads / row_quads / kTileRows * kTileRows);
+  float quads[kQuads];
+  const float* starts[kMostRows];
+  Pass<Quads> pass = pairs;
+  pass.starts = starts;
+  pass.runs = 1;
+  pass.run_length = depth;
+  for (int64_t first = 0; first < pairs.rows; first += rows) {
+    pass.rows = std::min(rows, pairs.rows - first);
+    pass.c = pairs.c + (first * pairs.c_stride);
+    if (pairs.addend != nullptr) pass.addend = pairs.addend + (first * pairs.addend_stride);
+    for (int64_t row = 0; row < pass.rows; ++row) {
+      float* to = quads + (row * row_quads);
+      starts[row] = to;
+      to[row_quads - 1] = 0;  // half of it may have no pair
+      for (int64_t run = 0; run < pairs.runs; ++run) {
+        NarrowToBytes(reinterpret_cast<Quads::Byte*>(to) + (2 * run * pairs.run_length),
+                      reinterpret_cast<const int16_t*>(pairs.starts[(run * pairs.table_rows) + first + row]),
+                      2 * pairs.run_length, offset);
+      }
+    }
+    MultiplyPass(pass, cols, first + rows < pairs.rows ? pairs.b : next_b);
+  }
+}
+
+/// The operands for `cols` of the columns, from one that starts a panel.
+Operands SomeColumns(Operands operands, int64_t first, int64_t cols) {
+  auto& [dst, a, b, bias, addend, unused] = operands.tiles;
+  b.data += first / isa::kPanelWidth * b.col_stride * sizeof(Quads::Weight);
+  dst.cols = cols;
+  for (Tile* sums : {&dst, &bias, &addend}) {
+    if (sums->data != nullptr) sums->data += first * sizeof(float);
+  }
+  return operands;
+}
+
+/// Makes the bias `sums`, which gains what taking `offset` from all of a loses: offset times b's columns.
+HWY_NOINLINE void MoveOffsetToBias(Operands& operands, int16_t offset, float* sums) {
+  Operands one_row = operands;
+  one_row.tiles[0].data = reinterpret_cast<std::byte*>(sums);
+  one_row.tiles[0].rows = 1;
+  one_row.tiles[4].data = nullptr;
+  UniformRow offsets(std::bit_cast<float>(std::array{offset, offset}), operands.tiles[2].rows);
+  Multiply<Pairs>(one_row, offsets, 0);
+  operands.tiles[3].data = one_row.tiles[0].data;
+}
+
+/// tmatmul_pairs by dot products, if a's values span no more than a byte's, as those of a quantized tensor
+/// do.
+void MatMulQuads(const Operands& operands) {
+  constexpr int64_t kMostCols = 512;
+  const Tile& dst = operands.tiles[0];
+  // Fewer rows do not pay for the extra one.
+  const auto offset = dst.rows >= 2 * kTileRows ? FindByteOffset(operands.tiles[1]) : std::nullopt;
+  if (!offset) return MatMulWindow<Pairs>(operands);
+  for (int64_t first = 0; first < dst.cols; first += kMostCols) {
+    Operands part = SomeColumns(operands, first, std::min(kMostCols, dst.cols - first));
+    float bias[kMostCols];
+    if (*offset != 0) MoveOffsetToBias(part, *offset, bias);
+    WindowRows left(part.tiles[1], isa::WindowArguments::From(part.arguments.data()));
+    Multiply<Quads>(part, left, 0, [&](const Pass<Quads>& pass, int64_t cols, const Quads::Weight* next_b) {
+      MultiplyAsBytes(pass, cols, next_b, *offset);
+    });
+  }
+}
+#endif
 
 double SaturateFma(int64_t rounds) {
   constexpr int kChains = kLanes == 8 ? 12 : 24;
@@ -429,6 +359,9 @@ void InstallMatMul(Target& target) {
   Install(target, isa::Opcode::kTMatMul, MatMul);
   Install(target, isa::Opcode::kTMatMulWindow, MatMulWindow<Floats>);
   Install(target, isa::Opcode::kTMatMulPairs, MatMulWindow<Pairs>);
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+  if (Quads::RunsHere()) Install(target, isa::Opcode::kTMatMulPairs, MatMulQuads);
+#endif
   target.saturate_fma = SaturateFma;
 }
 

@@ -101,8 +101,12 @@ Tile Flipped(Tile tile) {
 
 void CopyStrided(const Tile& dst, const Tile& src, int64_t size) {
   if (dst.col_stride != 1 && dst.row_stride == 1) return CopyStrided(Flipped(dst), Flipped(src), size);
-  if (dst.col_stride == 1 && src.col_stride == 1) return CopyRows(dst, src, size);
+  const bool few_narrow =
+      dst.cols < 8 && size < 4 && dst.row_stride != dst.cols;  // cheaper than a call for each row
+  if (dst.col_stride == 1 && src.col_stride == 1 && !few_narrow) return CopyRows(dst, src, size);
   if (size == 4 && dst.col_stride == 1 && src.col_stride == 0) {
+    if (src.row_stride == 0 && dst.row_stride == dst.cols)
+      return Fill(Row(dst, 0), *Row(src, 0), dst.rows * dst.cols);
     for (int64_t row = 0; row < dst.rows; ++row) Fill(Row(dst, row), *Row(src, row), dst.cols);
     return;
   }

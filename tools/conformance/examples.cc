@@ -51,12 +51,15 @@ class ExampleMaker {
         if (info.family == isa::Family::kElementwise) AddElementwise(info, cols);
         if (info.family == isa::Family::kReduce) AddReductions(info, cols);
       }
+      AddRequantizing(cols);
       AddCopies(cols);
       AddIndexed(cols);
       AddProducts(cols);
       AddWindows(cols);
       AddWinograd(cols);
     }
+    for (const auto [rows, channels, cols] : {std::array{31, 401, 20}, {31, 383, 70}, {101, 3, 530}})
+      AddBytePairs(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
     for (const DataType half : {kF16, kBf16}) AddEveryHalf(half);
     return std::move(examples_);
   }
@@ -150,6 +153,29 @@ class ExampleMaker {
              Ub(kF32, 3, cols), b},
             Joined({std::bit_cast<uint32_t>(0.375F), 3}, Bounds(Draw(0, 1) == 0)));
       }
+    }
+  }
+
+  /// The forms of taffine that integer networks use, for which a CPU has code of its own.
+  void AddRequantizing(int64_t cols) {
+    constexpr int64_t kRows = 18;
+    const auto uniform = [&](int64_t value) {
+      return Repeated(Between(Ub(kF32, kRows, cols), value, value), true, true);
+    };
+    for (const DataType bytes : {kI8, kU8}) {
+      for (const DataType sums : {kF32, kI32}) {
+        Add(kTAffine,
+            {Ub(bytes, kRows, cols),
+             Between(Ub(sums, kRows, cols), -90, 90),
+             Repeated(Ub(kF32, kRows, cols), true, Draw(0, 1) == 0),
+             Repeated(Ub(kF32, kRows, cols), true, false),
+             {}},
+            Joined({0, Draw(-128, 255)}, Bounds(Draw(0, 3) == 0)));
+      }
+      for (const DataType wide : {kF32, kI16})
+        Add(kTAffine,
+            {Ub(wide, kRows, cols), Ub(bytes, kRows, cols), uniform(1), uniform(Draw(-255, 128)), {}},
+            Joined({0, 0}, Bounds(false)));
     }
   }
 
@@ -305,6 +331,24 @@ class ExampleMaker {
     }
   }
 
+  /// Bytes less a zero point, which a CPU may multiply by its dot products, and values that span one more.
+  void AddBytePairs(int64_t rows, int64_t pixels, int64_t channels, int64_t cols, const Numbers& window) {
+    const int64_t zero_points[] = {0, 128, 255, Draw(0, 255)};
+    const int64_t low = -zero_points[Draw(0, 3)];
+    const int64_t high = low + (Draw(0, 5) == 0 ? 256 : 255);
+    ExampleTile a = Random(Space::kL0A, kI32, pixels, channels);
+    for (double& pair : a.values)
+      pair = static_cast<double>((Draw(low, high) * 65536) + (Draw(low, high) & 0xFFFF));
+    a.values[Draw(0, std::ssize(a.values) - 1)] = static_cast<double>((low * 65536) + high);
+    if (Draw(0, 1) == 0) a.row_stride = channels;
+    Add(kTMatMulPairs,
+        {Random(Space::kL0C, kI32, rows, cols), a,
+         InPanels(Random(Space::kL0B, kI16, window[2] * window[3] * channels, cols)),
+         Draw(0, 2) > 0 ? Random(Space::kBias, kI32, 1, cols) : ExampleTile{},
+         Draw(0, 2) > 0 ? ExampleTile{} : Random(Space::kL0C, kI32, rows, cols)},
+        window);
+  }
+
   void AddWindows(int64_t channels) {
     constexpr int64_t kHeight = 5;
     constexpr int64_t kPixels = 19;
@@ -339,6 +383,7 @@ class ExampleMaker {
            Random(Space::kBias, kI32, 1, cols),
            {}},
           window);
+      AddBytePairs(kPixels, pixels, channels, cols, window);
       Add(kTMatMulWindow,
           {Random(Space::kL0C, kF32, kPixels, cols),
            Random(Space::kL0A, kF32, pixels, channels),
