@@ -188,6 +188,7 @@ Result<Profile> ParseProfile(std::string_view text) {
     OMLITE_ASSIGN(profile, NamedProfile(base->as_string()->get()));
     table.erase("base");
   }
+  table.erase("chips");  // so that a copy of a built-in file works
   SetName("custom", profile);
   return Amended(profile, table);
 }
