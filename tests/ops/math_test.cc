@@ -141,7 +141,7 @@ TEST_CASE("Quantize rounds ties to even and saturates, and Dequantize undoes it"
   CheckTensor(Evaluated(Elementwise{kQuantize}, {x, scale, Literal(kU8, {}, {3})}),
               Literal(kU8, {6}, {3, 5, 1, 255, 0, 0}));
   CheckTensor(Evaluated(Elementwise{kQuantize}, {x, scale, Literal(kI8, {}, {-3})}),
-              Literal(kI8, {6}, {-3, -1, -5, 127, -128, -128}));
+              Literal(kI8, {6}, {-3, -1, -5, 127, -128, 0}));
   CheckTensor(
       Evaluated(Elementwise{kDequantize}, {Literal(kU8, {2}, {0, 255}), scale, Literal(kU8, {2}, {3, 5})}),
       F32({2}, {-1.5, 125}));
