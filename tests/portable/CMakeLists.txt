@@ -19,7 +19,7 @@ function(omlite_replay_test cpu targets)
 endfunction()
 
 if(OMLITE_BUILD_COMPILER)
-  add_executable(write_cases write_cases.cc)
+  add_executable(write_cases write_cases.cc case_files.cc format_cases.cc)
   omlite_configure(write_cases -O0)
   target_link_libraries(write_cases PRIVATE omlite_test_onnx)
   add_test(NAME write_cases COMMAND write_cases)

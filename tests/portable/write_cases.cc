@@ -1,11 +1,10 @@
 // Converts models and records their outputs in the build folder, for replay.cc to repeat on other CPUs.
 
 #include <filesystem>
-#include <fstream>
 
 #include "omlite/backend/profiles/profile_file.h"
-#include "omlite/base/error.h"
 #include "omlite/tests/importers/onnx_cases.h"
+#include "omlite/tests/portable/case_files.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/paths.h"
@@ -15,33 +14,6 @@ namespace omlite::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A value that rounds the other way in 16 or 8 bits moves the results by about this much.
-constexpr double kRoundingTolerance = 0.02;
-
-fs::path EmptySet(const std::string& name) {
-  fs::path folder = BuildPath("cases/" + name);
-  fs::remove_all(folder);
-  return folder;
-}
-
-void WriteNumbered(const fs::path& folder, std::string_view stem, const ops::Tensors& tensors) {
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    std::ofstream file(folder / fmt::format("{}_{}.bin", stem, i));
-    file.write(reinterpret_cast<const char*>(tensors[i].bytes().data()), tensors[i].type().bytes());
-    REQUIRE(file.flush().good());
-  }
-}
-
-void WriteCase(const fs::path& folder, const CompiledModel& compiled, const ops::Tensors& inputs,
-               double tolerance = 0) {
-  INFO(folder.string());
-  fs::create_directories(folder);
-  Must(compiled.Save(folder / "model.om"));
-  WriteNumbered(folder, "input", inputs);
-  WriteNumbered(folder, "output", Runner(compiled).Run(inputs));
-  if (tolerance > 0) std::ofstream(folder / "tolerance") << tolerance << '\n';
-}
 
 /// The importer's tests say which cases may be refused.
 int WriteOnnxCases(const fs::path& from, const fs::path& to) {
