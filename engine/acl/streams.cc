@@ -170,7 +170,6 @@ void DeviceStream::StartAbort() {
 void DeviceStream::FinishAbort() {
   WaitUntilIdle({});
   const std::lock_guard lock(mutex_);
-  failure_.reset();
   aborting_ = --aborts_ > 0;
 }
 

@@ -1,5 +1,8 @@
 #include <pthread.h>
 
+#include <atomic>
+#include <thread>
+
 #include "omlite/tests/ascend/fixture.h"
 
 namespace omlite::test {
@@ -153,6 +156,40 @@ TEST_CASE("callbacks run on the subscribed thread, and never hang a stream") {
   CHECK(calls == 1);
 }
 
+TEST_CASE("a polling thread collects the result of each queued run") {
+  Acl acl;
+  uint32_t id = 0;
+  aclrtContext context = nullptr;
+  Do(aclrtCreateContext(&context, 1));
+  Do(aclmdlLoadFromFile(acl.Convert("g (float[1] x) => (float[1] y) { y = Add(x, x) }").c_str(), &id));
+  struct Doubling {
+    aclDataBuffer* value;
+    Floats seen;
+  } doubling{acl.Buffer(Floats{1})};
+  const auto collect = [](void* data) {
+    auto& [value, seen] = *static_cast<Doubling*>(data);
+    seen.push_back(Download(value)[0]);
+  };
+  aclmdlDataset* dataset = acl.Dataset({doubling.value});
+  aclrtStream stream = NewStream();
+  std::atomic<bool> done = false;
+  std::thread poller([&] {
+    aclrtSetCurrentContext(context);
+    while (!done) aclrtProcessReport(10);
+  });
+  const uint64_t thread = poller.native_handle();
+  CHECK(aclrtSubscribeReport(thread, stream) == ACL_SUCCESS);
+  for (int run = 0; run < 5; ++run) {
+    CHECK(aclmdlExecuteAsync(id, dataset, dataset, stream) == ACL_SUCCESS);
+    CHECK(aclrtLaunchCallback(collect, &doubling, ACL_CALLBACK_BLOCK, stream) == ACL_SUCCESS);
+  }
+  CHECK(aclrtSynchronizeStream(stream) == ACL_SUCCESS);
+  CHECK(doubling.seen == Floats{2, 4, 8, 16, 32});
+  done = true;
+  poller.join();
+  Do(aclrtUnSubscribeReport(thread, stream));
+}
+
 TEST_CASE("streams and events with flags can be polled, and waited for within a time") {
   const Acl acl;
   int calls = 0;
@@ -219,6 +256,7 @@ TEST_CASE("a stream overlaps an endless model, which a limit, an abort or the en
   CHECK(!IsComplete(after));
   Do(aclrtStreamAbort(stream));
   CHECK(aclrtSynchronizeEvent(after) == ACL_ERROR_RT_STREAM_ABORT);
+  CHECK(aclrtSynchronizeStream(stream) == ACL_ERROR_RT_STREAM_ABORT);
   Do(aclrtSynchronizeStream(stream));
 
   start();
