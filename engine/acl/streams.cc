@@ -1,7 +1,5 @@
 #include "omlite/engine/acl/streams.h"
 
-#include <algorithm>
-
 #include "omlite/engine/acl/trace.h"
 
 namespace omlite::acl {

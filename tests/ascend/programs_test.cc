@@ -22,8 +22,9 @@ TEST_CASE("the AscendCL samples classify, also when checked and traced") {
                            "sneaker.png: class 7", "ankle-boot.png: class 9"})
     CheckHas(answers, line);
   CHECK(run("acl_pipeline", "export OMLITE_ACL_CHECK=1") == answers);
-  CHECK(run("acl_pipeline", "export OMLITE_ACL_TRACE=trace.json OMLITE_ACL_THREADS=2") == answers);
-  const std::string trace = folder.Read("trace.json");
+  CHECK(run("acl_pipeline", "export OMLITE_ACL_TRACE=trace-%p.json OMLITE_ACL_THREADS=2; echo $$ >pid") ==
+        answers);
+  const std::string trace = folder.Read("trace-" + std::to_string(std::stoi(folder.Read("pid"))) + ".json");
   for (const char* part :
        {"device 0, stream 2", R"("name":"aclmdlExecuteAsync")", R"("cat":"ai_core")", "}\n]}\n"})
     CheckHas(trace, part);

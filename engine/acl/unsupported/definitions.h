@@ -20,6 +20,8 @@ Value Unsupported(const char* function) {
 
 }  // namespace omlite::acl
 
+// NOLINTBEGIN(misc-definitions-in-headers): one file of each library does this
 #undef OMLITE_ACL_UNSUPPORTED
 #define OMLITE_ACL_UNSUPPORTED(result, name, parameters) \
   ACL_FUNC_VISIBILITY result name parameters { return omlite::acl::Unsupported<result>(#name); }
+// NOLINTEND(misc-definitions-in-headers)

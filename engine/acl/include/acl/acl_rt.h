@@ -125,8 +125,8 @@ ACL_FUNC_VISIBILITY aclError aclrtCreateStreamWithConfig(aclrtStream* stream, ui
 ACL_FUNC_VISIBILITY aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
 /* Waits for the queued work first. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
-/* Stops the model that is running, drops the queued work, and returns when the stream is idle. That work has failed
- * with ACL_ERROR_RT_STREAM_ABORT, which the next synchronization returns. */
+/* Stops the model that is running, drops the queued work, and returns when the stream is idle. That work has
+ * failed with ACL_ERROR_RT_STREAM_ABORT, which the next synchronization returns. */
 ACL_FUNC_VISIBILITY aclError aclrtStreamAbort(aclrtStream stream);
 /* Aborts the stream and destroys it. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStreamForce(aclrtStream stream);
