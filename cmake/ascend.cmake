@@ -1,4 +1,4 @@
-# Ascend's libraries: libascendcl, libacl_op_compiler, libhccl, libacl_dvpp and the empty libacl_cblas.
+# Ascend's libraries: libascendcl, libacl_op_compiler, libhccl, and the empty libacl_cblas and libacl_dvpp.
 
 option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
 find_package(nlohmann_json REQUIRED)
@@ -30,8 +30,7 @@ function(omlite_ascend_library name level)
 endfunction()
 
 omlite_glob(acl_sources engine/acl/*.cc)
-set(dvpp_source ${PROJECT_SOURCE_DIR}/engine/acl/unsupported/dvpp.cc)
-list(REMOVE_ITEM acl_sources ${acl_common_sources} ${dvpp_source})
+list(REMOVE_ITEM acl_sources ${acl_common_sources})
 omlite_ascend_library(ascendcl -O1 ${acl_sources})
 target_link_libraries(ascendcl PRIVATE omlite_acl_common Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT OMLITE_SANITIZE)
@@ -39,9 +38,6 @@ if(NOT OMLITE_SANITIZE)
   set_source_files_properties(engine/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
     OMLITE_MIMALLOC_LIBRARY="$<TARGET_SONAME_FILE_NAME:mimalloc>")
 endif()
-
-omlite_ascend_library(acl_dvpp -O0 ${dvpp_source})
-target_link_libraries(acl_dvpp PUBLIC ascendcl)
 
 omlite_ascend_library(acl_op_compiler -O0 compiler/acl/op_compiler.cc)
 target_link_libraries(acl_op_compiler PUBLIC ascendcl PRIVATE omlite_single_operator)
@@ -60,5 +56,6 @@ endif()
 
 file(CONFIGURE OUTPUT ${OMLITE_GENERATED_DIR}/empty.cc CONTENT "")
 omlite_ascend_library(acl_cblas -O0 ${OMLITE_GENERATED_DIR}/empty.cc)
+omlite_ascend_library(acl_dvpp -O0 ${OMLITE_GENERATED_DIR}/empty.cc)
 
 set(OMLITE_ASCEND_LIBRARIES ascendcl acl_op_compiler hccl acl_cblas acl_dvpp)

@@ -1,5 +1,6 @@
 #include "omlite/engine/acl/memory.h"
 
+#include <acl/ops/acl_dvpp.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -84,6 +85,32 @@ void* AllocateBlock(size_t size, std::optional<int32_t> device) {
   return block->data;
 }
 
+aclError Malloc(const char* function, void** pointer, size_t size) {
+  return Guard(function, [&] {
+    NotNull(pointer, "devPtr");
+    *pointer = AllocateOnDevice(size);
+  });
+}
+
+void FreeBlock(void* pointer, bool on_device) {
+  NotNull(pointer, "the pointer");
+  auto& table = Global<BlockTable>();
+  const std::lock_guard lock(table.mutex);
+  const std::shared_ptr<Block> block = table.Around(pointer);
+  if (!block) {
+    Fail(ACL_ERROR_INVALID_PARAM, "%p is not from %s, or was freed long ago", pointer,
+         on_device ? "aclrtMalloc" : "aclrtMallocHost");
+  }
+  if (block->freed) Fail(ACL_ERROR_INVALID_PARAM, "%p has been freed already", pointer);
+  if (block->data != pointer)
+    Fail(ACL_ERROR_INVALID_PARAM, "%p lies inside a block; free the block's start", pointer);
+  if (block->device.has_value() != on_device) {
+    Fail(ACL_ERROR_INVALID_PARAM, "%p is %s", pointer,
+         on_device ? "host memory; use aclrtFreeHost" : "device memory; use aclrtFree");
+  }
+  table.Retire(block);
+}
+
 }  // namespace
 
 // The spare bytes at the end keep the address past one block from being the start of the next.
@@ -132,32 +159,6 @@ Region DeviceRegion(const void* pointer, size_t size, const char* name, int code
 
 void* AllocateOnDevice(size_t size) { return AllocateBlock(size, CurrentContext()->device); }
 
-aclError Malloc(const char* function, void** pointer, size_t size) {
-  return Guard(function, [&] {
-    NotNull(pointer, "devPtr");
-    *pointer = AllocateOnDevice(size);
-  });
-}
-
-void FreeBlock(void* pointer, bool on_device) {
-  NotNull(pointer, "the pointer");
-  auto& table = Global<BlockTable>();
-  const std::lock_guard lock(table.mutex);
-  const std::shared_ptr<Block> block = table.Around(pointer);
-  if (!block) {
-    Fail(ACL_ERROR_INVALID_PARAM, "%p is not from %s, or was freed long ago", pointer,
-         on_device ? "aclrtMalloc" : "aclrtMallocHost");
-  }
-  if (block->freed) Fail(ACL_ERROR_INVALID_PARAM, "%p has been freed already", pointer);
-  if (block->data != pointer)
-    Fail(ACL_ERROR_INVALID_PARAM, "%p lies inside a block; free the block's start", pointer);
-  if (block->device.has_value() != on_device) {
-    Fail(ACL_ERROR_INVALID_PARAM, "%p is %s", pointer,
-         on_device ? "host memory; use aclrtFreeHost" : "device memory; use aclrtFree");
-  }
-  table.Retire(block);
-}
-
 std::string DescribeLiveMemory() {
   auto& table = Global<BlockTable>();
   const std::lock_guard lock(table.mutex);
@@ -202,6 +203,12 @@ aclError aclrtFree(void* pointer) {
 
 aclError aclrtFreeHost(void* pointer) {
   return Guard(__func__, [&] { FreeBlock(pointer, false); });
+}
+
+aclError acldvppMalloc(void** pointer, size_t size) { return Malloc(__func__, pointer, size); }
+
+aclError acldvppFree(void* pointer) {
+  return Guard(__func__, [&] { FreeBlock(pointer, true); });
 }
 
 aclError aclrtGetMemInfo(aclrtMemAttr /*attr*/, size_t* free, size_t* total) {

@@ -46,10 +46,6 @@ Region AnyRegion(const void* pointer, size_t size, const char* name, int code = 
 
 /// As aclrtMalloc on the current device.
 void* AllocateOnDevice(size_t size);
-/// The whole of a C function that does that.
-OMLITE_API aclError Malloc(const char* function, void** pointer, size_t size);
-/// As aclrtFree, or as aclrtFreeHost.
-OMLITE_API void FreeBlock(void* pointer, bool on_device);
 /// The blocks that have not been freed, in words; empty if there are none.
 std::string DescribeLiveMemory();
 

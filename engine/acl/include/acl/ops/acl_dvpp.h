@@ -1,4 +1,5 @@
-/* Image and video processing. Only its memory is supported. Link with -lacl_dvpp -lascendcl. */
+/* Image and video processing. Only its memory is supported. The functions are in libascendcl.so;
+ * libacl_dvpp.so is empty. */
 #ifndef OMLITE_ACL_OPS_ACL_DVPP_H
 #define OMLITE_ACL_OPS_ACL_DVPP_H
 

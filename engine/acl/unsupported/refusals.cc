@@ -1,9 +1,30 @@
-// The functions of libascendcl.so that only say that they are not supported.
+// Defines each function that the headers mark as unsupported. The file has a folder to itself, so that it is
+// the first of its translation unit to include them.
 
-#include "omlite/engine/acl/unsupported/definitions.h"
-// These must follow it.
+#include <type_traits>
+
+namespace omlite::acl {
+
+/// Leaves a reason with the remedy, and returns ACL_ERROR_API_NOT_SUPPORT.
+int ReportUnsupported(const char* function) noexcept;
+
+template <typename Value>
+Value Unsupported(const char* function) {
+  [[maybe_unused]] const int code = ReportUnsupported(function);
+  if constexpr (std::is_same_v<Value, int>) return code;
+  return {};
+}
+
+}  // namespace omlite::acl
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+#define OMLITE_ACL_UNSUPPORTED(result, name, parameters) \
+  ACL_FUNC_VISIBILITY result name parameters { return omlite::acl::Unsupported<result>(#name); }
+// NOLINTEND(misc-definitions-in-headers)
+
 #include <acl/acl.h>
 #include <acl/acl_prof.h>
+#include <acl/ops/acl_dvpp.h>
 
 #include "omlite/engine/acl/call.h"
 
