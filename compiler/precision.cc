@@ -7,6 +7,7 @@
 #include "omlite/compiler/calibration.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/precision/retype.h"
+#include "omlite/importers/operator_table.h"
 
 namespace omlite::compiler {
 namespace {
@@ -69,8 +70,16 @@ Result<NodeNames> KeptNodes(const Graph& graph, std::span<const NodeVerdict> nod
   for (const NodeVerdict& node : nodes) known.insert(node.name);
   for (const std::string& entry : entries) {
     if (entry.starts_with(kTypePrefix)) {
+      const std::string type = entry.substr(kTypePrefix.size());
+      // One file may serve several models, so only a type that none could have is a mistake.
+      bool exists = importer::FindRow(type) != nullptr;
       for (const NodeVerdict& node : nodes) {
-        if (node.type == entry.substr(kTypePrefix.size())) kept.insert(node.name);
+        if (node.type == type) kept.insert(node.name);
+        exists = exists || node.type == type;
+      }
+      if (!exists) {
+        return Error(Code::kInvalidArgument,
+                     "--keep_dtype: '{}' is not an ONNX operator; `omlite inspect` lists the model's", type);
       }
     } else if (known.contains(entry)) {
       kept.insert(entry);

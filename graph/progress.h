@@ -9,7 +9,8 @@ namespace omlite {
 class ProgressListener {
  public:
   virtual ~ProgressListener() = default;
-  /// `stage` is "reading", "importing", "optimizing" or "lowering"; `done` runs from 0 to `total` within it.
+  /// `stage` is "reading", "importing", "optimizing", "calibrating" or "lowering", and may come again; `done`
+  /// runs from 0 to `total` within it.
   virtual void Report(std::string_view stage, int64_t done, int64_t total) = 0;
 };
 

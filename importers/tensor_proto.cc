@@ -3,9 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <bit>
-#include <cerrno>
 #include <climits>
-#include <cstdio>
 #include <cstring>
 
 #include "omlite/importers/refusal.h"

@@ -25,7 +25,7 @@ endforeach()
 
 target_link_libraries(tools_test PRIVATE omlite_tools ${STB_LIBRARY})
 target_include_directories(tools_test SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-add_dependencies(tools_test atc-lite omlite ${sample_targets})
+add_dependencies(tools_test atc-lite omlite omlite_runtime_shared ${sample_targets})
 
 if(OMLITE_SANITIZE)
   target_compile_definitions(omlite_test_support PUBLIC OMLITE_SANITIZE)

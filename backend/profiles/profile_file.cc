@@ -182,6 +182,7 @@ Result<Profile> ParseProfile(std::string_view text) {
   } catch (const toml::parse_error& error) {
     return Error(kBadProfile, "line {}: {}", error.source().begin.line, Escape(error.description()));
   }
+  if (table.empty()) return Error(kBadProfile, "it is empty; start it with a line such as base = \"a2a3\"");
   Profile profile;
   if (const toml::node* base = table.get("base")) {
     if (!base->is_string()) return BadValue(*base, "base", "the name of a built-in profile or chip");
@@ -194,7 +195,8 @@ Result<Profile> ParseProfile(std::string_view text) {
 }
 
 Result<Profile> LoadProfile(std::string_view soc_version) {
-  if (!soc_version.ends_with(".toml")) return NamedProfile(soc_version);
+  const std::string_view extension = soc_version.substr(std::min(soc_version.rfind('.'), soc_version.size()));
+  if (!SameIgnoringCase(extension, ".toml")) return NamedProfile(soc_version);
   const auto text = ReadProfileText(std::string(soc_version));
   const auto profile = text ? ParseProfile(*text) : text.status();
   return profile ? profile : At(fmt::format("profile {}", Escape(soc_version)), profile.status());

@@ -14,10 +14,11 @@ TEST_CASE("aclInit comes first and once, and may follow aclFinalize") {
   Refused(aclInit((folder / "none.json").c_str()), ACL_ERROR_INVALID_FILE, "none.json");
   Refused(aclInit(folder.Write("a.json", "{").c_str()), ACL_ERROR_PARSE_FILE, "not JSON");
   Refused(aclInit(folder.Write("a.json", "[]").c_str()), ACL_ERROR_PARSE_FILE, "JSON object");
+  Refused(aclInit(folder.Write("a.json", {"\xFF\xFE{\0}\0", 6}).c_str()), ACL_ERROR_PARSE_FILE, "UTF-16");
   setenv("OMLITE_ACL_THREADS", "many", 1);
   Refused(aclInit(nullptr), kBad, "OMLITE_ACL_THREADS is 'many'");
   unsetenv("OMLITE_ACL_THREADS");
-  for (const std::string& path : {folder.Write("a.json", R"({"dump":{}})"), std::string()}) {
+  for (const std::string& path : {folder.Write("a.json", "\xEF\xBB\xBF {\"dump\":{}}\r\n"), std::string()}) {
     Do(aclInit(path.c_str()));
     Refused(aclInit(nullptr), ACL_ERROR_REPEAT_INITIALIZE, "already");
     Do(aclFinalize());

@@ -28,6 +28,9 @@ TEST_CASE("atc-lite's precision flags choose the types of weights and ports") {
   CHECK(ConvertedDemo(folder, {"--precision_mode=force_fp16", "--keep_dtype=keep.cfg"}).weight_bytes() >=
         full * 9 / 10);
 
+  folder.Write("keep.cfg", "OpType::Softmax\nOpType::Conv2D\n");
+  folder.CheckRefuses(ConvertDemo({"--keep_dtype=keep.cfg"}), 1, "'Conv2D' is not an ONNX operator");
+
   const Model halves =
       ConvertedDemo(folder, {"--input_fp16_nodes=image", "--output_type=FP16", "--no_fallback"});
   CHECK(halves.inputs()[0].dtype == DataType::kF16);

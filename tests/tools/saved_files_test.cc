@@ -20,12 +20,12 @@ std::string WithLineEnds(const std::string& text, const std::string& end) {
   return saved;
 }
 
-/// `words` read the text from "my 文件.toml", and write `result`.
+/// `words` read the text from "my 文件.TOML", and write `result`.
 void CheckReadsSavedText(const Scratch& folder, const std::vector<std::string>& words,
                          const std::string& text, const std::string& result = "m.om") {
   CAPTURE(words.back());
   const auto result_of = [&](const std::string& saved) {
-    folder.Write("my 文件.toml", saved);
+    folder.Write("my 文件.TOML", saved);
     folder.MustRun(words);
     return folder.Read(result);
   };
@@ -36,29 +36,31 @@ void CheckReadsSavedText(const Scratch& folder, const std::vector<std::string>& 
   }
   std::string wide = "\xFF\xFE";
   for (const char c : text) wide += {c, '\0'};
-  folder.Write("my 文件.toml", wide);
-  folder.CheckRefuses(words, 1, "文件.toml: it has zero bytes, so it is UTF-16");
+  folder.Write("my 文件.TOML", wide);
+  folder.CheckRefuses(words, 1, "文件.TOML: it has zero bytes, so it is UTF-16");
 }
 
 TEST_CASE("text files may have a byte order mark, any line ends and stray spaces") {
   const Scratch folder;
   const auto convert = [](const std::string& flag) {
     return std::vector<std::string>{"atc-lite", SourcePath("samples/demo/fashion.onnx"), "--output=m",
-                                    "--precision_mode_v2=fp16", flag + "=my 文件.toml"};
+                                    "--precision_mode_v2=fp16", flag + "=my 文件.TOML"};
   };
   CheckReadsSavedText(folder, convert("--keep_dtype"), "OpType::Gemm\n# and\nOpType::Conv\n");
   CheckReadsSavedText(folder, convert("--soc_version"), "base = 'a2a3'\n# with\ncores = 2\n");
+  folder.Write("my 文件.TOML", "");
+  folder.CheckRefuses(convert("--soc_version"), 1, "it is empty");
   CheckReadsSavedText(folder, convert("--fusion_switch_file"), "ConvBatchnormFusionPass:off\nTbeConv:off\n");
   CheckReadsSavedText(folder, convert("--fusion_switch_file"),
                       "{\"Switch\":\n{\"UBFusion\": {\"ALL\": \"off\"}}}\n");
   const std::string tensors = R"([{"shape": [2], "type": "float"}])";
   CheckReadsSavedText(
-      folder, {"atc-lite", "--singleop=my 文件.toml", "--output=."},
+      folder, {"atc-lite", "--singleop=my 文件.TOML", "--output=."},
       "[{\"op\": \"Relu\",\n\"input_desc\": " + tensors + ",\n\"output_desc\": " + tensors + "}]\n",
       "0_Relu_0_2_2_0_2_2.om");
   std::string programs = folder.MustRun({"omlite", "disasm", "m.om"});
   programs.insert(programs.find("\n%1 = "), "\n%1000 = block_index");
-  CheckReadsSavedText(folder, {"omlite", "asm", "my 文件.toml", "--into=m.om", "--output=edited.om"},
+  CheckReadsSavedText(folder, {"omlite", "asm", "my 文件.TOML", "--into=m.om", "--output=edited.om"},
                       programs, "edited.om");
 }
 

@@ -2,10 +2,22 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "omlite/base/error.h"
 
 namespace omlite::tools {
+namespace {
+
+template <typename T>
+std::optional<T> ParseNumber(std::string_view text) {
+  T number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+}  // namespace
 
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\r\n";
@@ -23,12 +35,11 @@ std::vector<std::string> Split(std::string_view text, char separator) {
   return parts;
 }
 
-std::optional<int64_t> ParseInteger(std::string_view text) {
-  text = Trim(text);
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+std::optional<int64_t> ParseInteger(std::string_view text) { return ParseNumber<int64_t>(Trim(text)); }
+
+std::optional<double> ParseReal(std::string_view text) {
+  const std::optional<double> number = ParseNumber<double>(Trim(text));
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 Result<Ints> ParseIntegers(std::string_view flag, std::string_view text) {

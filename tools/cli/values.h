@@ -18,6 +18,8 @@ std::string_view Trim(std::string_view text);
 /// The trimmed parts between separators, without the empty ones.
 std::vector<std::string> Split(std::string_view text, char separator);
 std::optional<int64_t> ParseInteger(std::string_view text);
+/// Only a finite one.
+std::optional<double> ParseReal(std::string_view text);
 
 /// "1,3,-1", or nothing but spaces for an empty list. Errors name `flag`.
 Result<Ints> ParseIntegers(std::string_view flag, std::string_view text);

@@ -1,10 +1,9 @@
 #include "omlite/tools/compare/compare_command.h"
 
-#include <charconv>
-
 #include "omlite/base/error.h"
-#include "omlite/compiler/plugin.h"
+#include "omlite/tools/cli/values.h"
 #include "omlite/tools/compare/report.h"
+#include "omlite/tools/convert/compile_flags.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/tensor_file.h"
 #include "omlite/tools/run/session_flags.h"
@@ -53,10 +52,10 @@ class CompareCommand : public Command {
   }
 
   Status Prepare() override {
-    const std::string_view text = min_cosine_text_;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), report_.min_cosine);
-    if (error != std::errc() || end != text.end() || !(report_.min_cosine >= 0 && report_.min_cosine <= 1))
-      return Error(Code::kInvalidArgument, "--min_cosine: '{}' is not a number from 0 to 1", text);
+    report_.min_cosine = ParseReal(min_cosine_text_).value_or(-1);
+    if (report_.min_cosine < 0 || report_.min_cosine > 1)
+      return Error(Code::kInvalidArgument, "--min_cosine: '{}' is not a number from 0 to 1",
+                   min_cosine_text_);
     if (ExtensionOf(onnx_path_) == "om")
       return Error(Code::kInvalidArgument, "give the ONNX file first, then the .om file");
     return flags_.Prepare();
@@ -74,7 +73,9 @@ class CompareCommand : public Command {
       OMLITE_ASSIGN(expected[i], ReadTensorFile(*paths[i]));
     }
 
-    OMLITE_ASSIGN(const auto source, ImportSource(model, session.gear()));
+    OMLITE_ASSIGN(auto operators, LoadPlugins(plugins_));
+    OMLITE_ASSIGN(const auto source, compiler::RestoreSource(onnx_path_, model.contents(), session.gear(),
+                                                             std::move(operators)));
     OMLITE_ASSIGN(report_.comparison, RunSideBySide(source, model, session, recorder));
     for (size_t i = 0; i < paths.size(); ++i) {
       if (paths[i]) OMLITE_TRY(AddExpectation(session, i, *paths[i], expected[i]));
@@ -84,15 +85,6 @@ class CompareCommand : public Command {
   }
 
  private:
-  Result<compiler::SourceGraph> ImportSource(const Model& model, size_t gear) const {
-    std::vector<CustomOperator> operators;
-    for (const std::string& path : plugins_) {
-      OMLITE_ASSIGN(const auto more, LoadPlugin(path));
-      operators.insert(operators.end(), more.begin(), more.end());
-    }
-    return compiler::RestoreSource(onnx_path_, model.contents(), gear, std::move(operators));
-  }
-
   Status AddExpectation(const Session& session, size_t output, const std::string& path, const Tensor& file) {
     const Tensor& reference = report_.comparison.reference_outputs[output];
     OMLITE_ASSIGN(const Tensor got, CopyOutput(session, output));

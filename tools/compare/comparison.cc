@@ -5,6 +5,7 @@
 #include <set>
 
 #include "omlite/base/error.h"
+#include "omlite/base/text.h"
 #include "omlite/graph/dataflow.h"
 #include "omlite/graph/elements.h"
 #include "omlite/graph/evaluate.h"
@@ -18,8 +19,8 @@ constexpr double kLargestHalf = 65504;
 
 Status NotTheSource(std::string_view kind, std::string_view name) {
   return Error(Code::kInvalidArgument,
-               "the two files disagree on {} '{}'; give the ONNX file that the .om was converted from", kind,
-               name);
+               "the two files disagree on {} {}; give the ONNX file that the .om was converted from", kind,
+               Quote(name));
 }
 
 std::optional<size_t> PositionOf(std::span<const TensorInfo> infos, std::string_view name) {

@@ -8,6 +8,7 @@
 #include "omlite/models/properties.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
+#include "omlite/tools/files/file.h"
 
 namespace omlite::tools {
 namespace {
@@ -61,7 +62,7 @@ void UseNearestProfile(std::string& soc_version) {
                                                                     {"ASCEND710", "310p"},
                                                                     {"ASCEND910", "a2a3"},
                                                                     {"ASCEND950", "a5"}};
-  if (soc_version.ends_with(".toml") || LoadProfile(soc_version)) return;
+  if (ExtensionOf(soc_version) == "toml" || LoadProfile(soc_version)) return;
   for (const auto& [start, profile] : kFamilies) {
     if (!InCapitals(soc_version).starts_with(start)) continue;
     Print("Note: {} has no profile of its own; using the nearest, {}\n", Escape(soc_version), profile);

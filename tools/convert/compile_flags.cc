@@ -47,6 +47,15 @@ Result<StatePair> SplitStatePair(const std::string& pair, const std::string& mod
 
 }  // namespace
 
+Result<std::vector<CustomOperator>> LoadPlugins(const std::vector<std::string>& paths) {
+  std::vector<CustomOperator> operators;
+  for (const std::string& path : paths) {
+    OMLITE_ASSIGN(const auto more, LoadPlugin(path));
+    operators.insert(operators.end(), more.begin(), more.end());
+  }
+  return operators;
+}
+
 std::vector<Option> CompileFlags::Options() {
   std::vector<Option> options = {
       {"--soc_version", &options_.soc_version, "NAME", "A profile, a chip or a .toml file (default: host)"},
@@ -121,11 +130,7 @@ Status CompileFlags::ParseGears() {
 Result<CompileOptions> CompileFlags::Load(const std::string& model_path) const {
   CompileOptions options = options_;
   OMLITE_ASSIGN(options.precision, precision_.Load());
-  for (const std::string& path : plugins_) {
-    OMLITE_ASSIGN(const auto operators, LoadPlugin(path));
-    options.onnx.custom_operators.insert(options.onnx.custom_operators.end(), operators.begin(),
-                                         operators.end());
-  }
+  OMLITE_ASSIGN(options.onnx.custom_operators, LoadPlugins(plugins_));
   if (!aipp_path_.empty()) {
     OMLITE_ASSIGN(options.aipp, ReadTextFile(aipp_path_));
     OMLITE_TRY(At(aipp_path_, ParseAipp(options.aipp).status()));

@@ -10,6 +10,9 @@
 
 namespace omlite::tools {
 
+/// The operators of every library that --op_plugin names.
+Result<std::vector<CustomOperator>> LoadPlugins(const std::vector<std::string>& paths);
+
 /// The flags that say how to compile a model.
 class CompileFlags {
  public:

@@ -1,8 +1,6 @@
 #include "omlite/tools/convert/precision_flags.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "omlite/base/error.h"
 #include "omlite/tools/cli/terminal.h"
@@ -65,10 +63,9 @@ Result<T> MeaningOf(std::string_view flag, std::string_view word, const Spelling
 Result<std::vector<double>> ParseReals(std::string_view flag, std::string_view text) {
   std::vector<double> numbers;
   for (const std::string& part : Split(text, ',')) {
-    const char* end = part.data() + part.size();
-    const auto [stop, error] = std::from_chars(part.data(), end, numbers.emplace_back());
-    if (error != std::errc() || stop != end || !std::isfinite(numbers.back()))
-      return Error(Code::kInvalidArgument, "{}: '{}' is not a number", flag, part);
+    const std::optional<double> number = ParseReal(part);
+    if (!number) return Error(Code::kInvalidArgument, "{}: '{}' is not a number", flag, part);
+    numbers.push_back(*number);
   }
   return numbers;
 }
