@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "omlite/graph/canonical.h"
 #include "omlite/graph/elements.h"
 #include "omlite/importers/aipp.h"
 #include "omlite/importers/refusal.h"
@@ -325,7 +326,9 @@ namespace omlite {
 
 Result<Graph> InsertAipp(const Graph& graph, std::string_view text) {
   OMLITE_ASSIGN(const std::vector<AippConfig> configs, ParseAipp(text));
-  return importer::Catching([&] { return importer::WithPreprocessing(graph, configs); });
+  OMLITE_ASSIGN(const Graph joined,
+                importer::Catching([&] { return importer::WithPreprocessing(graph, configs); }));
+  return Canonical(joined);
 }
 
 }  // namespace omlite

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "omlite/graph/canonical.h"
 #include "omlite/importers/extents.h"
 #include "omlite/importers/model_inputs.h"
 #include "omlite/importers/scope.h"
@@ -123,7 +124,7 @@ Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::v
     *imported_part = workspace.graph();
   }
   OrRefuse(status);
-  return std::move(workspace.graph());
+  return OrRefuse(Canonical(workspace.graph()));
 }
 
 void Tally(const SourceGraph& graph, std::map<std::string, int64_t>& counts, int64_t& weight_bytes) {

@@ -51,7 +51,7 @@ class Lifetimes {
     const Storage& storage = schedule_.storage(id);
     if (storage.kind == Storage::Kind::kConstant || storage.kind == Storage::Kind::kState) return;
     std::optional<Arena::Slot>& slot = slots_[static_cast<size_t>(id)];
-    if (!slot) slot = {{storage.bytes, step_, step_}};
+    if (!slot) slot = Arena::Slot{{storage.bytes, step_, step_}};
     slot->buffer.last = step_;
     const auto outermost = std::ranges::find_if(
         loops_, [&](const OpenLoop& loop) { return loop.first_step >= slot->buffer.first; });

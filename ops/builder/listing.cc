@@ -1,16 +1,67 @@
 #include "omlite/ops/builder/listing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace omlite::ops {
 namespace {
 
 template <typename F>
-void ForEachRegisterRead(const isa::Statement& statement, F visit) {
-  for (const isa::Operand& argument : statement.arguments) visit(argument.reg);
-  for (const isa::TileOperand& tile : statement.tiles) {
-    for (const isa::Operand& field : {tile.offset, tile.rows, tile.cols, tile.row_stride, tile.col_stride})
-      visit(field.reg);
+void ForEachRegisterRead(isa::Statement& statement, F visit) {
+  for (isa::Operand& argument : statement.arguments) visit(argument.reg);
+  for (isa::TileOperand& tile : statement.tiles) {
+    for (isa::Operand* field : {&tile.offset, &tile.rows, &tile.cols, &tile.row_stride, &tile.col_stride})
+      visit(field->reg);
+  }
+}
+
+/// C++ leaves it to the compiler which product of `a * b + c * d` is written first. This sorts each stretch
+/// of arithmetic by where its results are first needed.
+void SortArithmetic(std::vector<isa::Statement>& statements, size_t registers) {
+  std::vector<int> writes(registers);
+  for (const isa::Statement& statement : statements) ++writes[statement.result];
+  // A queue's slot register is written many times, and nothing may move past such a write.
+  const auto is_movable = [&](const isa::Statement& statement) {
+    return statement.opcode < isa::Opcode::kLoad && writes[statement.result] == 1;
+  };
+  std::vector<isa::Statement*> unranked(registers);
+  for (isa::Statement& statement : statements) {
+    if (is_movable(statement)) unranked[statement.result] = &statement;
+  }
+
+  std::vector<size_t> ranks(registers);
+  size_t ranked = 0;
+  const auto rank_sources = [&](const auto& self, isa::Statement& reader) -> void {
+    ForEachRegisterRead(reader, [&](uint16_t reg) {
+      isa::Statement* writer = std::exchange(unranked[reg], nullptr);
+      if (writer == nullptr) return;
+      self(self, *writer);
+      ranks[reg] = ranked++;
+    });
+  };
+  for (isa::Statement& statement : statements) {
+    if (!is_movable(statement)) rank_sources(rank_sources, statement);
+  }
+
+  for (auto first = statements.begin(); first != statements.end();) {
+    const auto last = std::find_if_not(first, statements.end(), is_movable);
+    std::ranges::sort(first, last, {},
+                      [&](const isa::Statement& statement) { return ranks[statement.result]; });
+    first = std::find_if(last, statements.end(), is_movable);
+  }
+}
+
+/// In the order in which they first appear.
+void RenumberRegisters(std::vector<isa::Statement>& statements, size_t registers) {
+  std::vector<uint16_t> numbers(registers);
+  uint16_t used = 0;
+  const auto renumber = [&](uint16_t& reg) {
+    if (reg != 0 && numbers[reg] == 0) numbers[reg] = ++used;
+    reg = numbers[reg];
+  };
+  for (isa::Statement& statement : statements) {
+    ForEachRegisterRead(statement, renumber);
+    renumber(statement.result);
   }
 }
 
@@ -44,7 +95,7 @@ void Listing::RemoveFlags(isa::Pipe from, isa::Pipe to, int64_t first, int64_t c
 
 std::vector<isa::Statement> Listing::Take() {
   std::vector<int> readers(isa::kMaxRegisters + 1);
-  for (const Line& line : lines_) ForEachRegisterRead(line.statement, [&](uint16_t reg) { ++readers[reg]; });
+  for (Line& line : lines_) ForEachRegisterRead(line.statement, [&](uint16_t reg) { ++readers[reg]; });
 
   std::vector<isa::Statement> kept;
   for (size_t index = lines_.size(); index-- > 0;) {
@@ -57,6 +108,8 @@ std::vector<isa::Statement> Listing::Take() {
   }
   lines_.clear();
   std::reverse(kept.begin(), kept.end());
+  SortArithmetic(kept, registers_);
+  RenumberRegisters(kept, registers_);
   return kept;
 }
 

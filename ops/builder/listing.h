@@ -36,7 +36,7 @@ class Listing {
 
   /// Puts a pipe_barrier wherever an instruction depends on an earlier one of its own pipe.
   void InsertBarriers();
-  /// The statements, less the arithmetic that nothing reads.
+  /// The statements, less the arithmetic that nothing reads, and the same whichever compiler built omlite.
   std::vector<isa::Statement> Take();
 
  private:
