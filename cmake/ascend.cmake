@@ -3,9 +3,6 @@
 option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
 find_package(nlohmann_json REQUIRED)
 
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/acl/include/acl ${OMLITE_INCLUDE_DIR}/acl SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/hccl/include/hccl ${OMLITE_INCLUDE_DIR}/hccl SYMBOLIC)
-
 # What the libraries share with atc-lite.
 set(acl_common_sources ${PROJECT_SOURCE_DIR}/engine/acl/json.cc ${PROJECT_SOURCE_DIR}/engine/acl/operator_call.cc)
 add_library(omlite_acl_common STATIC ${acl_common_sources})
@@ -15,6 +12,13 @@ target_link_libraries(omlite_acl_common PUBLIC omlite_runtime PRIVATE nlohmann_j
 add_library(omlite_single_operator STATIC compiler/acl/single_operator.cc)
 omlite_configure(omlite_single_operator -O0)
 target_link_libraries(omlite_single_operator PUBLIC omlite_acl_common omlite_compiler fmt::fmt)
+
+if(NOT OMLITE_BUILD_ASCEND AND NOT OMLITE_BUILD_TESTS)
+  return()
+endif()
+
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/acl/include/acl ${OMLITE_INCLUDE_DIR}/acl SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/hccl/include/hccl ${OMLITE_INCLUDE_DIR}/hccl SYMBOLIC)
 
 # Each has its own copy of what it needs of omlite, and finds the others beside itself. As on a board, their
 # names carry no version.

@@ -1,5 +1,5 @@
-# find_package(omlite) gives omlite::runtime and omlite::runtime_shared, and omlite::ascendcl, omlite::hccl and
-# omlite::acl_op_compiler if the component "ascend" is installed.
+# find_package(omlite) gives omlite::runtime and omlite::runtime_shared. If their components are installed, it also
+# gives the programs omlite::atc-lite and omlite::omlite, and omlite::ascendcl, omlite::hccl and omlite::acl_op_compiler.
 # find_package(omlite COMPONENTS compiler) adds omlite::compiler, which needs Protobuf, ONNX, fmt and toml++.
 
 include(CMakeFindDependencyMacro)
@@ -7,6 +7,7 @@ find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/omlite-runtime-targets.cmake)
 set(omlite_runtime_FOUND TRUE)
 
+include(${CMAKE_CURRENT_LIST_DIR}/omlite-tools-targets.cmake OPTIONAL RESULT_VARIABLE omlite_tools_FOUND)
 include(${CMAKE_CURRENT_LIST_DIR}/omlite-ascend-targets.cmake OPTIONAL RESULT_VARIABLE omlite_ascend_FOUND)
 
 if("compiler" IN_LIST omlite_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/omlite-compiler-targets.cmake)

@@ -11,8 +11,19 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# Like an installed library, omlite is optimized inside another project's build even if that project is not.
+set(OMLITE_OPTIMIZED $<CONFIG:Release>)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(OMLITE_OPTIMIZED $<NOT:$<CONFIG:MinSizeRel,RelWithDebInfo>>)
+  add_compile_definitions(NDEBUG)
+  # That project's flags must not change the arithmetic, and its warnings are for its own code.
+  add_compile_options(-fno-fast-math $<$<NOT:$<BOOL:${OMLITE_WERROR}>>:-w>)
+endif()
+
+set(OMLITE_SANITIZER_FLAGS -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
 if(OMLITE_SANITIZE)
-  add_compile_options(-fsanitize=${OMLITE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_compile_definitions(OMLITE_SANITIZE)
+  add_compile_options(-fsanitize=${OMLITE_SANITIZE} ${OMLITE_SANITIZER_FLAGS})
   add_link_options(-fsanitize=${OMLITE_SANITIZE})
 endif()
 
@@ -37,11 +48,16 @@ function(omlite_configure target level)
     string(REPLACE -O1 -O0 level ${level})
     string(REPLACE -O2 -O1 level ${level})
   endif()
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES SYSTEM ON)
+  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${OMLITE_INCLUDE_DIR}>)
   # No contraction: a model must convert to the same bytes on every CPU.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-    -ffp-contract=off -fno-semantic-interposition $<$<CONFIG:Release>:${level}> $<$<BOOL:${OMLITE_WERROR}>:-Werror>)
+    -ffp-contract=off -fno-semantic-interposition $<${OMLITE_OPTIMIZED}:${level}> $<$<BOOL:${OMLITE_WERROR}>:-Werror>)
+  # Clang reports what libstdc++ 12's own stable_sort calls.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   if(OMLITE_UNITY)
     omlite_unite(${target})
   endif()

@@ -29,6 +29,7 @@ if(NOT OMLITE_SANITIZE)
 endif()
 
 foreach(program atc-lite omlite)
+  add_executable(omlite::${program} ALIAS ${program})
   omlite_configure(${program} -O0)
   target_link_libraries(${program} PRIVATE ${allocator} omlite_tools)
 endforeach()

@@ -54,6 +54,12 @@ struct engine::SessionData {
 
 namespace {
 
+#ifdef OMLITE_WITHOUT_CHECK_MODE
+constexpr bool kHasCheckMode = false;
+#else
+constexpr bool kHasCheckMode = true;
+#endif
+
 /// `given` cut to `needed`, or a null span if the caller gave none.
 Result<std::span<std::byte>> CallerMemory(std::span<std::byte> given, size_t needed, const char* name,
                                           const om::Contents& contents) {
@@ -118,6 +124,9 @@ Result<Session> Session::Create(const Model& model, const SessionOptions& option
   if (options.threads < 1 || options.threads > kMaxThreads)
     return Errorf(Code::kInvalidArgument, "a session takes 1 to %d threads, not %d", kMaxThreads,
                   options.threads);
+  if (options.check && !kHasCheckMode)
+    return Errorf(Code::kUnsupported,
+                  "this runtime was built without check mode; add check_mode to OMLITE_TRIM_TO");
   if (options.check && options.monitor != nullptr)
     return Errorf(Code::kInvalidArgument, "a session in check mode cannot be monitored too");
   OMLITE_ASSIGN(const simd::Target target, simd::SelectTarget(options.simd_target));
@@ -126,7 +135,7 @@ Result<Session> Session::Create(const Model& model, const SessionOptions& option
   data->contents = &model.contents();
   data->gear = engine::LargestGear(model.contents());
   OMLITE_TRY(SetUpMemory(model, options, *data));
-  engine::TaskMonitor* monitor = options.check ? &data->checker.emplace() : options.monitor;
+  engine::TaskMonitor* monitor = kHasCheckMode && options.check ? &data->checker.emplace() : options.monitor;
   OMLITE_ASSIGN(data->executor, engine::Executor::Create(model.contents(), target, data->workers, monitor));
   OMLITE_ASSIGN(data->shapes, decltype(data->shapes)::Create(model.outputs().size()));
   Session session(std::move(data));
@@ -141,9 +150,9 @@ Session::~Session() = default;
 
 Status Session::Run(const RunOptions& options) {
   data_->has_shapes = false;
-  if (data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->plan(), data_->bindings));
+  if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->plan(), data_->bindings));
   OMLITE_TRY(data_->executor.Run(data_->plan(), data_->bindings, options));
-  if (data_->checker) OMLITE_TRY(data_->checker->EndRun());
+  if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->EndRun());
   return CollectShapes(*data_);
 }
 

@@ -110,6 +110,11 @@ class TaskReader {
     if (task.kernel == nullptr)
       return Errorf(Code::kNewerFormat, "this runtime has no AI CPU kernel %d; update omlite",
                     source.kernel());
+    if (task.kernel->run == nullptr) {
+      return Errorf(Code::kUnsupported,
+                    "this runtime was built without the AI CPU kernel %s; add the model to OMLITE_TRIM_TO",
+                    task.kernel->name);
+    }
     task.input_count = source.inputs()->size();
     task.operand_count = task.input_count + source.outputs()->size();
     OMLITE_ASSIGN(task.ints, NumbersOf(source.ints()));

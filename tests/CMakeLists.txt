@@ -27,14 +27,15 @@ target_link_libraries(tools_test PRIVATE omlite_tools ${STB_LIBRARY})
 target_include_directories(tools_test SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 add_dependencies(tools_test atc-lite omlite omlite_runtime_shared ${sample_targets})
 
-if(OMLITE_SANITIZE)
-  target_compile_definitions(omlite_test_support PUBLIC OMLITE_SANITIZE)
-else()
-  add_test(NAME install
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-  add_test(NAME ascend_install
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/ascend_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-  set_tests_properties(install ascend_install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+if(NOT OMLITE_SANITIZE)
+  foreach(script ascend fetch install package)
+    add_test(NAME ${script}_script
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/${script}_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+    set_tests_properties(${script}_script PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+  endforeach()
+  set_tests_properties(fetch_script PROPERTIES FIXTURES_REQUIRED cases COST 1000)
+  # They all write the build folder's install_manifest.txt.
+  set_tests_properties(ascend_script install_script package_script PROPERTIES RESOURCE_LOCK install)
 endif()
 
 # These tests write their models in ONNX's text form, whose parser is in libonnx.

@@ -67,7 +67,7 @@ struct Kernel {
   Status (*run)(const Call& call);
 };
 
-/// Null if this runtime has no such kernel.
+/// Null if there is no such kernel. One that a trimmed runtime leaves out has only its id and name.
 const Kernel* FindKernel(KernelId id);
 
 }  // namespace omlite::aicpu

@@ -13,7 +13,7 @@
 
 // Unrolls a loop of constant length completely, so that arrays of vectors stay in registers. With a
 // sanitizer's checks in each copy, that would take minutes to compile.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(OMLITE_SANITIZE) || defined(__SANITIZE_ADDRESS__)
 #define OMLITE_UNROLL
 #else
 #define OMLITE_UNROLL _Pragma("GCC unroll 64")

@@ -1,12 +1,14 @@
 #include "omlite/tests/importers/onnx_cases.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "omlite/base/error.h"
 #include "omlite/importers/tensor_proto.h"
 #include "omlite/ops/tensor/bit_cast.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
+#include "omlite/tests/support/paths.h"
 
 namespace omlite::test {
 
@@ -64,6 +66,16 @@ Result<CompiledModel> ConvertCase(const fs::path& file, ops::Tensors& inputs, Co
     inputs.erase(value);
     ports.erase(asked);
   }
+}
+
+std::vector<std::string> SizedModels() {
+  std::vector<std::string> paragraphs(1);
+  std::ifstream file(SourcePath("tests/importers/models/sized.onnxtxt"));
+  for (std::string line; std::getline(file, line);) {
+    if (line.empty() && !paragraphs.back().empty()) paragraphs.emplace_back();
+    if (!line.empty() && line[0] != '#') paragraphs.back() += line + "\n";
+  }
+  return paragraphs;
 }
 
 }  // namespace omlite::test

@@ -28,4 +28,7 @@ Tensor AsType(const Tensor& stored, DataType type);
 Result<CompiledModel> ConvertCase(const std::filesystem::path& file, ops::Tensors& inputs,
                                   CompileOptions options = {});
 
+/// The models of models/sized.onnxtxt, in ONNX's text form.
+std::vector<std::string> SizedModels();
+
 }  // namespace omlite::test

@@ -1,28 +1,17 @@
 // Results sized by data, and control flow that the run decides.
 
-#include <fstream>
 #include <random>
 
 #include "omlite/graph/evaluate.h"
 #include "omlite/graph/verify.h"
 
+#include "omlite/tests/importers/onnx_cases.h"
 #include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
-#include "omlite/tests/support/paths.h"
 
 namespace omlite::test {
 namespace {
-
-std::vector<std::string> Paragraphs(const std::string& path) {
-  std::vector<std::string> paragraphs(1);
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.empty() && !paragraphs.back().empty()) paragraphs.emplace_back();
-    if (!line.empty() && line[0] != '#') paragraphs.back() += line + "\n";
-  }
-  return paragraphs;
-}
 
 Tensor RandomInput(const TensorType& type, std::mt19937& random) {
   Numbers numbers(type.count());
@@ -34,7 +23,7 @@ Tensor RandomInput(const TensorType& type, std::mt19937& random) {
 }
 
 TEST_CASE("a model gives the same whether its sizes are found by the run or at conversion") {
-  const std::vector<std::string> models = Paragraphs(SourcePath("tests/importers/models/sized.onnxtxt"));
+  const std::vector<std::string> models = SizedModels();
   CHECK(models.size() >= 15);
   for (const std::string& text : models) {
     INFO(text.substr(0, text.find('(')));
@@ -107,7 +96,7 @@ TEST_CASE("a model with a damaged byte is imported or refused with a reason") {
   const int rounds = more != nullptr ? std::stoi(more) : 100;
   int refused = 0;
   int imported = 0;
-  for (const std::string& text : Paragraphs(SourcePath("tests/importers/models/sized.onnxtxt"))) {
+  for (const std::string& text : SizedModels()) {
     const std::vector<std::byte> file = OnnxFile(text);
     for (int round = 0; round < rounds; ++round) {
       std::vector<std::byte> damaged = file;

@@ -1,12 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build, and uses it as a CANN toolkit. Usage: ascend_test.sh SOURCE BUILD
-set -euo pipefail
-source=$1 build=$2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-fail() { echo "FAILED: $*" >&2; exit 1; }
+# shellcheck source=tests/install/common.sh
+. "$1/tests/install/common.sh"
 
 cmake --install "$build" --prefix first >/dev/null
 mv first "moved toolkit"

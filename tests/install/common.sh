@@ -8,3 +8,11 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 fail() { echo "FAILED: $*" >&2; exit 1; }
+
+# check_scores PROGRAM MODEL: a build of samples/minimal.cc prints what the checkout's does.
+check_scores() {
+  local expected
+  expected=$("$build/bin/minimal" "$2")
+  [[ $(wc -l <<<"$expected") == 10 ]] || fail "the demo model has ten scores"
+  [[ $("$1" "$2") == "$expected" ]] || fail "$1 gives other scores"
+}

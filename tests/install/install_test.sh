@@ -1,18 +1,13 @@
 #!/usr/bin/env bash
 # Installs a build, and uses it from projects outside the checkout. Usage: install_test.sh SOURCE BUILD
-set -euo pipefail
-source=$1 build=$2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-fail() { echo "FAILED: $*" >&2; exit 1; }
+# shellcheck source=tests/install/common.sh
+. "$1/tests/install/common.sh"
 needed_by() { readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'; }
 
 cmake --install "$build" --prefix "$work/whole" >/dev/null
 cmake --install "$build" --prefix "$work/first place" --component runtime >/dev/null
 mv "first place" "moved runtime"
-whole/bin/atc-lite "$source/samples/demo/fashion.onnx" >/dev/null
+whole/bin/atc-lite "$demo" >/dev/null
 whole/bin/omlite inspect fashion.om >/dev/null
 
 echo "A project finds the runtime alone, without Protobuf, and runs a model"
@@ -21,10 +16,8 @@ cp "$source/samples/minimal.cc" application
 cmake -S application -B application/build --no-warn-unused-cli -DCMAKE_PREFIX_PATH="$work/moved runtime" \
   -DCMAKE_DISABLE_FIND_PACKAGE_{Protobuf,ONNX,fmt}=ON >/dev/null
 cmake --build application/build
-expected=$("$build/bin/minimal" fashion.om)
-[[ $(wc -l <<<"$expected") == 10 ]] || fail "the demo model has ten scores"
 for program in application/build/with_runtime{,_shared}; do
-  [[ $("$program" fashion.om) == "$expected" ]] || fail "$program gives other scores"
+  check_scores "$program" fashion.om
 done
 
 echo "The runtime needs only the C and C++ libraries, and exports only its interface"
@@ -33,12 +26,15 @@ for file in "$library" application/build/with_runtime; do
   others=$(needed_by "$file" | grep -Ev '^(libc|libm|libstdc\+\+|libgcc_s|libpthread|ld-linux[^.]*)\.so' || true)
   [[ -z $others ]] || fail "$file needs $others"
 done
-exported=$(nm -D --defined-only --demangle "$library" | cut -d' ' -f3-)
-grep -q '^omlite::Session::Run' <<<"$exported" || fail "Session::Run is not exported"
-others=$(grep -Ev '^omlite::((Event|Model|Session|Status|Stream)::|[A-Za-z]+\()' <<<"$exported" || true)
-[[ -z $others ]] || fail "libomlite.so exports $others"
+nm -D --defined-only --demangle "$library" | cut -d' ' -f3- | LC_ALL=C sort -u >exported.txt
+diff -u <(grep -v '^#' "$source/tests/install/exported.txt") exported.txt || fail "the exported symbols have changed"
 others=$(nm -D --undefined-only "$library" | grep -E ' (__cxa_throw|_ZSt.*__throw|abort|exit|f?printf|puts|_Zn[wa]m@)' || true)
 [[ -z $others ]] || fail "libomlite.so may throw, print or exit: $others"
+
+echo "The installed headers need no others of omlite's, and no other library's"
+(cd whole/include && find omlite -name '*.h' -printf '#include <%p>\n') >headers.cc
+"${CXX:-c++}" -std=c++20 -Wall -Werror -fsyntax-only -Iwhole/include -MD -MF headers.d headers.cc
+if grep -E '/(fmt|hwy|flatbuffers|google|onnx)/' headers.d; then fail "they include those"; fi
 
 echo "The samples build against the installed compiler"
 cp -r "$source/samples" samples

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "omlite/backend/profiles/profile_file.h"
+#include "omlite/base/error.h"
 #include "omlite/tests/importers/onnx_cases.h"
+#include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/portable/case_files.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
@@ -56,6 +58,35 @@ TEST_CASE("random graphs, with branches and loops") {
   for (uint64_t seed = 0; seed < 100; ++seed) {
     const RandomCase random = MakeRandomCase(seed);
     WriteCase(set / std::to_string(seed), Must(Compile(random.graph)), random.inputs);
+  }
+}
+
+constexpr const char* kGreyAipp = R"(aipp_op {
+  aipp_mode: static  input_format: YUV400_U8  src_image_size_w: 32  src_image_size_h: 32
+  crop: true  load_start_pos_w: 2  load_start_pos_h: 2  min_chn_0: 70  var_reci_chn_0: 0.01 })";
+
+TEST_CASE("more conversions, for comparing the files of two builds" * doctest::skip()) {
+  const fs::path root = BuildPath("converted");
+  fs::remove_all(root);
+  std::vector<fs::path> folders = CasesIn(SourcePath("tests/importers/field"));
+  for (const std::string name : kOnnxTestSets)
+    std::ranges::copy(CasesIn(kOnnxTestData + name), std::back_inserter(folders));
+
+  for (const std::string& profile : BuiltInProfiles()) {
+    fs::create_directories(root / profile);
+    const auto save = [&](const std::string& name, const Result<CompiledModel>& compiled) {
+      if (compiled) Must(compiled->Save(root / profile / (name + ".om")));
+    };
+    const CompileOptions options{.soc_version = profile, .precision = {.mode = PrecisionMode::kAll}};
+    for (const fs::path& folder : folders) {
+      ops::Tensors inputs = ReadNumbered(folder, "input");
+      save(folder.filename(), ConvertCase(folder / "model.onnx", inputs, options));
+    }
+    int count = 0;
+    for (const std::string& text : SizedModels())
+      save(fmt::format("sized_{}", count++), Compile(OnnxFile(text), options));
+    save("aipp",
+         Must(Compile(SourcePath("samples/demo/fashion.onnx"), {.soc_version = profile, .aipp = kGreyAipp})));
   }
 }
 

@@ -13,6 +13,8 @@ namespace omlite::tools {
 /// `gear` must exist.
 Json OfflineModelJson(const Model& model, size_t gear);
 void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks);
+/// The AI CPU kernels of all gears, as the build option OMLITE_TRIM_TO takes them.
+void PrintKernels(const Model& model);
 
 Json OnnxModelJson(const OnnxDescription& model);
 void PrintOnnxModel(const OnnxDescription& model);

@@ -1,4 +1,5 @@
 #include <array>
+#include <set>
 
 #include "omlite/models/contents.h"
 #include "omlite/tools/cli/terminal.h"
@@ -114,6 +115,16 @@ Json OfflineModelJson(const Model& model, size_t gear) {
   json.Set("file_bytes", contents.file_bytes).Set("programs", contents.programs.size());
   json.Set("macs", Totals(contents.plans[gear]).macs).Set("tasks", std::move(tasks));
   return json;
+}
+
+void PrintKernels(const Model& model) {
+  std::set<std::string> names;
+  for (const om::LoadedPlan& plan : model.contents().plans) {
+    for (const om::LoadedTask& task : plan.tasks) {
+      if (task.kind == TaskKind::kCpu) names.insert(task.kernel->name);
+    }
+  }
+  Print("{}\n", names.empty() ? "no_kernels" : Join({names.begin(), names.end()}, ","));
 }
 
 void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks) {

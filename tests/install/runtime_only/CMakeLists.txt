@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(application LANGUAGES CXX)
 
-find_package(omlite 0.1 REQUIRED)
+find_package(omlite 1.0 REQUIRED) # as written against the first release, and never to be changed
 add_library(main OBJECT minimal.cc)
 target_link_libraries(main PRIVATE omlite::runtime)
 foreach(library runtime runtime_shared)
