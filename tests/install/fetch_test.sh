@@ -38,8 +38,9 @@ app/replayer "${kept[@]}"
 refuses "without the AI CPU kernel Determinant" app/replayer "$cases/onnx/node/test_det_2d"
 refuses "without check mode" app/replayer --check "${kept[0]}"
 echo "libomlite.so: $whole bytes whole, $(library_bytes) trimmed"
-symbols=$(nm --demangle app/application app/_deps/omlite-build/lib/libomlite.so)
-[[ $symbols == *RunTopK* && $symbols != *@(RunDeterminant|CheckTask)* ]] || fail "the wrong code was left out"
+nm --demangle app/application app/_deps/omlite-build/lib/libomlite.so >symbols
+grep -q RunTopK symbols || fail "TopK was left out"
+if grep -E 'RunDeterminant|CheckTask' symbols; then fail "those were not left out"; fi
 remake -DOMLITE_TRIM_TO="$("$build/bin/omlite" inspect --kernels "${kept[0]}/model.om"),check_mode"
 app/replayer --check "${kept[0]}"
 refuses "without the AI CPU kernel" app/replayer "${kept[1]}"
