@@ -32,7 +32,8 @@ list(JOIN kept "," kept_text)
 message(STATUS "omlite's runtime is trimmed to ${kept_text}")
 set_property(SOURCE backend/aicpu/kernel.cc APPEND PROPERTY COMPILE_DEFINITIONS OMLITE_KEPT_KERNELS=",${kept_text},")
 if(NOT check_mode IN_LIST kept)
-  set_property(SOURCE engine/session.cc APPEND PROPERTY COMPILE_DEFINITIONS OMLITE_WITHOUT_CHECK_MODE)
+  set_property(SOURCE engine/check_monitor.cc engine/session.cc APPEND PROPERTY
+    COMPILE_DEFINITIONS OMLITE_WITHOUT_CHECK_MODE)
 endif()
 # The archive still holds the code, in sections that nothing refers to.
 target_link_options(omlite_runtime INTERFACE LINKER:--gc-sections)

@@ -37,6 +37,7 @@ void CheckMonitor::ForgetValuesOf(size_t first_task, size_t end_task) {
 }
 
 Status CheckMonitor::OnTask(const DueTask& due) {
+  OMLITE_ASSERT(kHasCheckMode);  // The vtable alone would keep all that follows.
   for (; plan_->tasks[outermost_].end <= due.index; outermost_ = plan_->tasks[outermost_].end) {
     ForgetValuesOf(outermost_, plan_->tasks[outermost_].end);
   }

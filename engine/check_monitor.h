@@ -8,6 +8,13 @@
 
 namespace omlite::engine {
 
+// Without it, nothing refers to the checker, and the linker drops that.
+#ifdef OMLITE_WITHOUT_CHECK_MODE
+constexpr bool kHasCheckMode = false;
+#else
+constexpr bool kHasCheckMode = true;
+#endif
+
 /// Check mode: runs each AI Core task under the checker, and follows which bytes of the arena hold a value.
 class CheckMonitor final : public TaskMonitor {
  public:

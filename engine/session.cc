@@ -14,6 +14,7 @@
 
 namespace omlite {
 
+using engine::kHasCheckMode;
 using om::Region;
 
 struct engine::SessionData {
@@ -53,12 +54,6 @@ struct engine::SessionData {
 };
 
 namespace {
-
-#ifdef OMLITE_WITHOUT_CHECK_MODE
-constexpr bool kHasCheckMode = false;
-#else
-constexpr bool kHasCheckMode = true;
-#endif
 
 /// `given` cut to `needed`, or a null span if the caller gave none.
 Result<std::span<std::byte>> CallerMemory(std::span<std::byte> given, size_t needed, const char* name,
