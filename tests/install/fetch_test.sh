@@ -10,7 +10,7 @@ commit add --all
 commit commit --quiet --no-verify --no-gpg-sign --message=Snapshot
 
 configure() { cmake -S "$source/tests/install/fetching" -B app --no-warn-unused-cli -DURL="file://$work/omlite.git" "$@"; }
-remake() { configure "$@" >log 2>&1 && cmake --build app -j "${JOBS:-1}" >log 2>&1 || fail "$(cat log)"; }
+remake() { (configure "$@" && cmake --build app -j "${JOBS:-$(nproc)}") >log 2>&1 || fail "$(cat log)"; }
 command_of() { grep '"command"' app/compile_commands.json | grep -F "$1"; }
 library_bytes() { strip -o stripped.so app/_deps/omlite-build/lib/libomlite.so && stat -c %s stripped.so; }
 refuses() {

@@ -21,7 +21,6 @@ namespace fs = std::filesystem;
 using omlite::Code;
 using omlite::DataType;
 using omlite::Errorf;
-using omlite::Result;
 using omlite::Status;
 
 /// The contents of `stem`_0.bin, `stem`_1.bin and so on.

@@ -1,9 +1,8 @@
 # The runtime's tests under sanitizers, at a fraction of the cost of a whole build with OMLITE_SANITIZE: only the runtime
-# and the test's own code are compiled again. Build the target sanitized_tests, and run `ctest -C Sanitized -L sanitized`.
+# and the test's own code are compiled again. Build asan_tests or tsan_tests, and run `ctest -C Sanitized -L san`.
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
-add_custom_target(sanitized_tests)
 
 # Adds the sources of `original` to `copy`, with their flags.
 function(omlite_add_sources_of copy original)
@@ -42,10 +41,10 @@ function(omlite_sanitized_test kind original)
   endforeach()
   target_link_libraries(${program} PRIVATE omlite_objects_${kind})
   target_link_options(${program} PRIVATE -fsanitize=${${kind}})
-  add_dependencies(sanitized_tests ${program})
+  add_dependencies(${kind}_tests ${program})
   # A sanitizer's shadow memory does not fit the address randomization of some kernels.
   add_test(NAME ${program} CONFIGURATIONS Sanitized COMMAND ${without_randomization} $<TARGET_FILE:${program}> ${arg_ARGUMENTS})
-  set_tests_properties(${program} PROPERTIES LABELS sanitized ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
+  set_tests_properties(${program} PROPERTIES LABELS ${kind} ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 endfunction()
 
 execute_process(COMMAND setarch -R true RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
@@ -56,6 +55,8 @@ endif()
 set(asan address,undefined)
 set(tsan thread)
 foreach(kind asan tsan)
+  add_custom_target(${kind}_tests)
+  add_dependencies(${kind}_tests write_cases)
   omlite_sanitized_objects(${kind} omlite_objects -O1)
   target_compile_options(omlite_objects_${kind} PRIVATE ${OMLITE_RUNTIME_FLAGS})
 endforeach()
@@ -66,7 +67,6 @@ endforeach()
 omlite_sanitized_test(asan replay LIBRARIES omlite_runtime ARGUMENTS ${OMLITE_REPLAYED})
 omlite_sanitized_test(asan conform LIBRARIES omlite_tools ARGUMENTS ${OMLITE_CONFORMING})
 set_tests_properties(replay_in_asan conform_in_asan PROPERTIES FIXTURES_REQUIRED cases)
-add_dependencies(sanitized_tests write_cases)
 
 omlite_sanitized_test(tsan engine_test LIBRARIES omlite_test_support)
 omlite_sanitized_test(tsan replay LIBRARIES omlite_runtime ARGUMENTS ${OMLITE_CASES_DIR}/demo)
@@ -74,5 +74,5 @@ set_tests_properties(replay_in_tsan PROPERTIES FIXTURES_REQUIRED cases)
 if(TARGET ascend_test)
   # Without MPI and mimalloc, whose own synchronization TSan would not see.
   omlite_sanitized_test(tsan ascend_test WITH ascendcl acl_dvpp acl_op_compiler hccl LIBRARIES omlite_test_onnx omlite_single_operator)
-  add_dependencies(ascend_test_in_tsan ascend_test)
+  add_dependencies(ascend_test_in_tsan ascend_test) # for the programs that it starts
 endif()
