@@ -29,6 +29,7 @@ Message& Message::AddName(std::string_view name) {
   name.remove_prefix(name.size() - std::min(name.size(), kLongest));
   while (!name.empty()) {
     const size_t length = HarmlessLength(name);
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the precision bounds it
     Add("%.*s%s", static_cast<int>(length), name.data(), length == 0 ? SpellByte(name[0]).data() : "");
     name.remove_prefix(std::max<size_t>(length, 1));
   }
