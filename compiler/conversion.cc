@@ -126,9 +126,10 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
 
   std::vector<passes::RewriteCount> rewrites;
+  int64_t room = passes::FoldingRoom(graph);
   OMLITE_ASSIGN(graph, OptimizeAtPrecision(std::move(graph), nodes, *options_,
                                            {image.profile, options_->disabled_passes, &rewrites,
-                                            options_->progress, &provenance}));
+                                            options_->progress, &provenance, passes::Phase::kBoth, &room}));
   std::string text = options_->keep_graph_text ? Print(graph, {.comments = true}) : "";
   OMLITE_ASSIGN(schedule::Schedule tasks,
                 schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
 #include "omlite/models/properties.h"
 
 namespace omlite::compiler {
 namespace {
 
 constexpr int64_t kOpen = -1;
-constexpr size_t kMaxGears = 100;
 
 std::string_view FlagOf(Gears::Kind kind) {
   if (kind == Gears::Kind::kBatchSize) return "--dynamic_batch_size";

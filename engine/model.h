@@ -23,7 +23,7 @@ struct ModelData;
 /// or destroyed.
 ///
 /// Loading checks the file's checksums, structure and legality, whatever its bytes are, and fails with kIo,
-/// kDamagedFile, kIllegalProgram, kNewerFormat or kOutOfMemory.
+/// kDamagedFile, kIllegalProgram, kNewerFormat, kLimitExceeded or kOutOfMemory.
 class OMLITE_API Model {
  public:
   /// Maps the file. It may be replaced by renaming, as atc-lite does, or deleted, but not written in place.

@@ -20,7 +20,8 @@ struct Exit {
 
 }  // namespace
 
-Dataflow::Dataflow(const Graph& graph) : inputs_(graph.inputs()), outputs_(graph.outputs()) {
+Dataflow::Dataflow(const Graph& graph, int64_t* room)
+    : room_(room), inputs_(graph.inputs()), outputs_(graph.outputs()) {
   for (size_t value = 0; value < graph.value_count(); ++value)
     AddValue(graph.info(static_cast<Value>(value)));
 
@@ -140,7 +141,13 @@ Value Dataflow::AddValue(ValueInfo info) {
 
 Value Dataflow::AddConstant(Tensor tensor) {
   TensorType tensor_type = tensor.type();
+  if (room_ != nullptr) *room_ -= tensor_type.bytes();
   return AddValue({.type = std::move(tensor_type), .constant = std::move(tensor)});
+}
+
+void Dataflow::Release(Value value) {
+  if (room_ != nullptr && constant(value) != nullptr) *room_ += type(value).bytes();
+  values_[IndexOf(value)].constant.reset();
 }
 
 NodeId Dataflow::AddNode(ops::Op op, Values inputs, ops::Types results, size_t position) {

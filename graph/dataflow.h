@@ -49,7 +49,8 @@ class Dataflow {
     bool alive = true;
   };
 
-  explicit Dataflow(const Graph& graph);
+  /// `room`, if given, is the bytes that new constants may take. It falls and rises as constants come and go.
+  explicit Dataflow(const Graph& graph, int64_t* room = nullptr);
   /// The live nodes in running order, and the constants that they read.
   Result<Graph> ToGraph() const;
   /// The live nodes, exit() included.
@@ -104,13 +105,15 @@ class Dataflow {
   /// The node's results must have no readers.
   void Remove(NodeId id);
   /// Lets go of a constant's elements.
-  void Release(Value value) { values_[IndexOf(value)].constant.reset(); }
+  void Release(Value value);
+  bool HasRoomFor(int64_t constant_bytes) const { return room_ == nullptr || constant_bytes <= *room_; }
 
  private:
   Value AddValue(ValueInfo info);
   NodeId Insert(Vertex vertex);
   void Link(Use use, Value value);
 
+  int64_t* room_;
   std::vector<ValueInfo> values_;
   std::vector<std::vector<Use>> uses_;
   std::vector<Vertex> nodes_;

@@ -3,7 +3,11 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
 #include "omlite/graph/dataflow.h"
+#include "omlite/ops/math/determinant.h"
+#include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/pool_indices.h"
 
 namespace omlite {
 namespace {
@@ -32,7 +36,25 @@ std::vector<size_t> CountReads(const Graph& graph) {
   return reads;
 }
 
+/// For the operators whose work may be far more than their operands' sizes.
+int64_t StepsOf(const ops::Op& op, const ops::Types& inputs) {
+  const auto pooling = [&](const Ints& kernel) {
+    int64_t taps = 1;
+    for (size_t axis = 0; axis < kernel.size(); ++axis)
+      taps *= std::min(kernel[axis], inputs[0].shape[axis + 1]);
+    return CheckedMul(op.Infer(inputs)->front().count(), taps).value_or(INT64_MAX);
+  };
+  if (const auto* pool = op.As<ops::Pool>()) return pooling(pool->kernel);
+  if (const auto* pool = op.As<ops::MaxPoolIndices>()) return pooling(pool->kernel);
+  if (op.As<ops::Determinant>() != nullptr) return inputs[0].count() * inputs[0].shape.back();
+  return op.Macs(inputs);
+}
+
 }  // namespace
+
+bool IsQuickToEvaluate(const ops::Op& op, const ops::Types& inputs) {
+  return StepsOf(op, inputs) <= kMaxComputedSteps;
+}
 
 Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs, ValueObserver* observer) {
   if (ops::TypesOf(inputs) != graph.types(graph.inputs())) {

@@ -13,6 +13,9 @@ class ValueObserver {
   ~ValueObserver() = default;
 };
 
+/// Whether the operator's reference takes at most kMaxComputedSteps for inputs that it accepts.
+bool IsQuickToEvaluate(const ops::Op& op, const ops::Types& inputs);
+
 /// The graph's outputs by the operators' reference kernels, one node at a time. An output sized by data has
 /// its real shape. Fails if `inputs` do not have the graph's input types.
 Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs,

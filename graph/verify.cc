@@ -19,8 +19,9 @@ Status VerifyOutput(const Graph& graph, const GraphOutput& output) {
 }
 
 Status VerifyAtDepth(const Graph& graph, size_t depth) {
-  if (depth > kMaxBodyDepth) {
-    return Error(Code::kLimitExceeded, "branches and loops nest deeper than the limit of {}", kMaxBodyDepth);
+  if (depth > kMaxTaskNesting) {
+    return Error(Code::kLimitExceeded, "branches and loops nest deeper than the limit of {}",
+                 kMaxTaskNesting);
   }
   for (size_t index = 0; index < graph.value_count(); ++index) {
     OMLITE_TRY(Validate(graph.type(static_cast<Value>(index))));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "omlite/importers/import_limits.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/nn/softmax.h"
@@ -39,10 +38,7 @@ Value Builder::Scalar(DataType type, double number) {
 }
 
 Value Builder::Iota(int64_t size, int64_t trailing) {
-  if (size > kMaxComputedBytes / SizeOf(DataType::kI64)) {
-    Refuse(Code::kLimitExceeded, "it needs {} indices, which pass the limit of {} computed bytes", size,
-           kMaxComputedBytes);
-  }
+  CheckComputable({DataType::kI64, {std::max<int64_t>(size, 0)}});
   return Trail(IndexList(AxisRange(0, size)), trailing);
 }
 
@@ -58,6 +54,7 @@ Tensor Builder::Evaluate(Value x, std::string_view what) {
 
 Ints Builder::ToInts(Value x, std::string_view what) {
   Require(!IsFloat(dtype(x)), "{} must be an integer tensor, not {}", what, Name(dtype(x)));
+  CheckComputable({DataType::kI64, shape(x)});
   const Tensor tensor = Converted(Evaluate(x, what), DataType::kI64);
   return {tensor.values<int64_t>().begin(), tensor.values<int64_t>().end()};
 }
@@ -68,6 +65,7 @@ int64_t Builder::ToInt(Value x, std::string_view what) {
 }
 
 std::vector<double> Builder::ToDoubles(Value x, std::string_view what) {
+  CheckComputable({DataType::kF64, shape(x)});
   const Tensor tensor = Converted(Evaluate(x, what), DataType::kF64);
   return {tensor.values<double>().begin(), tensor.values<double>().end()};
 }

@@ -42,6 +42,12 @@ const FileBytes& ExternalData::File(const std::string& location) {
   return files_[location] = *file;
 }
 
+int64_t ExternalData::file_bytes() const {
+  int64_t total = 0;
+  for (const auto& [location, file] : files_) total += static_cast<int64_t>(file.size);
+  return total;
+}
+
 FileBytes ExternalData::Read(const std::map<std::string, std::string>& entries, size_t size) {
   const auto location = entries.find("location");
   Require(location != entries.end(), "its data is external, but has no location");

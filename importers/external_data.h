@@ -18,6 +18,9 @@ class ExternalData {
   /// or climbs out of the folder; symbolic links are followed, as a model hub's cache needs.
   FileBytes Read(const std::map<std::string, std::string>& entries, size_t size);
 
+  /// The size of the files that have been read from.
+  int64_t file_bytes() const;
+
  private:
   const FileBytes& File(const std::string& location);
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "omlite/base/limits.h"
 #include "omlite/graph/canonical.h"
 #include "omlite/importers/extents.h"
 #include "omlite/importers/model_inputs.h"
@@ -102,12 +103,31 @@ void OutputWhatFailuresRead(const Scope& scope, Workspace& workspace, const Sour
   }
 }
 
+/// The nodes that calls in `graph` add to it, at least, and no more than passes the limit. Each function is
+/// counted once, so a tree of calls that is far too large is refused before any of it is built.
+int64_t InlinedNodes(const SourceModel& model, const SourceGraph& graph, int depth,
+                     std::map<const SourceFunction*, int64_t>& counts) {
+  int64_t total = 0;
+  for (const SourceNode& node : graph.nodes) {
+    const SourceFunction* function = model.FindFunction(node);
+    if (function == nullptr || depth == kMaxSourceNesting) continue;
+    const auto [count, is_new] = counts.try_emplace(function, 0);
+    if (is_new)
+      count->second =
+          std::ssize(function->body.nodes) + InlinedNodes(model, function->body, depth + 1, counts);
+    total = std::min(total + count->second, kMaxSourceNodes + 1);
+  }
+  return total;
+}
+
 Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
                   Graph* imported_part) {
   if (options.default_bound < 1) Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
   const Names outputs = OutputNames(model.graph, options);
+  std::map<const SourceFunction*, int64_t> counts;
   ImportState state{model, options};
-  Workspace workspace;
+  state.budget.ExpectNodes(InlinedNodes(model, model.graph, 0, counts));
+  Workspace workspace(state.budget);
   Scope scope(state, workspace);
   std::vector<Status> problems = BindModelInputs(scope, workspace, outputs);
   scope.BindInitializers(model.graph);

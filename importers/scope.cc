@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "omlite/importers/import_limits.h"
+#include "omlite/base/limits.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/quantized_contrib.h"
 #include "omlite/importers/sized/sized_table.h"
@@ -68,9 +68,7 @@ Scope::Scope(const Scope& parent, Workspace& workspace)
       caller_attributes_(parent.caller_attributes_),
       prefix_(parent.prefix_),
       depth_(parent.depth_ + 1) {
-  if (depth_ <= kMaxNesting) return;
-  state_.exhausted = true;
-  Refuse(Code::kLimitExceeded, "subgraphs and function calls nest deeper than the limit of {}", kMaxNesting);
+  state_.budget.CheckNesting(depth_);
 }
 
 void Scope::BindInitializers(const SourceGraph& graph) {
@@ -92,6 +90,8 @@ Value Scope::Find(std::string_view name) const {
 }
 
 void Scope::Translate(const SourceGraph& graph, const Names& outputs, std::vector<NodeVerdict>* verdicts) {
+  // A body without nodes takes time too.
+  state_.budget.ChargeNodes(std::max<int64_t>(std::ssize(graph.nodes), 1));
   const NameSet live = LiveNames(graph, outputs);
   for (const SourceNode& node : graph.nodes) {
     NodeVerdict verdict = TranslateNode(node, live);
@@ -123,15 +123,12 @@ NodeVerdict Scope::TranslateNode(const SourceNode& node, const NameSet& live) {
     state_.failures.push_back({verdict});
     return verdict;
   }
-  if (state_.exhausted || !Reachable(node)) {
+  if (state_.budget.exhausted() || !Reachable(node)) {
     ListUnknownInside(node);
     return stopped(Stage::kNotReached, "an earlier failure hides its inputs");
   }
   try {
-    if (++state_.nodes_translated > kMaxSourceNodes) {
-      state_.exhausted = true;
-      Refuse(Code::kLimitExceeded, "functions and loops expand past the limit of {} nodes", kMaxSourceNodes);
-    }
+    state_.budget.ChargeBytes(std::ssize(verdict.name));
     Context::Use use = Prepare(node, live);
     use.name = verdict.name;
     use.opset = verdict.opset;
@@ -155,7 +152,7 @@ bool Scope::Reachable(const SourceNode& node) const {
 
 /// Unknown operators can be told without shapes, so the list is whole even for bodies that are not reached.
 void Scope::ListUnknownInside(const SourceNode& node) {
-  if (state_.exhausted || depth_ == kMaxNesting) return;
+  if (state_.budget.exhausted() || depth_ == kMaxSourceNesting) return;
   Scope inner(*this, workspace_);
   std::vector<const SourceGraph*> bodies = node.subgraphs();
   if (const SourceFunction* function = state_.model.FindFunction(node)) {

@@ -22,8 +22,7 @@ struct ImportState {
   const ImportOptions& options;
   std::vector<Failure> failures;
   std::unordered_set<const SourceFunction*> functions_listed;  ///< Searched for unknown operators.
-  int64_t nodes_translated = 0;
-  bool exhausted = false;  ///< A limit on the whole model was passed, so no more nodes are tried.
+  Budget budget{model.stored_bytes};
 };
 
 /// Thrown for a node whose subgraph or function has failures, which are already recorded.

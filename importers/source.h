@@ -13,6 +13,8 @@
 
 namespace omlite::importer {
 
+inline constexpr int64_t kNewestOpset = 27;
+
 using Names = std::vector<std::string>;
 using Port = OnnxDescription::Port;
 /// Versions by domain. The default domain is the empty string.
@@ -68,6 +70,7 @@ struct SourceModel {
   SourceGraph graph;
   /// By domain, name and overload.
   std::map<std::tuple<std::string, std::string, std::string>, SourceFunction> functions;
+  int64_t stored_bytes = 0;  ///< The size of its file and of its external files.
 
   /// The function that `node` calls, or null.
   const SourceFunction* FindFunction(const SourceNode& node) const;

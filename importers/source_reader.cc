@@ -5,7 +5,8 @@
 #include <climits>
 #include <cstring>
 
-#include "omlite/importers/import_limits.h"
+#include "omlite/importers/budget.h"
+#include "omlite/importers/outline.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/importers/source.h"
 #include "omlite/importers/tensor_message.h"
@@ -83,7 +84,8 @@ onnx::AttributeProto::AttributeType KindOf(const onnx::AttributeProto& message) 
 
 class SourceReader {
  public:
-  explicit SourceReader(const std::optional<std::string>& folder) : external_(folder) {}
+  SourceReader(int64_t file_bytes, const std::optional<std::string>& folder)
+      : file_bytes_(file_bytes), sparse_budget_(file_bytes), external_(folder) {}
 
   SourceModel ReadModel(onnx::ModelProto& message) {
     SourceModel model{.ir_version = message.ir_version(),
@@ -96,6 +98,7 @@ class SourceReader {
       model.functions[{PlainDomain(function.domain()), function.name(), overload}] =
           ReadFunction(function, model.opsets);
     }
+    model.stored_bytes = file_bytes_ + external_.file_bytes();
     return model;
   }
 
@@ -105,9 +108,8 @@ class SourceReader {
     const Tensor indices = TakeTensor(*message.mutable_indices(), external_);
     const TensorType type{values.dtype(), {message.dims().begin(), message.dims().end()}};
     OrRefuse(Validate(type));
-    if (type.bytes() > kMaxComputedBytes) {
-      Refuse(Code::kLimitExceeded, "a sparse tensor expands past the limit of {} bytes", kMaxComputedBytes);
-    }
+    CheckComputable(type);
+    sparse_budget_.ChargeBytes(type.bytes());
     const Shape grid = indices.type().rank() == 1 ? Shape{type.count()} : type.shape;
     const int64_t count = values.type().count();
     Require(indices.dtype() == DataType::kI64 && indices.type().count() == count * std::ssize(grid),
@@ -178,9 +180,6 @@ class SourceReader {
                     .inputs = {message.input().begin(), message.input().end()},
                     .outputs = {message.output().begin(), message.output().end()}};
     const int64_t number = node_count_++;
-    if (number == kMaxSourceNodes) {
-      Refuse(Code::kLimitExceeded, "the model has more nodes than the limit of {}", kMaxSourceNodes);
-    }
     if (node.name.empty()) node.name = fmt::format("{}#{}", node.type, number);
     for (onnx::AttributeProto& attribute : *message.mutable_attribute()) {
       if (attribute.ref_attr_name().empty()) {
@@ -238,6 +237,8 @@ class SourceReader {
     return function;
   }
 
+  int64_t file_bytes_;
+  Budget sparse_budget_;
   ExternalData external_;
   int64_t node_count_ = 0;
 };
@@ -265,13 +266,14 @@ SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optiona
     OrRefuse(CheckNotOtherFormat(bytes));
     Refuse(Code::kLimitExceeded, "an ONNX file cannot pass 2 GB; save its weights as external data");
   }
+  CheckOutline(bytes);
   onnx::ModelProto message;
   // The opsets follow the graph, so a file cut between the two still parses.
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !message.has_graph() ||
       (message.opset_import().empty() && message.ir_version() >= 3) || message.ir_version() <= 0) {
     RefuseUnparsed(bytes, message);
   }
-  SourceModel model = SourceReader(folder).ReadModel(message);
+  SourceModel model = SourceReader(std::ssize(bytes), folder).ReadModel(message);
   if (model.opsets.empty()) model.opsets[""] = 1;
   return model;
 }

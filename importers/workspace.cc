@@ -1,10 +1,12 @@
 #include "omlite/importers/workspace.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
+#include "omlite/base/limits.h"
 #include "omlite/graph/control_flow.h"
-#include "omlite/importers/import_limits.h"
+#include "omlite/graph/evaluate.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/ops/math/elementwise.h"
 
@@ -22,14 +24,14 @@ Value Workspace::AddInput(std::string name, TensorType type) {
 }
 
 Value Workspace::AddConstant(Tensor tensor) {
+  budget_.ChargeConstant(tensor);
   constant_.push_back(true);
   return graph_.AddConstant(std::move(tensor));
 }
 
 Values Workspace::AddNode(const ops::Op& op, const Values& inputs, const std::string& origin) {
-  if (std::ssize(graph_.nodes()) >= kMaxGraphNodes) {
-    Refuse(Code::kLimitExceeded, "the model expands past the limit of {} operators", kMaxGraphNodes);
-  }
+  budget_.ChargeOperator();
+  budget_.ChargeBytes(static_cast<int64_t>(origin.size() + (inputs.size() * sizeof(Value))));
   // A loop may never end, so the importer does not run one.
   bool constant = op.As<ops::While>() == nullptr;
   for (const Value input : inputs) {
@@ -43,6 +45,8 @@ Values Workspace::AddNode(const ops::Op& op, const Values& inputs, const std::st
 }
 
 Value Workspace::AddComposite(Composite composite) {
+  if (const auto* sequence = std::get_if<Sequence>(&composite))
+    budget_.ChargeBytes(static_cast<int64_t>(sequence->items.size() * sizeof(Value)));
   composites_.push_back(std::move(composite));
   return static_cast<Value>(kFirstComposite + composites_.size() - 1);
 }
@@ -65,35 +69,45 @@ const Tensor* Workspace::Known(Value value) const {
   return found == evaluated_.end() ? nullptr : &found->second;
 }
 
-void Workspace::EvaluateNode(const Node& node) {
-  for (const Value output : node.outputs) {
-    if (graph_.type(output).bytes() > kMaxComputedBytes) {
-      Refuse(Code::kLimitExceeded, "it needs the constant {}, which passes the limit of {} computed bytes",
-             ToString(graph_.type(output)), kMaxComputedBytes);
-    }
+std::vector<NodeId> Workspace::PendingFor(Value value) const {
+  std::set<NodeId> nodes;
+  Values unseen{value};
+  while (!unseen.empty()) {
+    const Value next = unseen.back();
+    unseen.pop_back();
+    if (Known(next) != nullptr || !nodes.insert(*graph_.info(next).producer).second) continue;
+    const Values& inputs = graph_.node(*graph_.info(next).producer).inputs;
+    unseen.insert(unseen.end(), inputs.begin(), inputs.end());
   }
+  return {nodes.begin(), nodes.end()};
+}
+
+void Workspace::ChargeFor(const Node& node) {
+  for (const Value output : node.outputs) {
+    CheckComputable(graph_.type(output));
+    budget_.ChargeBytes(graph_.type(output).bytes());
+  }
+  if (IsQuickToEvaluate(node.op, graph_.types(node.inputs))) return;
+  Refuse(Code::kLimitExceeded,
+         "it needs the constant of node {}, which passes the limit of {} steps to compute",
+         Quote(node.origins[0]), kMaxComputedSteps);
+}
+
+void Workspace::EvaluateNode(const Node& node) {
   ops::Tensors inputs;
   for (const Value input : node.inputs) inputs.push_back(*Known(input));
   const Result<ops::Tensors> results = node.op.Evaluate(inputs);
   if (!results) OrRefuse(At("computing the constant of node " + Quote(node.origins[0]), results.status()));
-  for (size_t i = 0; i < node.outputs.size(); ++i) evaluated_[node.outputs[i]] = (*results)[i];
+  for (size_t i = 0; i < node.outputs.size(); ++i)
+    budget_.NoteConstant(evaluated_[node.outputs[i]] = (*results)[i]);
 }
 
 Tensor Workspace::Evaluate(Value value) {
   OMLITE_ASSERT(IsConstant(value));
-  Values pending{value};
-  while (!pending.empty()) {
-    if (Known(pending.back()) != nullptr) {
-      pending.pop_back();
-      continue;
-    }
-    const Node& node = graph_.node(*graph_.info(pending.back()).producer);
-    const size_t waiting = pending.size();
-    for (const Value input : node.inputs) {
-      if (Known(input) == nullptr) pending.push_back(input);
-    }
-    if (pending.size() == waiting) EvaluateNode(node);
-  }
+  // All is charged first, so that a refusal costs no work.
+  const std::vector<NodeId> pending = PendingFor(value);
+  for (const NodeId id : pending) ChargeFor(graph_.node(id));
+  for (const NodeId id : pending) EvaluateNode(graph_.node(id));
   return *Known(value);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "omlite/graph/graph.h"
+#include "omlite/importers/budget.h"
 #include "omlite/importers/intervals.h"
 
 namespace omlite::importer {
@@ -46,7 +47,11 @@ inline constexpr Value kFailed{0xFFFFFFFE};
 /// that the graph does not have, so code that expects a static tensor refuses it. Failures throw Refusal.
 class Workspace {
  public:
+  /// All workspaces of an import share one budget, which must outlive them.
+  explicit Workspace(Budget& budget) : budget_(budget) {}
+
   Graph& graph() { return graph_; }
+  Budget& budget() const { return budget_; }
 
   Value AddInput(std::string name, TensorType type);
   Value AddConstant(Tensor tensor);
@@ -84,9 +89,13 @@ class Workspace {
   static constexpr size_t kFirstComposite = size_t{1} << 31;
 
   const Tensor* Known(Value value) const;
+  /// The nodes that `value` still needs computed, in their order.
+  std::vector<NodeId> PendingFor(Value value) const;
+  void ChargeFor(const Node& node);
   void EvaluateNode(const Node& node);
   Value TrackIntervals(const ops::Op& op, const Values& inputs, Value output);
 
+  Budget& budget_;
   Graph graph_;
   std::vector<bool> constant_;
   std::deque<Composite> composites_;

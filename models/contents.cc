@@ -1,6 +1,7 @@
 #include "omlite/models/contents.h"
 
 #include <algorithm>
+#include <cinttypes>
 
 #include "omlite/backend/isa/legality.h"
 #include "omlite/backend/profiles/profile_codec.h"
@@ -26,8 +27,10 @@ Result<const schema::Model*> VerifyDescription(std::span<const std::byte> bytes)
   // Each level of tasks is two tables deep. A table that is not shared takes over four bytes.
   flatbuffers::Verifier verifier(data, bytes.size(), (2 * kMaxTaskNesting) + 8, bytes.size() / 4);
   if (bytes.empty() || !schema::VerifyModelBuffer(verifier))
-    return Errorf(Code::kDamagedFile,
-                  "the file is damaged: its description is malformed or nested too deeply");
+    return Errorf(
+        Code::kDamagedFile,
+        "the file is damaged: its description is malformed, or its tasks are nested past the limit of %zu",
+        kMaxTaskNesting);
   return schema::GetModel(data);
 }
 
@@ -162,6 +165,10 @@ Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan
   plan.arena_lower_bound_bytes = source.arena_lower_bound_bytes();
   if (!Fits(0, plan.arena_bytes, kMaxBytes, 1) || !Fits(0, plan.arena_lower_bound_bytes, kMaxBytes, 1))
     return Errorf(Code::kDamagedFile, "the size of its arena is impossible");
+  if (const int64_t bytes = contents.state_bytes + plan.arena_bytes; bytes > kMaxArenaBytes) {
+    return Errorf(Code::kLimitExceeded, "it needs an arena of %" PRId64 " bytes; the limit is %" PRId64,
+                  bytes, kMaxArenaBytes);
+  }
   OMLITE_ASSIGN(plan.inputs, ReadPorts(*source.inputs(), Region::kInput, plan.arena_bytes));
   OMLITE_ASSIGN(plan.outputs, ReadPorts(*source.outputs(), Region::kOutput, plan.arena_bytes));
   OMLITE_TRY(ReadTasks(source, contents, plan));
@@ -177,6 +184,8 @@ bool SameButForSizes(const LoadedPorts& a, const LoadedPorts& b) {
 
 Status ReadPlans(const Tables<schema::Plan>& sources, Contents& contents) {
   if (sources.size() == 0) return Errorf(Code::kDamagedFile, "the file has no plan");
+  if (sources.size() > kMaxGears)
+    return Errorf(Code::kLimitExceeded, "the file has %u gears; the limit is %zu", sources.size(), kMaxGears);
   OMLITE_ASSIGN(contents.plans, HeapArray<LoadedPlan>::Create(sources.size()));
   for (size_t i = 0; i < sources.size(); ++i) {
     LoadedPlan& plan = contents.plans[i];

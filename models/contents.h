@@ -12,15 +12,12 @@
 #include "omlite/backend/isa/program.h"
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/base/heap_array.h"
+#include "omlite/base/limits.h"
 #include "omlite/models/buffer.h"
 #include "omlite/models/pages.h"
 #include "omlite/models/tensor_info.h"
 
 namespace omlite::om {
-
-inline constexpr int64_t kMaxBlocks = int64_t{1} << 24;
-/// Of branches and loops within each other.
-inline constexpr size_t kMaxTaskNesting = 64;
 
 struct LoadedProgram {
   isa::Program program;
@@ -141,7 +138,8 @@ struct Contents {
 };
 
 /// Verifies checksums, structure and legality, whatever the bytes are. The weights stay in `file`, which must
-/// outlive the result. Fails with kDamagedFile, kNewerFormat, kIllegalProgram or kOutOfMemory.
+/// outlive the result. Fails with kDamagedFile, kNewerFormat, kIllegalProgram, kLimitExceeded or
+/// kOutOfMemory.
 Result<Contents> ReadContents(std::span<const std::byte> file);
 
 }  // namespace omlite::om

@@ -18,7 +18,7 @@ struct Counts {
 
 Status CountTasks(const TaskList& list, size_t depth, Counts& counts) {
   if (depth > kMaxTaskNesting)
-    return Errorf(Code::kDamagedFile, "branches and loops are nested more than %zu deep", kMaxTaskNesting);
+    return Errorf(Code::kDamagedFile, "branches and loops are nested past the limit of %zu", kMaxTaskNesting);
   for (const schema::Task* task : list) {
     ++counts.tasks;
     counts.nodes += task->nodes()->size();

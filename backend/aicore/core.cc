@@ -8,6 +8,7 @@
 #include "omlite/backend/aicore/shapes.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/interrupt.h"
+#include "omlite/base/limits.h"
 #include "omlite/base/sizes.h"
 
 namespace omlite::aicore {
@@ -20,19 +21,17 @@ using isa::Space;
 int64_t Wrap(uint64_t value) { return static_cast<int64_t>(value); }
 uint64_t Bits(int64_t value) { return static_cast<uint64_t>(value); }
 
-/// Elements from the tile's first to its last. Sizes and strides are below 2^31, so this cannot overflow.
-int64_t Extent(const simd::Tile& tile) {
-  if (tile.layout == isa::TileLayout::kPanels) {
-    return ((tile.cols - 1) / isa::kPanelWidth * tile.col_stride) + (tile.rows * isa::kPanelWidth);
-  }
-  return ((tile.rows - 1) * tile.row_stride) + ((tile.cols - 1) * tile.col_stride) + 1;
-}
-
 /// The Cube's buffers are written in whole fractals.
 bool FitsInFractals(const simd::Tile& tile, Space space, int64_t offset, const Profile& profile) {
   if (space < Space::kL0A || space > Space::kL0C) return true;
   const Profile::Buffer& buffer = profile.buffer(space);
   return buffer.Occupied(tile.rows, tile.cols, tile.dtype, tile.layout) <= buffer.bytes - offset;
+}
+
+/// Strides that revisit elements would let one instruction, which no deadline interrupts, run for years.
+bool RepeatsTooMuch(const simd::Tile& tile, bool written) {
+  const int64_t elements = tile.rows * tile.cols;
+  return elements > (written ? 0 : kMaxRepeatedElements) && elements > Extent(tile);
 }
 
 class ScalarUnit {
@@ -207,6 +206,10 @@ class ScalarUnit {
     for (size_t index = 0; index < instruction.tiles.size(); ++index) {
       if (!Resolve(instruction.tiles[index], index))
         return BoundsFault(info, instruction.tiles[index], index);
+      if (RepeatsTooMuch(operands.tiles[index], index == 0)) [[unlikely]] {
+        return Fault("LEGAL_SHAPE", index == 0 ? "dst's strides lay its elements on one another"
+                                               : "a source repeats its elements past the limit of 2^30");
+      }
     }
     for (size_t index = 0; index < instruction.arguments.size(); ++index)
       operands.arguments[index] = Read(instruction.arguments[index]);

@@ -50,6 +50,15 @@ struct Launch {
   RunOptions run_options;  ///< They can end a block between two instructions.
 };
 
+/// Elements from the first to the last of a tile that has any. Sizes and strides are below 2^31, so this
+/// cannot overflow.
+inline int64_t Extent(const simd::Tile& tile) {
+  if (tile.layout == isa::TileLayout::kPanels) {
+    return ((tile.cols - 1) / isa::kPanelWidth * tile.col_stride) + (tile.rows * isa::kPanelWidth);
+  }
+  return ((tile.rows - 1) * tile.row_stride) + ((tile.cols - 1) * tile.col_stride) + 1;
+}
+
 /// The memory that one worker needs for the program's local buffers; a multiple of kAlignment.
 int64_t LocalBytes(const isa::Program& program);
 

@@ -102,7 +102,8 @@ HWY_NOINLINE void WeighGroup(const Line& line, int64_t x) {
   const int64_t weight_stride = line.weights.row_stride;
   const int64_t out_stride = line.out_stride;
   const int64_t width = line.window.in_width;
-  const int64_t left = (x * kStride) - line.window.pad_left;
+  // Farther out, all columns are padding just the same, and their offsets could overflow.
+  const int64_t left = std::clamp<int64_t>((x * kStride) - line.window.pad_left, -kColumns, width);
   const int64_t top = ((line.ys.position * width) + left) * in_stride;
   const int64_t line_step = line.window.dilation_h * width * in_stride;
   const int64_t taps_down = line.ys.end - line.ys.first;

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "omlite/base/error.h"
-#include "omlite/importers/import_limits.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/importers/source.h"
 

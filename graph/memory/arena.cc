@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
 
 namespace omlite::memory {
 namespace {
@@ -75,9 +76,11 @@ Result<Arena> PlanArena(const schedule::Schedule& schedule) {
   arena.lower_bound_bytes = LowerBound(buffers);
   const Placement placement = Place(buffers);
   OMLITE_TRY(At("the memory plan", CheckPlacement(buffers, placement)));
-  if (placement.bytes > kMaxBytes) {
-    return Error(Code::kLimitExceeded, "the model needs an arena of {} bytes; the limit is {}",
-                 placement.bytes, kMaxBytes);
+  int64_t with_state = placement.bytes;
+  for (const schedule::Port& state : schedule.states) with_state += RoundUp(state.type.bytes(), kAlignment);
+  if (with_state > kMaxArenaBytes) {
+    return Error(Code::kLimitExceeded, "the model needs an arena of {} bytes; the limit is {}", with_state,
+                 kMaxArenaBytes);
   }
 
   arena.bytes = placement.bytes;

@@ -49,7 +49,10 @@ MaybePatch FoldConstants(const Site& site) {
   // A loop might never end.
   if (node.inputs.empty() || !ops::BodiesOf(node.op).empty() || KeepsBroadcasts(site)) return std::nullopt;
   if (ExpandsWeights(node.op, graph.type(node.inputs[0]))) return std::nullopt;
-  if (!IsWorthFolding(stored_bytes, TotalBytes(graph, node.outputs))) return std::nullopt;
+  const int64_t result_bytes = TotalBytes(graph, node.outputs);
+  if (!IsWorthFolding(stored_bytes, result_bytes) ||
+      !MayFold(graph, node.op, graph.types(node.inputs), result_bytes))
+    return std::nullopt;
 
   ops::Tensors inputs;
   for (const Value input : node.inputs) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/graph/evaluate.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/tensor/views.h"
 
@@ -11,6 +12,10 @@ bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes) {
   constexpr int64_t kMaxGrowth = 8;  // As when bytes become doubles.
   constexpr int64_t kSmallBytes = int64_t{16} << 20;
   return result_bytes <= std::max(kSmallBytes, kMaxGrowth * input_bytes);
+}
+
+bool MayFold(const Dataflow& graph, const ops::Op& op, const ops::Types& inputs, int64_t result_bytes) {
+  return graph.HasRoomFor(result_bytes) && IsQuickToEvaluate(op, inputs);
 }
 
 bool ExpandsWeights(const ops::Op& op, const TensorType& first_input) {
@@ -65,7 +70,9 @@ Value Patch::AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> sour
     if (constant(input) == nullptr) return outputs[0];
     bytes += known.emplace_back(*constant(input)).type().bytes();
   }
-  if (node.op.As<ops::Broadcast>() != nullptr || !IsWorthFolding(bytes, type(outputs[0]).bytes()))
+  const int64_t result_bytes = type(outputs[0]).bytes();
+  if (node.op.As<ops::Broadcast>() != nullptr || !IsWorthFolding(bytes, result_bytes) ||
+      !MayFold(*graph_, node.op, types(inputs), result_bytes))
     return outputs[0];
   if (const Result<ops::Tensors> results = node.op.Evaluate(known)) {
     values_[IndexOf(outputs[0]) - graph_->value_count()].constant = results->front();

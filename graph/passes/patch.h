@@ -11,6 +11,8 @@ namespace omlite::passes {
 
 /// Whether to store a result that can be computed from constants, given the bytes of both.
 bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes);
+/// Whether the limits on a conversion's time and memory let it compute `op` from constants of these types.
+bool MayFold(const Dataflow& graph, const ops::Op& op, const ops::Types& inputs, int64_t result_bytes);
 /// Whether it turns a matrix of quantized numbers into floats. Only the passes for weights decide to fold
 /// that.
 bool ExpandsWeights(const ops::Op& op, const TensorType& first_input);

@@ -1,8 +1,10 @@
 #include "omlite/graph/passes/pipeline.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
 #include "omlite/graph/control_flow.h"
 
 namespace omlite::passes {
@@ -67,7 +69,25 @@ Status OptimizeBodies(Rewriter& rewriter, OptimizeOptions options) {
   return Ok();
 }
 
+/// Those of its bodies too. Elements that several constants share count once.
+int64_t ConstantBytes(const Graph& graph, std::unordered_set<const std::byte*>& counted) {
+  int64_t bytes = 0;
+  for (size_t index = 0; index < graph.value_count(); ++index) {
+    const std::optional<Tensor>& constant = graph.info(static_cast<Value>(index)).constant;
+    if (constant && counted.insert(constant->bytes().data()).second) bytes += constant->type().bytes();
+  }
+  for (const Node& node : graph.nodes()) {
+    for (const Graph* body : ops::BodiesOf(node.op)) bytes += ConstantBytes(*body, counted);
+  }
+  return bytes;
+}
+
 }  // namespace
+
+int64_t FoldingRoom(const Graph& graph) {
+  std::unordered_set<const std::byte*> counted;
+  return kMaxAddedBytes + (kMaxFoldingGrowth * ConstantBytes(graph, counted));
+}
 
 std::vector<const Pass*> AllPasses() {
   std::vector<const Pass*> all;
@@ -91,7 +111,7 @@ Status CheckPassNames(std::span<const std::string> names) {
 }
 
 Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
-  Rewriter rewriter(graph, options.profile, options.counts, options.provenance);
+  Rewriter rewriter(graph, options.profile, options.counts, options.provenance, options.room);
   graph = {};  // Or it would keep the weights that rules replace.
   std::vector<Stage> stages = Stages(options.phase);
   for (size_t i = 0; i < stages.size(); ++i) {

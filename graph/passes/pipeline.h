@@ -20,7 +20,12 @@ struct OptimizeOptions {
   ProgressListener* progress = nullptr;
   Provenance* provenance = nullptr;
   Phase phase = Phase::kBoth;
+  /// What is left of FoldingRoom() for a whole conversion. Without it, folding has no bound on its total.
+  int64_t* room = nullptr;
 };
+
+/// The bytes by which folding may grow the graph's constants. What does not fit is left to the run.
+int64_t FoldingRoom(const Graph& graph);
 
 /// In the order in which they first run.
 std::vector<const Pass*> AllPasses();

@@ -17,8 +17,8 @@ constexpr size_t kFewUses = 4;
 }  // namespace
 
 Rewriter::Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
-                   Provenance* provenance)
-    : graph_(graph), profile_(profile), counts_(counts), provenance_(provenance) {
+                   Provenance* provenance, int64_t* room)
+    : graph_(graph, room), profile_(profile), counts_(counts), provenance_(provenance) {
   if (provenance_ != nullptr) provenance_->Begin(graph_);
 }
 

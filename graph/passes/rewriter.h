@@ -23,9 +23,9 @@ struct RewriteCount {
 /// is proportional to the graph and the changes.
 class Rewriter {
  public:
-  /// Borrows `profile`, `counts` and `provenance`; the last two may be null.
+  /// Borrows `profile`, `counts`, `provenance` and Dataflow's `room`; the last three may be null.
   Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
-           Provenance* provenance = nullptr);
+           Provenance* provenance = nullptr, int64_t* room = nullptr);
 
   const Dataflow& graph() const { return graph_; }
   const Profile& profile() const { return profile_; }

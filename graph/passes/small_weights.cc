@@ -44,8 +44,8 @@ MaybePatch FoldOtherWeights(const Site& site) {
     return std::nullopt;
   ops::Tensors operands;
   for (const Value input : call.inputs) operands.push_back(*graph.constant(input));
-  const bool grows = !IsWorthFolding(stored.bytes(), graph.type(call.output).bytes());
-  if (grows) return std::nullopt;
+  const int64_t result_bytes = graph.type(call.output).bytes();
+  if (!IsWorthFolding(stored.bytes(), result_bytes) || !graph.HasRoomFor(result_bytes)) return std::nullopt;
   const Result<ops::Tensors> results = site.node().op.Evaluate(operands);
   if (!results) return std::nullopt;
   Patch patch(graph);

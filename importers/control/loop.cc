@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "omlite/base/limits.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/importers/control/boundary.h"
-#include "omlite/importers/import_limits.h"
 #include "omlite/importers/scope.h"
 #include "omlite/importers/sized/arrange.h"
 #include "omlite/ops/tensor/scatter.h"
@@ -29,6 +29,7 @@ std::optional<Values> Unroll(Context& c, const LoopPlan& plan, int64_t most) {
   if (plan.trips && !c.IsConstant(*plan.trips)) return std::nullopt;
   const int64_t trips = plan.trips ? c.ToInt(*plan.trips, "the trip count") : kMaxBytes;
   if (trips > most && trips <= kMostPlannedTrips) return std::nullopt;
+  Budget& budget = c.workspace().budget();
   Trip trip{plan.enter, plan.initial};
   std::vector<Values> columns;
   int64_t index = 0;
@@ -36,7 +37,11 @@ std::optional<Values> Unroll(Context& c, const LoopPlan& plan, int64_t most) {
     const std::optional<bool> go_on = Decided(c, trip.go_on);
     if (!go_on || (*go_on && index == most)) return std::nullopt;
     if (!*go_on) break;
+    const int64_t nodes_before = budget.nodes();
     trip = plan.body.Add(c, c.Index(index), trip.carried, plan.invariants);
+    // With no condition to end it early, its first trip shows what a loop will take.
+    if (index == 0 && !trip.go_on && trips <= most)
+      budget.ExpectNodes((budget.nodes() - nodes_before) * (trips - 1));
     columns.resize(trip.rows.size());
     for (size_t k = 0; k < columns.size(); ++k) columns[k].push_back(UnsqueezeSized(c, trip.rows[k], 0));
   }
@@ -127,7 +132,7 @@ class WhileBuilder {
   }
 
   bool TryBody() {
-    Workspace workspace;
+    Workspace workspace(c_.workspace().budget());
     Builder b(workspace, c_.origin());
     workspace.AddInput("", {DataType::kBool, {}});
     const Value index = workspace.AddInput("", {DataType::kI64, {}});
@@ -200,7 +205,7 @@ Values AddLoop(Context& c, const LoopPlan& plan) {
   ImportState& state = c.scope().state();
   const size_t failures = state.failures.size();
   const auto unroll_instead = [&]() -> std::optional<Values> {
-    if (state.exhausted || !plan.trips || Bounds(c, *plan.trips).high > kMaxSequenceLength)
+    if (state.budget.exhausted() || !plan.trips || Bounds(c, *plan.trips).high > kMaxSequenceLength)
       return std::nullopt;
     const std::vector<Failure> set_aside(state.failures.begin() + failures, state.failures.end());
     state.failures.resize(failures);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "omlite/base/limits.h"
 #include "omlite/importers/control/boundary.h"
 #include "omlite/importers/control/loop.h"
-#include "omlite/importers/import_limits.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/scope.h"
 
@@ -16,7 +16,7 @@ namespace {
 /// One branch of an If that is decided at run time. Both capture the same values, so their inputs agree.
 struct Branch {
   Branch(Context& c, const SourceGraph& source, const Values& captures, size_t first)
-      : b(workspace, c.origin()) {
+      : workspace(c.workspace().budget()), b(workspace, c.origin()) {
     Closure closure(c.workspace(), workspace);
     const Values inside = closure.Capture(captures);
     operands = closure.operands();
@@ -53,7 +53,8 @@ Values BranchAtRunTime(Context& c, const SourceGraph& then_source, const SourceG
       branches[side].emplace(c, side == 0 ? then_source : else_source, captures,
                              side * then_source.captures.size());
     } catch (const FailedInside&) {
-      continue;  // the other branch's failures belong in the list too
+      // Short of a limit, the other branch's failures belong in the list too.
+      if (c.workspace().budget().exhausted()) throw;
     }
   }
   auto& [yes, no] = branches;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "omlite/importers/import_limits.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/window.h"
 #include "omlite/ops/nn/pool.h"
@@ -48,9 +47,7 @@ Values MaxPool(Context& c) {
 /// if all places agree.
 std::vector<double> TapCounts(const PoolWindow& pool, size_t axis, int64_t places, int64_t low,
                               int64_t high) {
-  if (places > kMaxComputedBytes / SizeOf(DataType::kF64)) {
-    Refuse(Code::kLimitExceeded, "the divisors pass the limit of {} computed bytes", kMaxComputedBytes);
-  }
+  CheckComputable({DataType::kF64, {places}});
   std::vector<double> counts;
   for (int64_t place = 0; place < places; ++place) {
     const int64_t start = (place * pool.window.strides[axis]) - pool.window.pads_before[axis];

@@ -39,7 +39,7 @@ Value InStretches(Builder& b, Value x, int64_t trips) {
 
 /// Runs `trips` stretches in a While. A step's output has the type `output`.
 Value LoopOverStretches(Builder& b, const Cell& cell, Recurrence& whole, int64_t trips, TensorType output) {
-  Workspace workspace;
+  Workspace workspace(b.workspace().budget());
   Builder body(workspace, b.origin());
   Values arguments;
   const auto pass = [&](Value outer) {

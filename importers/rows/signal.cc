@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "omlite/base/limits.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/tables.h"
 #include "omlite/ops/nn/conv.h"

@@ -5,16 +5,12 @@
 #include <vector>
 
 #include "omlite/importers/builder.h"
-#include "omlite/importers/import_limits.h"
 
 namespace omlite::importer {
 
 /// Zeros for each element of `shape`. Refuses a shape past the limit on computed constants.
 inline std::vector<double> BlankTable(const Shape& shape) {
-  if (CheckedBytes(DataType::kF64, shape).value_or(INT64_MAX) > kMaxComputedBytes) {
-    Refuse(Code::kLimitExceeded, "it needs a table of shape {}, which passes the limit of {} computed bytes",
-           ToString(shape), kMaxComputedBytes);
-  }
+  CheckComputable({DataType::kF64, shape});
   return std::vector<double>(Product(shape));
 }
 

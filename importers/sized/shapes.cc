@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "omlite/importers/import_limits.h"
+#include "omlite/base/limits.h"
 #include "omlite/importers/rows/operands.h"
 #include "omlite/importers/scope.h"
 #include "omlite/importers/sized/arrange.h"

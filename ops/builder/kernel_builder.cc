@@ -6,6 +6,7 @@
 #include "omlite/backend/isa/legality.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
 
 namespace omlite::ops {
 namespace {
@@ -89,6 +90,7 @@ void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
 
 Scalar KernelBuilder::BlockIndex(int64_t blocks) {
   if (blocks < 1) Refuse("a task needs at least one block");
+  if (blocks > kMaxBlocks) Refuse(fmt::format("a task's {} blocks pass the limit of {}", blocks, kMaxBlocks));
   blocks_ = blocks;
   return {listing_,
           {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result},

@@ -61,7 +61,7 @@ TEST_CASE("the verifier refuses foreign outputs, bad shapes and deep nesting") {
   CheckFails(Verify(Must(Parse("x: f32[2,2] return x sized i64[1]{1}"))), "must be i64[2]");
 
   Graph nested = Must(Parse("c: bool[] return c"));
-  for (size_t depth = 0; depth <= kMaxBodyDepth; ++depth) {
+  for (size_t depth = 0; depth <= kMaxTaskNesting; ++depth) {
     Must(Verify(nested));
     Graph outer = Must(Parse("c: bool[] return"));
     outer.AddOutput(

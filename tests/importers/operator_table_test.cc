@@ -6,8 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "omlite/importers/import_limits.h"
 #include "omlite/importers/sized/sized_table.h"
+#include "omlite/importers/source.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/paths.h"
 

@@ -167,7 +167,7 @@ TEST_CASE("tasks must be whole and legal") {
   CheckRefused("no program 9", [](om::Image& image) { FirstCoreTask(image).program = 9; });
   CheckRefused("2 buffers for a program with 3",
                [](om::Image& image) { FirstCoreTask(image).slots.pop_back(); });
-  CheckRefused("the limit is", [](om::Image& image) { FirstCoreTask(image).blocks = om::kMaxBlocks + 1; });
+  CheckRefused("the limit is", [](om::Image& image) { FirstCoreTask(image).blocks = kMaxBlocks + 1; });
   CheckRefused("no AI CPU kernel 9999",
                [](om::Image& image) { FirstCpuTask(image).kernel = aicpu::KernelId{9999}; });
   CheckRefused("task 4", [](om::Image& image) { FirstCpuTask(image).ints[0] = 9; });
@@ -184,7 +184,7 @@ TEST_CASE("nesting is bounded") {
   om::Image image = DoublingImage();
   std::vector<om::Task>& tasks = image.plans[0].tasks;
   const auto nest = [&] { tasks = {{om::BranchTask{{Region::kArena, 0, 0, 1}, {}, tasks}}}; };
-  for (size_t depth = 0; depth < om::kMaxTaskNesting; ++depth) nest();
+  for (size_t depth = 0; depth < kMaxTaskNesting; ++depth) nest();
   Must(Load(image));
   nest();
   CheckFails(Load(image), "nested");
