@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <onnx/defs/parser.h>
 
+#include <fstream>
 #include <span>
 
 namespace omlite::test {
@@ -26,6 +27,16 @@ std::string WithHeader(int opset, const std::string& graph) {
 }
 
 }  // namespace
+
+std::vector<std::string> Paragraphs(const std::string& path) {
+  std::vector<std::string> paragraphs(1);
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.empty() && !paragraphs.back().empty()) paragraphs.emplace_back();
+    if (!line.empty() && line[0] != '#') paragraphs.back() += line + "\n";
+  }
+  return paragraphs;
+}
 
 std::vector<std::byte> OnnxFile(const std::string& text) { return Serialized(ParseText(text)); }
 

@@ -8,6 +8,9 @@
 
 namespace omlite::test {
 
+/// The parts of a text file between blank lines, without the lines that start with #.
+std::vector<std::string> Paragraphs(const std::string& path);
+
 /// The file of a model written in ONNX's text form. Ends the test if the text does not parse.
 std::vector<std::byte> OnnxFile(const std::string& text);
 
