@@ -123,9 +123,34 @@ Status ApplyTable(const toml::table& table, const std::string& prefix, Profile& 
   return Ok();
 }
 
+/// Generated kernels order their work by flags and barriers only where these pipes have their usual jobs.
+Status CheckPipesCanBeOrdered(const Profile& profile) {
+  using enum isa::Space;
+  using isa::Pipe;
+  struct Job {
+    isa::Space from, to;
+    Pipe pipe, other_pipe;
+  };
+  constexpr Job kJobs[] = {{kL1, kL0A, Pipe::kMte1},
+                           {kL1, kL0B, Pipe::kMte1},
+                           {kL1, kBias, Pipe::kMte1},
+                           {kL0C, kUb, Pipe::kVector, Pipe::kFix},
+                           {kUb, kUb, Pipe::kVector}};
+  if (profile.in_order) return Ok();
+  if (profile.in_place) return Error(kBadProfile, "in_place needs in_order = true");
+  for (const auto& [from, to, pipe, other_pipe] : kJobs) {
+    const Pipe given = profile.path(from, to);
+    if (given == Pipe::kNone || given == pipe || given == other_pipe) continue;
+    return Error(kBadProfile, "paths.{}.{} cannot be on {} unless in_order is true; use {}", Name(from),
+                 Name(to), Name(given), Name(pipe));
+  }
+  return Ok();
+}
+
 Result<Profile> Amended(Profile profile, const toml::table& table) {
   OMLITE_TRY(ApplyTable(table, "", profile));
   OMLITE_TRY(CheckProfile(profile));
+  OMLITE_TRY(CheckPipesCanBeOrdered(profile));
   return profile;
 }
 

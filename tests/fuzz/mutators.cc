@@ -31,11 +31,19 @@ void VaryNumberIn(std::string& line, Dice& dice) {
   line.replace(start, end - &line[start], std::to_string(dice.Vary(value)));
 }
 
+/// The word at a random place, or an empty one between two.
+std::string_view AnyWordOf(std::string_view text, Dice& dice) {
+  constexpr const char* kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  const size_t end = std::min(text.find_first_not_of(kLetters, dice.Below(std::ssize(text))), text.size());
+  text = text.substr(0, end);
+  return text.substr(text.find_last_not_of(kLetters) + 1);
+}
+
 }  // namespace
 
 int64_t Dice::Vary(int64_t value) {
-  // Sizes between the small and the huge ones are legal and only slow.
-  constexpr int kEdgeBits[] = {3, 4, 5, 6, 7, 8, 24, 30, 31, 32, 33, 40, 62, 63};
+  // Sizes of tens of millions are legal, and only slow.
+  constexpr int kEdgeBits[] = {3, 4, 5, 6, 7, 8, 10, 13, 16, 20, 30, 31, 32, 33, 40, 62, 63};
   const auto bits = static_cast<uint64_t>(value);
   switch (Below(8)) {
     case 0:
@@ -96,6 +104,10 @@ std::string MutateText(std::string_view input, std::string_view other, Dice& dic
     lines.insert(lines.begin() + 1 + dice.Below(std::ssize(lines)), dice.Pick(LinesOf(other)));
   } else if (dice.OneIn(4)) {
     dice.Rearrange(lines);
+  } else if (dice.OneIn(2)) {
+    std::string& line = dice.Pick(lines);
+    const std::string_view word = AnyWordOf(line, dice);
+    line.replace(word.data() - line.data(), word.size(), AnyWordOf(input, dice));
   } else {
     VaryNumberIn(dice.Pick(lines), dice);
   }

@@ -52,7 +52,7 @@ class Dice {
 
 std::string MutateOm(std::string_view input, std::string_view other, Dice& dice);
 std::string MutateOnnx(std::string_view input, std::string_view other, Dice& dice);
-/// Varies a number or rearranges the lines, or takes a line from `other`.
+/// Varies a number, replaces a word by another, rearranges the lines, or takes a line from `other`.
 std::string MutateText(std::string_view input, std::string_view other, Dice& dice);
 
 }  // namespace omlite::fuzz
