@@ -26,8 +26,10 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# Packages that link libomlite.so are content with either package.
+file(CONFIGURE OUTPUT debian/shlibs CONTENT "libomlite ${PROJECT_VERSION_MAJOR} omlite-runtime (>= ${PROJECT_VERSION})\n")
+file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/shlibs ${PROJECT_BINARY_DIR}/debian/triggers)
 if(CMAKE_CROSSCOMPILING) # dpkg-shlibdeps knows only the host's libraries.
   string(REGEX MATCH "^[0-9]+" compiler_major ${CMAKE_CXX_COMPILER_VERSION})
   file(WRITE ${PROJECT_BINARY_DIR}/libc_version.cc "#include <features.h>\nglibc __GLIBC__ __GLIBC_MINOR__\n")
