@@ -14,6 +14,7 @@ omlite_configure(omlite_single_operator -O0)
 target_link_libraries(omlite_single_operator PUBLIC omlite_acl_common omlite_compiler fmt::fmt)
 
 if(NOT OMLITE_BUILD_ASCEND AND NOT OMLITE_BUILD_TESTS)
+  target_include_directories(omlite_acl_common PUBLIC engine/acl/include)
   return()
 endif()
 
