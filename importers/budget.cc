@@ -25,7 +25,8 @@ void Budget::ChargeOperator() {
 }
 
 void Budget::ChargeBytes(int64_t bytes) {
-  if ((bytes_ += bytes) <= allowed_bytes_) return;
+  bytes_ += bytes;
+  if (bytes_ <= allowed_bytes_) return;
   exhausted_ = true;
   Refuse(Code::kLimitExceeded,
          "the model's constants and names expand past the limit of {} bytes plus {} times its size",

@@ -151,7 +151,7 @@ Status Exercise(const Model& model, Patience patience) {
   if (model.arena_bytes() > kMostArenaBytes || model.worker_bytes() > kMostWorkerBytes) return TooLarge();
   Isolator isolator;
   const char* target = TargetFor(model);
-  const Status isolated = RunGears(model, {.simd_target = target, .monitor = &isolator}, patience);
+  Status isolated = RunGears(model, {.simd_target = target, .monitor = &isolator}, patience);
   if (isolated.code() == Code::kLimitExceeded || isolated.code() == Code::kDeadlineExceeded) return isolated;
   const Status fast = RunGears(model, {.simd_target = target}, patience);
   const Status checked = RunGears(model, {.simd_target = target, .check = true}, patience);
