@@ -147,7 +147,8 @@ class Grower {
   }
 
   Value Binary(Value x) {
-    return Commuted(dice_.Among<ops::Function>({kAdd, kAdd, kMul, kMul, kSub, kMin, kMax}), x, Partner(x));
+    const Value partner = Partner(x);  // Compilers differ in the order of arguments.
+    return Commuted(dice_.Among<ops::Function>({kAdd, kAdd, kMul, kMul, kSub, kMin, kMax}), x, partner);
   }
 
   /// Conditions come from the model's own inputs, which no rounding can tip over.

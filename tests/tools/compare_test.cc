@@ -80,10 +80,8 @@ TEST_CASE("whatever the passes do, an intermediate is the source's tensor of tha
     for (size_t i = 0; i < inputs.size(); ++i)
       std::ranges::copy(inputs[i].bytes(), Must(session.InputBytes(i)).begin());
     for (const auto& row : Must(tools::RunSideBySide(source, model, session, recorder)).rows) {
-      // A sum that cancels to 0 in the source keeps the rounding of its terms in halves.
-      const bool cancels = seed % 2 == 1 && row.difference.relative_error > 100;
-      CHECK_MESSAGE((row.difference.fault.empty() && (row.difference.max_error < (cancels ? 1e-2 : 1e-4) ||
-                                                      !row.difference.Diverges(0.9999))),
+      CHECK_MESSAGE((row.difference.fault.empty() &&
+                     (row.difference.max_error < 1e-4 || !row.difference.Diverges(0.9999))),
                     row.name);
       compared += row.is_output ? 0 : 1;
     }
