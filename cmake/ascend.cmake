@@ -54,7 +54,7 @@ if(OMLITE_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
-if(TARGET MPI::MPI_CXX)
+if(MPI_CXX_FOUND) # FindMPI makes its target even when it finds nothing.
   target_link_libraries(hccl PRIVATE MPI::MPI_CXX)
   target_compile_definitions(hccl PRIVATE OMLITE_WITH_MPI)
 endif()
