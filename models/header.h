@@ -13,7 +13,7 @@
 
 namespace omlite::om {
 
-inline constexpr uint64_t kFormatVersion = 1;
+inline constexpr uint64_t kFormatVersion = 2;
 /// The line ends show a file that was copied as text.
 inline constexpr std::array<char, 8> kMagic = {'O', 'M', 'L', 'I', 'T', 'E', '\r', '\n'};
 /// Below the 2 GB at which FlatBuffers gives up.
