@@ -80,7 +80,23 @@ struct CompileSummary {
     std::string reason;
   };
 
+  /// What a chip's default precision did, if it applied.
+  struct Narrowing {
+    struct Kept {
+      std::string reason;
+      std::vector<std::string> nodes;  ///< Each ONNX node is under one reason.
+    };
+
+    bool applied = false;
+    int64_t products = 0;       ///< Convolutions and matrix products of f32.
+    int64_t half_products = 0;  ///< Those whose factors became 16 bits.
+    std::vector<Kept> kept;     ///< What stayed in f32.
+    /// The same nodes as the lines of a --keep_dtype file. One that no line can name goes by its type.
+    std::vector<std::string> keep_dtype;
+  };
+
   std::string profile;
+  Narrowing narrowing;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Port> states;  ///< Under their inputs' names.

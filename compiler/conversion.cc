@@ -126,10 +126,12 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   OMLITE_ASSIGN(const auto feedbacks, FindFeedbacks(graph, options_->states));
 
   std::vector<passes::RewriteCount> rewrites;
+  std::optional<precision::NarrowingReport> narrowing;
   int64_t room = passes::FoldingRoom(graph);
   OMLITE_ASSIGN(graph, OptimizeAtPrecision(std::move(graph), nodes, *options_,
                                            {image.profile, options_->disabled_passes, &rewrites,
-                                            options_->progress, &provenance, passes::Phase::kBoth, &room}));
+                                            options_->progress, &provenance, passes::Phase::kBoth, &room},
+                                           narrowing));
   std::string text = options_->keep_graph_text ? Print(graph, {.comments = true}) : "";
   OMLITE_ASSIGN(schedule::Schedule tasks,
                 schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));
@@ -137,9 +139,11 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   std::vector<om::Intermediate> intermediates = FindIntermediates(tasks, arena, provenance);
   OMLITE_TRY(AddPlan(std::move(tasks), arena, image));
   image.plans.back().intermediates = std::move(intermediates);
+  if (narrowing) TrapOverflows(*narrowing, image.plans.back().tasks);
 
   if (image.plans.size() == 1 || arena.bytes > contents_->summary.arena_bytes) {
     contents_->summary = Summarize(image.plans.back(), rewrites);
+    if (narrowing) contents_->summary.narrowing = DescribeNarrowing(*narrowing, nodes);
     contents_->summary.graph_text = std::move(text);
   }
   return Ok();

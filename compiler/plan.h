@@ -10,14 +10,14 @@ namespace omlite::compiler {
 /// Fails if its ports or state do not match those of the earlier plans.
 Status AddPlan(schedule::Schedule schedule, const memory::Arena& arena, om::Image& image);
 
-/// Calls `visit` on each AI Core and AI CPU task, those inside branches and loops included.
-template <typename Visitor>
-void ForEachLeafTask(const std::vector<om::Task>& tasks, Visitor&& visit) {
-  for (const om::Task& task : tasks) {
-    if (const auto* branch = std::get_if<om::BranchTask>(&task.work)) {
+/// Calls `visit` on each AI Core and AI CPU task of a vector, those inside branches and loops included.
+template <typename Tasks, typename Visitor>
+void ForEachLeafTask(Tasks& tasks, Visitor&& visit) {
+  for (auto& task : tasks) {
+    if (auto* branch = std::get_if<om::BranchTask>(&task.work)) {
       ForEachLeafTask(branch->then_tasks, visit);
       ForEachLeafTask(branch->else_tasks, visit);
-    } else if (const auto* loop = std::get_if<om::LoopTask>(&task.work)) {
+    } else if (auto* loop = std::get_if<om::LoopTask>(&task.work)) {
       ForEachLeafTask(loop->body, visit);
     } else {
       visit(task);

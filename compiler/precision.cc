@@ -1,10 +1,12 @@
 #include "omlite/compiler/precision.h"
 
 #include <algorithm>
+#include <map>
 
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/base/error.h"
 #include "omlite/compiler/calibration.h"
+#include "omlite/compiler/plan.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/precision/retype.h"
 #include "omlite/importers/operator_table.h"
@@ -13,6 +15,39 @@ namespace omlite::compiler {
 namespace {
 
 using precision::NodeNames;
+using precision::Reason;
+
+constexpr std::string_view kTypePrefix = "OpType::";
+
+constexpr std::pair<Reason, const char*> kReasonTexts[] = {
+    {Reason::kListed, "--keep_dtype, through the next product"},
+    {Reason::kInputs, "inputs, through their first product"},
+    {Reason::kIntegers, "integers and selections"},
+    {Reason::kPositions, "positions, angles and what becomes an integer"},
+    {Reason::kSmallValues, "what reaches a logarithm, root or divisor"},
+    {Reason::kLeadUp, "linear steps that lead up to those"},
+    {Reason::kConstants, "very large or small constants, and quantized arithmetic"},
+    {Reason::kNorms, "norms' statistics"},
+    {Reason::kInsideOperator, "steps inside one operator"},
+    {Reason::kOther, "other work that is not just between two narrow products"}};
+
+/// The operator of a node that has no name of its own, and which the importer calls "Type#N".
+std::optional<std::string> TypeOfUnnamed(const std::string& name) {
+  const size_t mark = name.rfind('#');
+  if (mark == std::string::npos || mark + 1 == name.size() ||
+      name.find_first_not_of("0123456789", mark + 1) != std::string::npos)
+    return std::nullopt;
+  const size_t start = name.rfind('/', mark) + 1;
+  std::string type = name.substr(start, mark - start);
+  return importer::FindRow(type) != nullptr ? std::optional(std::move(type)) : std::nullopt;
+}
+
+/// Whether a line of a --keep_dtype file that holds `name` means that node.
+bool FitsOnLine(const std::string& name) {
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  return !name.empty() && name.front() != ' ' && name.back() != ' ' && name.front() != '#' &&
+         !name.starts_with(kTypePrefix) && std::ranges::none_of(name, is_control);
+}
 
 Result<std::vector<DataType>> InputTypes(const Graph& graph, const std::vector<std::string>& fp16_inputs) {
   std::vector<DataType> types;
@@ -62,7 +97,6 @@ void CollectOrigins(const Graph& graph, NodeNames& names) {
 
 Result<NodeNames> KeptNodes(const Graph& graph, std::span<const NodeVerdict> nodes,
                             const std::vector<std::string>& entries) {
-  constexpr std::string_view kTypePrefix = "OpType::";
   NodeNames kept;
   if (entries.empty()) return kept;
   NodeNames known;
@@ -76,6 +110,10 @@ Result<NodeNames> KeptNodes(const Graph& graph, std::span<const NodeVerdict> nod
       for (const NodeVerdict& node : nodes) {
         if (node.type == type) kept.insert(node.name);
         exists = exists || node.type == type;
+      }
+      // The nodes of bodies have no verdicts.
+      for (const std::string& name : known) {
+        if (TypeOfUnnamed(name) == type) kept.insert(name);
       }
       if (!exists) {
         return Error(Code::kInvalidArgument,
@@ -97,7 +135,8 @@ Result<PrecisionMode> ModeOn(const Profile& profile, const PrecisionOptions& opt
   if (options.half != DataType::kF16 && options.half != DataType::kBf16)
     return Error(Code::kInvalidArgument, "a reduced precision is f16 or bf16, not {}", Name(options.half));
   if (options.mode == PrecisionMode::kDefault)
-    return !profile.in_place && profile.cube_has(options.half) ? PrecisionMode::kAll : PrecisionMode::kOrigin;
+    return !profile.in_place && profile.cube_has(options.half) ? PrecisionMode::kDefault
+                                                               : PrecisionMode::kOrigin;
   if (options.mode != PrecisionMode::kOrigin && !profile.in_place && !profile.cube_has(options.half)) {
     return Error(Code::kUnsupported, "the Cube of {} does not multiply {}; choose another precision mode",
                  profile.name.data(), Name(options.half));
@@ -136,7 +175,8 @@ Result<Graph> RetypePorts(Graph graph, const CompileOptions& options) {
 }
 
 Result<Graph> OptimizeAtPrecision(Graph graph, std::span<const NodeVerdict> nodes,
-                                  const CompileOptions& options, passes::OptimizeOptions optimizing) {
+                                  const CompileOptions& options, passes::OptimizeOptions optimizing,
+                                  std::optional<precision::NarrowingReport>& by_default) {
   const PrecisionOptions& wanted = options.precision;
   OMLITE_ASSIGN(const PrecisionMode mode, ModeOn(optimizing.profile, wanted));
   OMLITE_ASSIGN(const NodeNames kept, KeptNodes(graph, nodes, wanted.keep_dtype));
@@ -150,10 +190,47 @@ Result<Graph> OptimizeAtPrecision(Graph graph, std::span<const NodeVerdict> node
     OMLITE_ASSIGN(graph, passes::Optimize(std::move(graph), optimizing));
   }
   if (mode != PrecisionMode::kOrigin) {
-    OMLITE_ASSIGN(graph, precision::Narrow(graph, {optimizing.profile, mode, wanted.half, kept}));
+    precision::NarrowingReport report;
+    OMLITE_ASSIGN(graph, precision::Narrow(graph, {optimizing.profile, mode, wanted.half, kept}, report));
+    if (mode == PrecisionMode::kDefault) by_default = std::move(report);
   }
   optimizing.phase = passes::Phase::kFuse;
   return passes::Optimize(std::move(graph), optimizing);
+}
+
+void TrapOverflows(const precision::NarrowingReport& report, std::vector<om::Task>& tasks) {
+  const auto rounds = [&](const std::string& name) { return report.rounding.contains(name); };
+  ForEachLeafTask(tasks, [&](om::Task& task) {
+    if (auto* core = std::get_if<om::CoreTask>(&task.work))
+      core->traps_overflow = task.nodes.empty() ? rounds("") : std::ranges::any_of(task.nodes, rounds);
+  });
+}
+
+CompileSummary::Narrowing DescribeNarrowing(const precision::NarrowingReport& report,
+                                            std::span<const NodeVerdict> nodes) {
+  CompileSummary::Narrowing summary{
+      .applied = true, .products = report.products, .half_products = report.half_products};
+  for (const auto& [reason, text] : kReasonTexts) {
+    CompileSummary::Narrowing::Kept kept{text, {}};
+    for (const auto& [name, why] : report.kept) {
+      if (why == reason) kept.nodes.push_back(name);
+    }
+    if (!kept.nodes.empty()) summary.kept.push_back(std::move(kept));
+  }
+
+  std::map<std::string_view, std::string_view> types;
+  for (const NodeVerdict& node : nodes) types.emplace(node.name, node.type);
+  NodeNames by_type;
+  for (const auto& [name, why] : report.kept) {
+    const std::optional<std::string> unnamed = TypeOfUnnamed(name);
+    if (!unnamed && FitsOnLine(name)) {
+      summary.keep_dtype.push_back(name);
+    } else if (unnamed || types.contains(name)) {
+      by_type.insert(fmt::format("{}{}", kTypePrefix, unnamed ? *unnamed : types.at(name)));
+    }
+  }
+  summary.keep_dtype.insert(summary.keep_dtype.end(), by_type.begin(), by_type.end());
+  return summary;
 }
 
 }  // namespace omlite::compiler

@@ -114,7 +114,8 @@ Status Executor::RunLeaf(size_t index, FloatMode& mode) {
                               contents_->profile,
                               {buffers_.data() + task.first_operand, task.operand_count},
                               &target_,
-                              options_};
+                              options_,
+                              task.traps_overflow};
   return run(&launch, nullptr);
 }
 

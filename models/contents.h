@@ -62,6 +62,7 @@ struct LoadedTask {
 
   size_t program = 0;
   int64_t blocks = 0;
+  bool traps_overflow = false;
 
   const aicpu::Kernel* kernel = nullptr;
   size_t input_count = 0;  ///< The other operands are outputs.

@@ -83,6 +83,7 @@ class TaskReader {
     task.kind = LoadedTask::Kind::kCore;
     task.program = source.program();
     task.blocks = source.blocks();
+    task.traps_overflow = source.traps_overflow();
     task.operand_count = source.slots()->size();
     if (task.program >= contents_.programs.size())
       return Errorf(Code::kDamagedFile, "there is no program %zu", task.program);

@@ -43,6 +43,7 @@ struct TaskUnpacker {
                         Range(task.else_begin, task.end)};
     if (task.kind == LoadedTask::Kind::kCore) {
       CoreTask core{program_numbers[task.program], task.blocks};
+      core.traps_overflow = task.traps_overflow;
       for (const LoadedOperand& slot : operands) core.slots.push_back(slot.buffer);
       return core;
     }

@@ -129,7 +129,7 @@ class DescriptionWriter {
     std::transform(task.slots.begin(), task.slots.end(), slots.begin(), Convert);
     const auto list = builder_.CreateVectorOfStructs(slots);
     return {schema::Work::CoreTask,
-            schema::CreateCoreTask(builder_, task.program, task.blocks, list).Union()};
+            schema::CreateCoreTask(builder_, task.program, task.blocks, list, task.traps_overflow).Union()};
   }
 
   Work AddWork(const CpuTask& task) {

@@ -26,6 +26,7 @@ struct CoreTask {
   uint32_t program = 0;  ///< From ProgramPool::Add.
   int64_t blocks = 1;
   std::vector<Buffer> slots;
+  bool traps_overflow = false;  ///< Converting a finite f32 to an infinite f16 fails the run.
 };
 
 /// A dense, row-major tensor; `buffer.bytes` is `type.bytes()`.

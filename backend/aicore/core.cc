@@ -5,6 +5,7 @@
 
 #include "omlite/backend/aicore/plain/elements.h"
 #include "omlite/backend/aicore/plain/plain.h"
+#include "omlite/backend/aicore/rounding_check.h"
 #include "omlite/backend/aicore/shapes.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/interrupt.h"
@@ -233,9 +234,12 @@ class ScalarUnit {
       return Ok();
     work_until_poll_ -= operands.tiles[0].rows * operands.tiles[0].cols;
     if (plain::Executes(instruction.opcode, operands, *launch_.target)) [[unlikely]] {
-      return plain::Execute(instruction.opcode, operands, *launch_.target);
+      OMLITE_TRY(plain::Execute(instruction.opcode, operands, *launch_.target));
+    } else {
+      launch_.target->functions[static_cast<size_t>(instruction.opcode)](operands);
     }
-    launch_.target->functions[static_cast<size_t>(instruction.opcode)](operands);
+    if (launch_.traps_overflow && RoundsToHalf(instruction.opcode, operands))
+      return CheckRounding(operands.tiles[0], operands.tiles[1]);
     return Ok();
   }
 

@@ -47,7 +47,8 @@ struct Launch {
   std::span<const GlobalBuffer> buffers;
   /// Null skips the tile instructions' work and reads 0 for scalar loads, so no memory is touched.
   const simd::Target* target = nullptr;
-  RunOptions run_options;  ///< They can end a block between two instructions.
+  RunOptions run_options;       ///< They can end a block between two instructions.
+  bool traps_overflow = false;  ///< A block fails when it converts a finite f32 to an infinite f16.
 };
 
 /// Elements from the first to the last of a tile that has any. Sizes and strides are below 2^31, so this
@@ -65,7 +66,7 @@ int64_t LocalBytes(const isa::Program& program);
 /// Runs one block in `local`, LocalBytes() bytes aligned to kAlignment. Blocks of a task may run at once,
 /// each with its own `local`. Allocates nothing, uses under 96 KB of stack, and touches no other memory
 /// whatever the program is: it fails with kIllegalProgram for an operand out of bounds and kOutOfRange for a
-/// bad index. The caller sets the floating-point mode.
+/// bad index or a trapped overflow. The caller sets the floating-point mode.
 Status RunBlock(const Launch& launch, int64_t block, std::byte* local, Observer* observer = nullptr);
 
 }  // namespace omlite::aicore

@@ -16,7 +16,9 @@ namespace omlite {
 
 /// Which of a model's f32 operators store their operands and results in 16 bits. Arithmetic stays in f32.
 enum class PrecisionMode : uint8_t {
-  kDefault,   ///< kAll on a chip's profile, and kOrigin on `host`.
+  /// On a chip's profile, those for which the graph shows it to be safe; a run that overflows then fails.
+  /// On `host`, none.
+  kDefault,
   kOrigin,    ///< None.
   kProducts,  ///< The factors of convolutions and matrix products.
   kMixed,     ///< Those, and what follows them up to an operator that is sensitive to range or rounding.

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/dataflow.h"
 #include "omlite/graph/elements.h"
+#include "omlite/graph/precision/node_kinds.h"
 #include "omlite/graph/products.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/reduce.h"
-#include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/pool.h"
-#include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/concat.h"
-#include "omlite/ops/tensor/gather.h"
 
 namespace omlite::precision {
 namespace {
@@ -28,78 +28,128 @@ enum class Risk : uint8_t {
   kOverflow,  ///< It comes from a mask value or from integer sums. That ends where its range is bounded.
 };
 
-bool Applies(const Node& node, std::initializer_list<Function> functions) {
-  const auto* call = node.op.As<ops::Elementwise>();
-  return call != nullptr && std::ranges::count(functions, call->function) > 0;
+/// As an epilogue the Cast rounds nothing, whichever passes run later.
+ops::Op GivingSums(const ops::Op& product) {
+  return WithEpilogue(product, {1, {{Function::kCast, {0}, DataType::kF32}}});
 }
 
-bool Normalizes(const Node& node) {
-  return node.op.As<ops::Softmax>() != nullptr || node.op.As<ops::LayerNorm>() != nullptr;
-}
-
-bool BoundsItsResult(const Node& node) {
-  using enum Function;
-  return Normalizes(node) || Applies(node, {kSigmoid, kTanh, kErf, kSin, kCos, kSign, kLog});
-}
-
-bool IsSensitive(const Node& node) {
-  using enum Function;
-  return Normalizes(node) || node.op.As<ops::Reduce>() != nullptr ||
-         Applies(node, {kExp, kExpm1, kLog, kPow, kDiv, kReciprocal, kSqrt, kSoftplus}) ||
-         (Applies(node, {kMul}) && node.inputs[0] == node.inputs[1]);
-}
-
-/// Other operators, those of plug-ins among them, are only known to work in the model's own types.
-bool HasHalfForm(const Node& node) {
-  const ops::Op& op = node.op;
-  if (op.As<ops::Elementwise>() != nullptr)
-    return !Applies(node, {Function::kQuantize, Function::kDequantize});
-  return (EpilogueOf(op) != nullptr && !IsFused(op)) || Normalizes(node) || op.As<ops::Pool>() != nullptr ||
-         op.As<ops::Reduce>() != nullptr || op.As<ops::Gather>() != nullptr ||
-         op.As<ops::Concat>() != nullptr;
+/// For each part of a factor that a product keeps apart: 1, or what brings its largest element up to 1/16.
+Value AddLiftingDivisor(Rebuilder& built, const Node& product, size_t side, Value factor) {
+  constexpr float kLeastSize = 0x1p-4F;
+  const int64_t rank = built.graph().type(factor).rank();
+  const bool is_left = side == 0;
+  Ints axes = {rank - (is_left ? 1 : 2)};
+  if (product.op.As<ops::Conv>() != nullptr) {
+    axes.resize(rank - 1);
+    std::iota(axes.begin(), axes.end(), is_left ? 1 : 0);
+  }
+  const auto apply = [&](Function function, const Values& operands) {
+    return built.Add(ops::Elementwise{function}, operands, product.origins);
+  };
+  const auto number = [&](float value) { return built.Constant(Tensor::Scalar(value)); };
+  const Value size = built.Add(ops::Reduce{ops::Reduce::Kind::kMax, axes}, {apply(Function::kAbs, {factor})},
+                               product.origins);
+  const Value divisor =
+      apply(Function::kMul, {apply(Function::kMax, {size, number(0x1p-100F)}), number(1 / kLeastSize)});
+  return apply(Function::kWhere, {apply(Function::kLess, {size, number(kLeastSize)}), divisor, number(1)});
 }
 
 class Narrower {
  public:
-  Narrower(const Graph& source, const Narrowing& narrowing)
-      : source_(source), narrowing_(narrowing), built_(source), risks_(source.value_count()) {}
+  Narrower(const Graph& source, const Narrowing& narrowing, const Keeping& keeping, Tally& tally)
+      : source_(source),
+        narrowing_(narrowing),
+        keeping_(keeping),
+        tally_(tally),
+        built_(source),
+        risks_(source.value_count()) {}
 
   Result<Graph> Run() && {
-    for (const Node& node : source_.nodes()) OMLITE_TRY(Visit(node));
+    for (size_t at = 0; at < source_.nodes().size(); ++at) OMLITE_TRY(Visit(at));
     const Values outputs = AsInSource(OutputValues(source_), {});
     return std::move(built_).Finish(outputs);
   }
 
  private:
-  Status Visit(const Node& node) {
+  Status Visit(size_t at) {
+    const Node& node = source_.nodes()[at];
     const Risk risk = RiskOf(node);
     for (const Value output : node.outputs)
       risks_[IndexOf(output)] = IsF32(output) && !BoundsItsResult(node) ? risk : Risk::kNone;
 
-    if (TakesEitherType(node)) {
-      built_.Copy(node);
-    } else if (const auto inputs = risk == Risk::kNone && WantsHalf(node) ? HalfInputs(node) : std::nullopt) {
-      built_.Replace(node, node.op, *inputs);
-      if (narrowing_.mode == PrecisionMode::kProducts)
-        built_.Bind(node.outputs[0], As(node.outputs[0], DataType::kF32, node.origins));
-    } else {
-      std::vector<Graph> bodies;
-      for (const Graph* body : ops::BodiesOf(node.op)) {
-        OMLITE_ASSIGN(bodies.emplace_back(),
-                      IsAmong(node, narrowing_.kept) ? *body : Narrow(*body, narrowing_));
-      }
-      built_.Replace(node, bodies.empty() ? node.op : ops::WithBodies(node.op, std::move(bodies)),
-                     AsInSource(node.inputs, node.origins));
+    Reason reason = keeping_.nodes[at];
+    if (risk != Risk::kNone && (reason == Reason::kNone || reason == Reason::kOther))
+      reason = Reason::kConstants;
+    if (Applies(node, {Function::kCast}) || IsView(source_, node)) {
+      // Before a view, the Cast can join the task that makes the value.
+      const bool rounds_first = reason == Reason::kNone && IsView(source_, node) && IsF32(node.inputs[0]) &&
+                                keeping_.values[IndexOf(node.inputs[0])].rounded;
+      built_.Replace(node, node.op,
+                     rounds_first ? Values{As(node.inputs[0], narrowing_.half, node.origins)}
+                                  : built_.Find(node.inputs));
+      return Ok();
     }
+    const auto inputs = reason == Reason::kNone && WantsHalf(node) ? HalfInputs(node) : std::nullopt;
+    if (inputs) {
+      AddHalf(node, *inputs);
+    } else {
+      OMLITE_TRY(AddWide(at));
+      if (reason == Reason::kNone) reason = Reason::kOther;
+    }
+    const auto is_f32 = [&](Value value) { return IsF32(value); };
+    if (!keeping_.bodies.contains(at) && std::ranges::any_of(node.inputs, is_f32))
+      tally_.AddNode(node, IsFloatProduct(source_, node), reason);
+    return Ok();
+  }
+
+  void AddHalf(const Node& node, const Values& inputs) {
+    const auto is_lifted = [&](Value factor) { return keeping_.values[IndexOf(factor)].lifted; };
+    if (IsFloatProduct(source_, node) && std::ranges::any_of(node.inputs, is_lifted))
+      return AddLiftedProduct(node, inputs);
+    const bool gives_sums = IsFloatProduct(source_, node) && (narrowing_.mode == PrecisionMode::kProducts ||
+                                                              keeping_.values[IndexOf(node.outputs[0])].wide);
+    built_.Replace(node, gives_sums ? GivingSums(node.op) : node.op, inputs);
+    if (!gives_sums) tally_.AddRounding(node.origins);
+  }
+
+  /// Each tiny row, column or sample of a factor is divided by its size, and the sums are multiplied by it.
+  void AddLiftedProduct(const Node& node, Values factors) {
+    Values divisors;
+    for (size_t side = 0; side < factors.size(); ++side) {
+      if (!keeping_.values[IndexOf(node.inputs[side])].lifted) continue;
+      const Value wide = As(node.inputs[side], DataType::kF32, node.origins);
+      divisors.push_back(AddLiftingDivisor(built_, node, side, wide));
+      const Value lifted =
+          built_.Add(ops::Elementwise{Function::kDiv}, {wide, divisors.back()}, node.origins);
+      // An overflow here is to name the node that made the number too.
+      const std::optional<NodeId> producer = source_.info(node.inputs[side]).producer;
+      std::vector<std::string> origins =
+          producer ? source_.node(*producer).origins : std::vector<std::string>();
+      origins.insert(origins.end(), node.origins.begin(), node.origins.end());
+      factors[side] = built_.Add(ops::Elementwise{Function::kCast, narrowing_.half}, {lifted}, origins);
+    }
+    tally_.AddRounding(node.origins);
+    Value sums = built_.Add(GivingSums(node.op), factors, node.origins);
+    if (divisors.size() > 1)
+      sums = built_.Add(ops::Elementwise{Function::kMul}, {sums, divisors[0]}, node.origins);
+    built_.Replace(node, ops::Elementwise{Function::kMul}, {sums, divisors.back()});
+  }
+
+  Status AddWide(size_t at) {
+    const Node& node = source_.nodes()[at];
+    std::vector<Graph> bodies;
+    if (const auto found = keeping_.bodies.find(at); found != keeping_.bodies.end()) {
+      for (const Graph* body : ops::BodiesOf(node.op)) {
+        const Keeping& keeping = found->second[bodies.size()];
+        OMLITE_ASSIGN(bodies.emplace_back(), Narrower(*body, narrowing_, keeping, tally_).Run());
+      }
+    }
+    built_.Replace(node, bodies.empty() ? node.op : ops::WithBodies(node.op, std::move(bodies)),
+                   AsInSource(node.inputs, node.origins));
     return Ok();
   }
 
   bool IsF32(Value value) const { return source_.type(value).dtype == DataType::kF32; }
-
-  bool TakesEitherType(const Node& node) const {
-    return Applies(node, {Function::kCast}) ||
-           (node.inputs.size() == 1 && node.op.View(Layout::Dense(source_.type(node.inputs[0]).shape)));
-  }
 
   Risk RiskOf(const Node& node) const {
     if (Applies(node, {Function::kDequantize}))
@@ -145,14 +195,15 @@ class Narrower {
 
   bool WantsHalf(const Node& node) {
     const auto is_f32 = [&](Value input) { return IsF32(input); };
-    if (!HasHalfForm(node) || IsAmong(node, narrowing_.kept) || std::ranges::none_of(node.inputs, is_f32))
-      return false;
+    if (!HasHalfForm(node) || std::ranges::none_of(node.inputs, is_f32)) return false;
     if (narrowing_.mode == PrecisionMode::kAll || EpilogueOf(node.op) != nullptr) return true;
     const auto is_wide = [&](Value input) {
-      return !source_.info(input).constant && built_.graph().type(built_.Find(input)).dtype == DataType::kF32;
+      return !source_.info(input).constant && !keeping_.values[IndexOf(input)].rounded &&
+             built_.graph().type(built_.Find(input)).dtype == DataType::kF32;
     };
-    return narrowing_.mode == PrecisionMode::kMixed && !IsSensitive(node) &&
-           std::ranges::none_of(node.inputs, is_wide);
+    const bool may = narrowing_.mode == PrecisionMode::kDefault ||
+                     (narrowing_.mode == PrecisionMode::kMixed && !IsSensitive(node));
+    return may && std::ranges::none_of(node.inputs, is_wide);
   }
 
   /// Nothing if the node would then fall back. Casts that are left unread go with the dead code.
@@ -185,19 +236,22 @@ class Narrower {
     if (info.type.dtype == dtype) return value;
     if (const auto found = converted_.find(value); found != converted_.end()) return found->second;
     if (info.constant) return converted_[value] = built_.Constant(CastTo(*info.constant, dtype));
-    if (!info.producer)
-      return converted_[value] = built_.Add(ops::Elementwise{Function::kCast, dtype}, {value}, reader);
-
-    const Node producer = built_.graph().node(*info.producer);
-    const bool widened = dtype == narrowing_.half && Applies(producer, {Function::kCast}) &&
-                         built_.graph().type(producer.inputs[0]).dtype == dtype;
-    if (widened) return producer.inputs[0];
-    return converted_[value] =
-               built_.Add(ops::Elementwise{Function::kCast, dtype}, {value}, producer.origins);
+    std::vector<std::string> origins = reader;
+    if (info.producer) {
+      const Node& producer = built_.graph().node(*info.producer);
+      const bool widened = dtype == narrowing_.half && Applies(producer, {Function::kCast}) &&
+                           built_.graph().type(producer.inputs[0]).dtype == dtype;
+      if (widened) return producer.inputs[0];
+      if (!producer.origins.empty()) origins = producer.origins;
+    }
+    if (dtype == narrowing_.half) tally_.AddRounding(origins);
+    return converted_[value] = built_.Add(ops::Elementwise{Function::kCast, dtype}, {value}, origins);
   }
 
   const Graph& source_;
   const Narrowing& narrowing_;
+  const Keeping& keeping_;
+  Tally& tally_;
   Rebuilder built_;
   std::vector<Risk> risks_;           ///< By value of the source.
   std::map<Value, Value> converted_;  ///< From f32 to 16 bits, or back.
@@ -217,8 +271,13 @@ Value Converted(Rebuilder& built, Value value, DataType dtype) {
 
 }  // namespace
 
-Result<Graph> Narrow(const Graph& graph, const Narrowing& narrowing) {
-  return Narrower(graph, narrowing).Run();
+Result<Graph> Narrow(const Graph& graph, const Narrowing& narrowing, NarrowingReport& report) {
+  Keeping keeping = KeepInteriors(graph, narrowing.kept);
+  if (narrowing.mode == PrecisionMode::kDefault) KeepUnsafe(graph, keeping);
+  Tally tally;
+  Result<Graph> narrowed = Narrower(graph, narrowing, keeping, tally).Run();
+  report = std::move(tally).Finish();
+  return narrowed;
 }
 
 Result<Graph> WithPortTypes(const Graph& graph, const std::vector<DataType>& inputs,

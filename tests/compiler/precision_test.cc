@@ -71,9 +71,11 @@ TEST_CASE("reduced floats halve the weights, and keep the ports' types") {
   }
 }
 
-TEST_CASE("chips default to f16, and host to the model's types") {
+TEST_CASE("chips default to f16 after the first product, and host to the model's types") {
   CHECK(!Trial(kDenseLayers, "host", {}).Shows("f16"));
-  CHECK(Trial(kDenseLayers, "a2a3", {}).Shows("f16"));
+  const Trial chip(kDenseLayers, "a2a3", {});
+  CHECK(chip.Shows("f32[72,128]"));
+  CHECK(chip.Shows("f16[128,64]"));
 }
 
 TEST_CASE("constants that f16 cannot hold keep their formulas in f32") {

@@ -128,9 +128,10 @@ TEST_CASE("omlite compare names a planted fp16 overflow, and the line that it su
     y = MatMul(small, mix)
   })");
   folder.Put("x.npy", F32({2, 2}, {1, 2, 3, 4}));
-  for (const std::string flag : {"--precision_mode=force_fp16", "--soc_version=a2a3"}) {
+  const std::string fp16 = "--precision_mode=force_fp16";
+  for (const std::string flag : {"--soc_version=host", "--soc_version=a2a3"}) {
     CAPTURE(flag);
-    folder.MustRun({"atc-lite", "m.onnx", flag});
+    folder.MustRun({"atc-lite", "m.onnx", flag, fp16});
     const Scratch::Outcome broken = folder.Run(folder.Compare());
     CHECK(broken.status == 1);
     CheckHas(broken.out, "The first tensor that diverges is 'huge'");
@@ -140,11 +141,39 @@ TEST_CASE("omlite compare names a planted fp16 overflow, and the line that it su
     REQUIRE(start != std::string::npos);
     const std::string line = broken.out.substr(start, broken.out.find('\n', start) - start);
     folder.Write("keep_dtype.cfg", "");
-    CHECK(folder.Run({"atc-lite", "m.onnx", flag, "--keep_dtype=keep_dtype.cfg"}, line + ";").status == 0);
+    CHECK(folder.Run({"atc-lite", "m.onnx", flag, fp16, "--keep_dtype=keep_dtype.cfg"}, line + ";").status ==
+          0);
     const std::string mended = folder.MustRun(folder.Compare());
     CheckHas(mended, "No tensor diverges");
     CheckHas(mended, "f16");
   }
+}
+
+TEST_CASE("a chip's default says what it kept, fails on overflow, and its advice can be followed") {
+  const CompareFolder folder(R"(g (float[2,2] x) => (float[2,2] y) {
+    mix = Constant<value = float[2,2] {1, 2, 3, 4}>()
+    raw = MatMul(x, mix)
+    y = Gemm(raw, mix, mix)
+  })");
+  folder.Put("x.npy", F32({2, 2}, {250000, 2, 3, 4}));
+  const std::vector<std::string> run = {"omlite", "run", "m.om", "--input", "x.npy", "--output", "out"};
+  const std::string summary =
+      folder.MustRun({"atc-lite", "m.onnx", "--soc_version=Ascend310B4", "--write_keep_dtype=keep.cfg"});
+  CheckHas(summary, "1 of 2 products");
+  CheckHas(summary, "inputs, through their first product: MatMul#1");
+  CheckHas(summary, "--precision_mode_v2=cube_fp16in_fp32out --keep_dtype=FILE");
+  CheckHas(folder.Read("keep.cfg"), "OpType::MatMul\n");
+  folder.CheckRefuses(run, 1, "node 'MatMul#1'): FP16_OVERFLOW");
+  const std::string compared = folder.Run(folder.Compare()).out;
+  CheckHas(compared, "The first tensor that diverges is 'raw'");
+  CheckHas(compared, "overflows fp16");
+
+  folder.MustRun({"atc-lite", "m.onnx", "--soc_version=Ascend310B4", "--keep_dtype=keep.cfg"});
+  folder.MustRun(run);
+  CheckHas(folder.MustRun({"atc-lite", "m.onnx", "--soc_version=Ascend310B4", "--print_graph",
+                           "--precision_mode_v2=cube_fp16in_fp32out", "--keep_dtype=keep.cfg"}),
+           "f16[2,2]");
+  folder.CheckRefuses({"atc-lite", "m.onnx", "--write_keep_dtype=none.cfg"}, 1, "a chip's default precision");
 }
 
 TEST_CASE("omlite compare repeats the conversion's pinned inputs, cuts, state and AIPP") {

@@ -63,7 +63,7 @@ class CompareCommand : public Command {
 
   Status Run() override {
     OMLITE_ASSIGN(const Model model, Model::Open(flags_.model_path()));
-    Recorder recorder(model);
+    Recorder recorder(model, /*runs_past_overflow=*/true);
     OMLITE_ASSIGN(Session session, recorder.CreateSession(flags_.session_options()));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
     OMLITE_ASSIGN(const auto paths, AssignFiles("output", session.outputs(), expected_files_));

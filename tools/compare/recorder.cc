@@ -63,7 +63,10 @@ Status Recorder::Run(Session& session, const RunOptions& options) {
 // A monitor does not see a branch or loop end, so results are copied just before the next task.
 Status Recorder::OnTask(const engine::DueTask& due) {
   RecordBefore(due.index);
-  return due.Execute();
+  if (due.launch == nullptr) return due.Execute();
+  aicore::Launch launch = *due.launch;
+  launch.traps_overflow = launch.traps_overflow && !runs_past_overflow_;
+  return engine::DueTask{due.index, due.task, &launch, nullptr, due.workers}.Execute();
 }
 
 void Recorder::RecordBefore(size_t task) {

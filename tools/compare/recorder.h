@@ -22,8 +22,9 @@ class Recorder final : private engine::TaskMonitor {
     Tensor Restored() const;
   };
 
-  /// Borrows `model`.
-  explicit Recorder(const Model& model) : model_(model) {}
+  /// Borrows `model`. With `runs_past_overflow`, an f16 overflow that would fail a run is recorded instead.
+  explicit Recorder(const Model& model, bool runs_past_overflow = false)
+      : model_(model), runs_past_overflow_(runs_past_overflow) {}
 
   /// A session to record, which must not outlive this object or bind any output. Call it once.
   Result<Session> CreateSession(SessionOptions options);
@@ -37,6 +38,7 @@ class Recorder final : private engine::TaskMonitor {
   void RecordBefore(size_t task);
 
   const Model& model_;
+  bool runs_past_overflow_;
   om::Pages arena_;
   const om::LoadedPlan* plan_ = nullptr;
   std::vector<Record> records_;

@@ -36,6 +36,8 @@ class ConvertCommand : public Command {
     options.insert(
         options.end(),
         {{"--list_passes", &list_passes_, "", "List the passes and stop"},
+         {"--write_keep_dtype", &kept_path_, "FILE",
+          "Lists what a chip's default precision keeps in f32, for --keep_dtype"},
          {"--print_graph", &print_graph_, "", "Print the optimized graph as text"},
          {.name = "--mode",
           .target = &mode_,
@@ -75,6 +77,8 @@ class ConvertCommand : public Command {
     } else if (model_path_.empty() && !list_passes_) {
       return wrong("name the ONNX file to convert");
     }
+    if (!kept_path_.empty() && (mode_ != "0" || !operator_list_.empty()))
+      return wrong("--write_keep_dtype is for converting a model");
     return flags_.Prepare();
   }
 
@@ -144,6 +148,7 @@ class ConvertCommand : public Command {
     const std::string path = OutputPath();
     OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
     if (print_graph_) Print("{}\n", Escape(compiled.summary().graph_text, "\n"));
+    if (!kept_path_.empty()) OMLITE_TRY(WriteKeptNodes(compiled.summary(), kept_path_));
     PrintSummary(compiled.summary());
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
     return Ok();
@@ -159,6 +164,7 @@ class ConvertCommand : public Command {
   std::string stem_;
   std::string mode_ = "0";
   std::string report_path_;
+  std::string kept_path_;
   bool list_passes_ = false;
   bool print_graph_ = false;
 };

@@ -76,7 +76,7 @@ std::vector<Option> PrecisionFlags::Options() {
   return {
       {"--precision_mode", &mode_, "MODE",
        "force_fp16, allow_mix_precision[_bf16], cube_fp16in_fp32out, must_keep_origin_dtype... (default: "
-       "force_fp16 on chips, the model's types on host)"},
+       "on chips fp16 where it is safe, the model's types on host)"},
       {"--precision_mode_v2", &mode_v2_, "MODE",
        "fp16, mixed_float16, mixed_bfloat16, cube_fp16in_fp32out or origin"},
       {"--keep_dtype", &keep_dtype_, "FILE",

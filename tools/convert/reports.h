@@ -6,6 +6,8 @@
 namespace omlite::tools {
 
 void PrintSummary(const CompileSummary& summary);
+/// The nodes that a chip's default precision kept in f32, as a --keep_dtype file. Fails for other modes.
+Status WriteKeptNodes(const CompileSummary& summary, const std::string& path);
 
 /// Every node that does not convert or falls back, then the counts.
 void PrintPortingReport(const PortingReport& report);

@@ -2,6 +2,7 @@
 
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/convert/reports.h"
+#include "omlite/tools/files/file.h"
 
 namespace omlite::tools {
 namespace {
@@ -38,6 +39,18 @@ void AddFallbackRows(const CompileSummary& summary, SummaryRows& rows) {
   }
 }
 
+void AddPrecisionRows(const CompileSummary::Narrowing& narrowing, SummaryRows& rows) {
+  if (!narrowing.applied) return;
+  rows.push_back({"precision", fmt::format("fp16 where it is safe: {} of {}; a run that overflows fails",
+                                           narrowing.half_products, Plural(narrowing.products, "product"))});
+  for (const auto& [reason, nodes] : narrowing.kept)
+    rows.push_back({"kept in f32", fmt::format("{}: {}", reason, JoinSome(nodes, 2))});
+  if (narrowing.kept.empty()) return;
+  rows.push_back({"on a board",
+                  "write the list with --write_keep_dtype=FILE, and give atc "
+                  "--precision_mode_v2=cube_fp16in_fp32out --keep_dtype=FILE"});
+}
+
 }  // namespace
 
 void PrintSummary(const CompileSummary& summary) {
@@ -46,6 +59,7 @@ void PrintSummary(const CompileSummary& summary) {
   AddPortRows("input", summary.inputs, rows);
   AddPortRows("output", summary.outputs, rows);
   AddPortRows("state", summary.states, rows);
+  AddPrecisionRows(summary.narrowing, rows);
   rows.push_back({"fusions", ListFusions(summary)});
   rows.push_back({"tasks", FormatTasks(summary.core_tasks, std::ssize(summary.fallbacks), summary.core_macs,
                                        summary.macs)});
@@ -55,6 +69,18 @@ void PrintSummary(const CompileSummary& summary) {
   rows.push_back(
       {"file", FormatBytes(summary.file_bytes) + ", of which weights " + FormatBytes(summary.weight_bytes)});
   PrintTable(rows);
+}
+
+Status WriteKeptNodes(const CompileSummary& summary, const std::string& path) {
+  if (!summary.narrowing.applied) {
+    return {
+        Code::kInvalidArgument,
+        "--write_keep_dtype lists what a chip's default precision keeps; give a chip as --soc_version, and "
+        "no precision mode"};
+  }
+  std::string text;
+  for (const std::string& line : summary.narrowing.keep_dtype) text += line + "\n";
+  return WriteFile(path, text);
 }
 
 }  // namespace omlite::tools
