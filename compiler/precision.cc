@@ -199,10 +199,9 @@ Result<Graph> OptimizeAtPrecision(Graph graph, std::span<const NodeVerdict> node
 }
 
 void TrapOverflows(const precision::NarrowingReport& report, std::vector<om::Task>& tasks) {
-  const auto rounds = [&](const std::string& name) { return report.rounding.contains(name); };
   ForEachLeafTask(tasks, [&](om::Task& task) {
     if (auto* core = std::get_if<om::CoreTask>(&task.work))
-      core->traps_overflow = task.nodes.empty() ? rounds("") : std::ranges::any_of(task.nodes, rounds);
+      core->traps_overflow = report.MayOverflow(task.nodes);
   });
 }
 

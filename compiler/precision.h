@@ -22,7 +22,7 @@ Result<Graph> OptimizeAtPrecision(Graph graph, std::span<const NodeVerdict> node
                                   const CompileOptions& options, passes::OptimizeOptions optimizing,
                                   std::optional<precision::NarrowingReport>& by_default);
 
-/// Makes the tasks that round what the report names fail when they overflow.
+/// Makes the tasks that were narrowed fail when they overflow.
 void TrapOverflows(const precision::NarrowingReport& report, std::vector<om::Task>& tasks);
 
 CompileSummary::Narrowing DescribeNarrowing(const precision::NarrowingReport& report,

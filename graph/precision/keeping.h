@@ -29,7 +29,7 @@ struct Keeping {
   struct OfValue {
     bool wide = false;     ///< It is not to be rounded as it is made. A product then gives its f32 sums.
     bool rounded = false;  ///< A narrow product reads it, so it has to fit 16 bits in any case.
-    /// No bias or norm has set its size since the inputs. It is scaled up for a narrow product if it is tiny.
+    /// No bias or norm has set its size, so it is scaled up for a narrow product if it is tiny.
     bool lifted = false;
     bool normalized = false;  ///< It is a quotient by a norm's statistic.
   };

@@ -77,6 +77,9 @@ class Narrower {
     for (const Value output : node.outputs)
       risks_[IndexOf(output)] = IsF32(output) && !BoundsItsResult(node) ? risk : Risk::kNone;
 
+    if (!node.outputs.empty() && source_.type(node.outputs[0]).dtype == narrowing_.half)
+      tally_.AddOwnHalf(node);
+
     Reason reason = keeping_.nodes[at];
     if (risk != Risk::kNone && (reason == Reason::kNone || reason == Reason::kOther))
       reason = Reason::kConstants;

@@ -33,7 +33,7 @@ constexpr float kDrowning = 0x1p-7F;
 struct Source {
   Reason unscaled = Reason::kNone;  ///< Why it may be of any size, or need every digit.
   bool follows_product = false;
-  bool proportional = false;  ///< Tiny inputs make it tiny.
+  bool proportional = false;  ///< It may be tiny throughout: tiny inputs make it so, or it is an exponential.
   bool is_mask = false;       ///< It was chosen by a condition among constants, as a one-hot row is.
 };
 
@@ -60,9 +60,11 @@ bool IsSelector(const Tensor& factor) {
 
 class Safety {
  public:
-  Safety(const Graph& graph, Keeping& keeping)
+  /// A `rough` analysis follows each loop for one trip only.
+  Safety(const Graph& graph, Keeping& keeping, bool rough = false)
       : graph_(graph),
         keeping_(keeping),
+        rough_(rough),
         sources_(graph.value_count()),
         needs_(graph.value_count()),
         reaches_product_(graph.value_count()),
@@ -146,8 +148,9 @@ class Safety {
 
   bool IsProportional(const Node& node) const {
     using enum Function;
-    if (Normalizes(node) || Applies(node, {kExp, kLog, kSigmoid, kSoftplus, kCos, kSign}) ||
-        node.outputs.empty() || keeping_.values[IndexOf(node.outputs[0])].normalized)
+    if (Applies(node, {kExp})) return true;
+    if (Normalizes(node) || Applies(node, {kLog, kSigmoid, kSoftplus, kCos, kSign}) || node.outputs.empty() ||
+        keeping_.values[IndexOf(node.outputs[0])].normalized)
       return false;
     const auto is_proportional = [&](Value input) {
       return IsFloat(dtype(input)) && source(input).proportional && !IsAbsorbed(node, input);
@@ -300,8 +303,14 @@ class Safety {
     std::vector<Need> of_outputs;
     for (const Value output : node.outputs) of_outputs.push_back(needs_[IndexOf(output)]);
     const std::vector<const Graph*> bodies = ops::BodiesOf(node.op);
+    if (node.op.As<ops::While>() != nullptr && !rough_) {
+      // What one trip gives, the next one reads.
+      Keeping trial = keeping_.bodies[at][0];
+      const std::vector<Need> of_carried = Safety(*bodies[0], trial, true).Keep(of_outputs);
+      for (size_t i = 0; i < of_outputs.size(); ++i) of_outputs[i] = std::max(of_outputs[i], of_carried[i]);
+    }
     for (size_t i = 0; i < bodies.size(); ++i) {
-      const std::vector<Need> of_inputs = Safety(*bodies[i], keeping_.bodies[at][i]).Keep(of_outputs);
+      const std::vector<Need> of_inputs = Safety(*bodies[i], keeping_.bodies[at][i], rough_).Keep(of_outputs);
       // An If has its condition in front.
       const size_t first = node.inputs.size() - of_inputs.size();
       for (size_t input = 0; input < of_inputs.size(); ++input)
@@ -311,6 +320,7 @@ class Safety {
 
   const Graph& graph_;
   Keeping& keeping_;
+  bool rough_;
   // By value.
   std::vector<Source> sources_;
   std::vector<Need> needs_;

@@ -12,6 +12,7 @@
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/literals.h"
+#include "omlite/tests/support/random_graph.h"
 
 namespace omlite::test {
 namespace {
@@ -110,6 +111,12 @@ TEST_CASE("by default tiny values that no bias has drowned survive narrow produc
   }
 }
 
+TEST_CASE("by default a softmax whose division comes after the product keeps its tiny weights") {
+  CheckByDefault(
+      kFirstLayer + "e = Exp(Sub(h, 25)) return Div(MatMul(e, f32[16,8]{...}), Reduce(e, axes=[1]))", 1, 2e-3,
+      1);
+}
+
 TEST_CASE("by default extreme constants keep the next product in f32") {
   for (const char* result : {"MatMul(Mul(h, 1e-8), f32[16,8]{...})", "MatMul(Add(h, 1e5), f32[16,8]{...})",
                              "MatMul(MatMul(h, Mul(f32[16,16]{...}, 1e-7)), f32[16,8]{...})",
@@ -191,6 +198,19 @@ TEST_CASE("by default what a branch does with a value counts") {
   CheckByDefault(graph, InputsFor(graph), 1e-3, 0);
 }
 
+TEST_CASE("by default what a loop's next trip does with a value counts") {
+  const Graph graph = GraphFrom(R"(x: f32[4,16]
+    again, trips, angles, y = While(bool[]{1}, 0, x, x, body={
+      going: bool[]
+      n: f32[]
+      a: f32[4,16]
+      last: f32[4,16]
+      return Less(n, 1), Add(n, 1), MatMul(Tanh(last), f32[16,16]{...}), Sin(Mul(a, 20))
+    })
+    return y)");
+  CheckByDefault(graph, InputsFor(graph), 1e-3, 0);
+}
+
 /// `grown` is about 16,000 times a row's sum, and a saturating step lies between it and the output.
 const std::string kGrowing = R"(x: f32[256,2]
   first = Add(MatMul(x, f32[2,100]{2}), f32[100]{0.5})
@@ -244,6 +264,22 @@ TEST_CASE("a model's own Cast to f16 may overflow") {
   const Graph graph =
       WithNamedNodes(kFirstLayer + "return Cast(Mul(x, 1e9), to=f16), MatMul(h, f32[16,8]{...})");
   CHECK(std::isinf(NumbersOf(Runner(graph, {.soc_version = "a2a3"}).Run(InputsFor(graph))[0])[0]));
+}
+
+TEST_CASE("by default random graphs keep their results") {
+  int64_t half_products = 0;
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    CAPTURE(seed);
+    const auto [graph, inputs] = MakeRandomCase(seed);
+    CompileOptions options{.soc_version = kTwoChips[seed % 2]};
+    options.keep_graph_text = true;
+    Runner runner(graph, options);
+    CAPTURE(runner.summary().graph_text);
+    const int64_t narrow = runner.summary().narrowing.half_products;
+    half_products += narrow;
+    CheckTensors(runner.Run(inputs), Must(Evaluate(graph, inputs)), narrow == 0 ? 1e-3 : 1e-2);
+  }
+  CHECK(half_products > 10);
 }
 
 TEST_CASE("the summary lists what was kept, as a --keep_dtype file that keeps it") {
