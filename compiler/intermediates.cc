@@ -1,6 +1,9 @@
 #include "omlite/compiler/intermediates.h"
 
+#include <algorithm>
 #include <unordered_set>
+
+#include "omlite/ops/tensor/views.h"
 
 namespace omlite::compiler {
 namespace {
@@ -15,12 +18,15 @@ int64_t CountSteps(const schedule::Task& task) {
 
 /// A layout that lists the source tensor's elements in row-major order, if strides can.
 std::optional<Layout> InSourceOrder(Layout layout, const passes::SourceView& source) {
-  bool only_reshapes_remain = false;
-  for (const ops::Op& view : source.views) {
-    std::optional<Layout> next = view.View(layout);
-    only_reshapes_remain = only_reshapes_remain || !next;
-    if (only_reshapes_remain && view.name() != "Reshape") return std::nullopt;
-    if (!only_reshapes_remain) layout = *std::move(next);
+  for (auto view = source.views.begin(); view != source.views.end(); ++view) {
+    std::optional<Layout> next = view->View(layout);
+    if (!next) {
+      // The later views expect the shape that this one would have given. Reshapes keep the order anyway.
+      const auto reshapes = [](const ops::Op& op) { return op.As<ops::Reshape>() != nullptr; };
+      if (!std::all_of(view, source.views.end(), reshapes)) return std::nullopt;
+      break;
+    }
+    layout = *std::move(next);
   }
   return Product(layout.shape) == source.type.count() ? std::optional(layout) : std::nullopt;
 }
