@@ -108,6 +108,22 @@ std::optional<Ints> Context::MovedInts(std::string_view name, int64_t since, siz
   return has_input(index) ? std::optional(ToInts(input(index), fmt::format("'{}'", name))) : std::nullopt;
 }
 
+Values Context::RunInF32(Values (*handler)(Context&)) {
+  const auto is_half = [](DataType type) { return type == DataType::kF16 || type == DataType::kBf16; };
+  const DataType stored = dtype(input(0));
+  const Values given = use_.inputs;
+  for (Value& value : use_.inputs) {
+    if (workspace().IsStatic(value) && is_half(dtype(value))) value = Cast(value, DataType::kF32);
+  }
+  Values results = handler(*this);
+  use_.inputs = given;
+  for (Value& result : results) {
+    if (is_half(stored) && result != kOmitted && dtype(result) == DataType::kF32)
+      result = Cast(result, stored);
+  }
+  return results;
+}
+
 void Context::CheckAllRead() const {
   for (size_t i = 0; i < read_.size(); ++i) {
     const std::string& name = use_.attributes[i].name;

@@ -24,6 +24,7 @@ class Context : public Builder {
     Values inputs;
     std::vector<bool> wanted;  ///< For each output, whether anything reads it.
     std::vector<OnnxAttribute> attributes;
+    size_t named_outputs = 0;
   };
 
   Context(Workspace& workspace, Scope& scope, Use use);
@@ -43,6 +44,8 @@ class Context : public Builder {
   void ReplaceInput(size_t index, Value value) { use_.inputs[index] = value; }
 
   size_t output_count() const { return use_.wanted.size(); }
+  /// How many of them the node does not omit, whether or not anything reads them.
+  size_t named_outputs() const { return use_.named_outputs; }
   bool wants_output(size_t index) const { return index < output_count() && use_.wanted[index]; }
 
   bool Has(std::string_view name) const;
@@ -66,6 +69,10 @@ class Context : public Builder {
 
   /// Integers that were the attribute `name` before opset `since`, and the input `index` from then on.
   std::optional<Ints> MovedInts(std::string_view name, int64_t since, size_t index);
+
+  /// Runs `handler` with every f16 and bf16 input as f32, and rounds its f32 results, once, to the type of
+  /// input 0.
+  Values RunInF32(Values (*handler)(Context&));
 
   /// Refuses if the handler passed over an attribute or an input.
   void CheckAllRead() const;

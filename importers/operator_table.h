@@ -12,6 +12,14 @@ namespace omlite::importer {
 /// those that are not wanted.
 using Handler = Values (*)(Context& c);
 
+/// For a handler that takes more than one step of arithmetic: 16-bit floats are only how its inputs and
+/// outputs are stored. One step needs no such care, since every kernel computes in f32 or wider, and neither
+/// does the bias of a product, whose weights should stay small.
+template <Handler kHandler>
+Values InF32(Context& c) {
+  return c.RunInF32(kHandler);
+}
+
 /// An operator of ONNX's default domain, from opset `since` to the newest.
 struct Row {
   std::string_view type;

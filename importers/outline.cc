@@ -6,6 +6,7 @@
 
 #include "omlite/base/limits.h"
 #include "omlite/importers/budget.h"
+#include "omlite/importers/newer_fields.h"
 #include "omlite/importers/refusal.h"
 
 namespace omlite::importer {
@@ -25,6 +26,7 @@ struct Holding {
 constexpr Holding kHoldings[] = {{Part::kModel, onnx::ModelProto::kGraphFieldNumber, Part::kGraph},
                                  {Part::kModel, onnx::ModelProto::kFunctionsFieldNumber, Part::kFunction},
                                  {Part::kFunction, onnx::FunctionProto::kNodeFieldNumber, Part::kNode},
+                                 {Part::kFunction, kFunctionDefaultsField, Part::kAttribute},
                                  {Part::kGraph, onnx::GraphProto::kNodeFieldNumber, Part::kNode},
                                  {Part::kNode, onnx::NodeProto::kAttributeFieldNumber, Part::kAttribute},
                                  {Part::kAttribute, onnx::AttributeProto::kGFieldNumber, Part::kGraph}};

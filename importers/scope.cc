@@ -175,6 +175,7 @@ Context::Use Scope::Prepare(const SourceNode& node, const NameSet& live) const {
   Context::Use use{.type = node.type, .attributes = node.attributes};
   for (const std::string& name : node.inputs) use.inputs.push_back(Find(name));
   for (const std::string& name : node.outputs) use.wanted.push_back(live.contains(name));
+  use.named_outputs = node.outputs.size() - std::ranges::count(node.outputs, "");
   for (const AttributeReference& reference : node.references) {
     Require(caller_attributes_ != nullptr, "an attribute refers to a caller, but the node is in no function");
     const auto given = std::ranges::find(*caller_attributes_, reference.target, &OnnxAttribute::name);

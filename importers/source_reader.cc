@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "omlite/importers/budget.h"
+#include "omlite/importers/newer_fields.h"
 #include "omlite/importers/outline.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/importers/source.h"
@@ -16,27 +17,6 @@ namespace {
 
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
-
-// Fields that ONNX 1.12's messages do not have yet.
-constexpr int kNodeOverloadField = 8;
-constexpr int kFunctionDefaultsField = 11;
-constexpr int kFunctionOverloadField = 13;
-
-std::vector<std::string> NewerFields(const google::protobuf::UnknownFieldSet& fields, int number) {
-  std::vector<std::string> values;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const google::protobuf::UnknownField& field = fields.field(i);
-    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.push_back(field.length_delimited());
-    }
-  }
-  return values;
-}
-
-std::string NewerString(const google::protobuf::UnknownFieldSet& fields, int number) {
-  const std::vector<std::string> values = NewerFields(fields, number);
-  return values.empty() ? "" : values.back();
-}
 
 std::string PlainDomain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
@@ -94,7 +74,7 @@ class SourceReader {
     if (!message.producer_version().empty()) model.producer += " " + message.producer_version();
     model.graph = ReadGraph(*message.mutable_graph());
     for (onnx::FunctionProto& function : *message.mutable_functions()) {
-      const std::string overload = NewerString(function.unknown_fields(), kFunctionOverloadField);
+      const std::string overload = NewerString(function, kFunctionOverloadField);
       model.functions[{PlainDomain(function.domain()), function.name(), overload}] =
           ReadFunction(function, model.opsets);
     }
@@ -176,7 +156,7 @@ class SourceReader {
     SourceNode node{.name = message.name(),
                     .domain = PlainDomain(message.domain()),
                     .type = message.op_type(),
-                    .overload = NewerString(message.unknown_fields(), kNodeOverloadField),
+                    .overload = NewerString(message, kNodeOverloadField),
                     .inputs = {message.input().begin(), message.input().end()},
                     .outputs = {message.output().begin(), message.output().end()}};
     const int64_t number = node_count_++;
@@ -225,7 +205,7 @@ class SourceReader {
     function.opsets.insert(model_opsets.begin(), model_opsets.end());
     for (const std::string& name : message.input()) function.body.inputs.push_back({.name = name});
     for (const std::string& name : message.output()) function.body.outputs.push_back({.name = name});
-    for (const std::string& bytes : NewerFields(message.unknown_fields(), kFunctionDefaultsField)) {
+    for (const std::string& bytes : NewerFields(message, kFunctionDefaultsField)) {
       onnx::AttributeProto attribute;
       Require(attribute.ParseFromString(bytes), "function {} has a damaged attribute", Quote(message.name()));
       std::string defect;

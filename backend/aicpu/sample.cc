@@ -78,7 +78,9 @@ class Blend {
       Add(axes.subspan(1), (outer * taps.size) + taps.pixels[i], weight * taps.weights[i]);
   }
 
+  /// A pixel with no weight is not read: it may be NaN or infinite.
   void AddPixel(int64_t pixel, double weight) {
+    if (weight == 0) return AddZeros();
     Run<double> values;
     Load(x_, ChannelsOf(pixel), values.data());
     AddTerms([&](int64_t i) { return weight * values[i]; });

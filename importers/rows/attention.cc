@@ -34,29 +34,49 @@ int64_t QueriesPerKey(int64_t query_heads, int64_t key_heads) {
   return query_heads / key_heads;
 }
 
-/// What the mask, causality and the keys' real lengths add to scores of this type, if anything.
-std::optional<Value> ScoreBias(Context& c, const TensorType& scores, int64_t past) {
+/// Which keys each query may see. Both parts have rank 4, and broadcast to the scores.
+struct KeyMask {
+  std::optional<Value> bias;  ///< What a mask of numbers adds to the scores.
+  std::optional<Value> kept;  ///< False where a mask of bools, causality or a sample's length hides the key.
+};
+
+KeyMask ReadKeyMask(Context& c, const TensorType& scores, int64_t past) {
+  const int64_t queries = scores.shape[2];
   const int64_t keys = scores.shape[3];
-  std::optional<Value> bias;
-  const auto keep_only = [&](Value kept) {
-    bias = c.Where(kept, bias ? *bias : c.Scalar(scores.dtype, 0), kMasked);
+  const auto lined_up = [&](Value x) {
+    Shape shape = c.shape(x);
+    Require(BroadcastShapes(shape, scores.shape) == scores.shape,
+            "the mask {} does not broadcast to the scores {}", ToString(shape), ToString(scores.shape));
+    shape.insert(shape.begin(), 4 - shape.size(), 1);
+    return c.Reshape(x, shape);
   };
-  if (const auto mask = c.optional_input(3)) {
-    const int64_t missing = std::max<int64_t>(keys - c.dim(*mask, -1), 0);
-    if (c.dtype(*mask) == DataType::kBool) {
-      keep_only(c.Pad(*mask, -1, 0, missing));
+  KeyMask mask;
+  const auto keep_only = [&](Value kept) {
+    mask.kept = mask.kept ? c.And(*mask.kept, lined_up(kept)) : lined_up(kept);
+  };
+  if (const auto given = c.optional_input(3)) {
+    const int64_t missing = std::max<int64_t>(keys - c.dim(*given, -1), 0);
+    if (c.dtype(*given) == DataType::kBool) {
+      keep_only(c.Pad(*given, -1, 0, missing));
     } else {
-      bias = c.Pad(c.Cast(*mask, scores.dtype), -1, 0, missing, kMasked);
+      mask.bias = lined_up(c.Pad(c.Cast(*given, scores.dtype), -1, 0, missing, kMasked));
     }
   }
-  if (c.Flag("is_causal")) keep_only(c.Less(c.Iota(keys), c.Add(c.Iota(scores.shape[2], 1), past + 1)));
-  if (c.has_input(6)) keep_only(c.Less(c.Iota(keys), c.Reshape(c.input(6), {scores.shape[0], 1, 1, 1})));
-  if (!bias) return bias;
-  Shape shape = c.shape(*bias);
-  Require(BroadcastShapes(shape, scores.shape) == scores.shape,
-          "the mask {} does not broadcast to the scores {}", ToString(shape), ToString(scores.shape));
-  shape.insert(shape.begin(), 4 - shape.size(), 1);
-  return c.Reshape(*bias, shape);
+  Value before_queries = c.Index(past);
+  if (c.has_input(6)) {
+    Require(!c.has_input(4), "nonpad_kv_seqlen cannot be given together with past_key");
+    const Value lengths = c.Reshape(c.input(6), {scores.shape[0], 1, 1, 1});
+    keep_only(c.Less(c.Iota(keys), lengths));
+    before_queries = c.Sub(lengths, queries);
+  }
+  if (c.Flag("is_causal"))
+    keep_only(c.Apply(Function::kLessOrEqual, {c.Iota(keys), c.Add(c.Iota(queries, 1), before_queries)}));
+  return mask;
+}
+
+/// Whether `bias` hides everything along `axes`, which stay with size 1.
+Value HidesAll(Builder& b, Value bias, const Ints& axes) {
+  return b.Equal(b.Reduce(ReduceKind::kMax, bias, axes), kMasked);
 }
 
 Values Attention(Context& c) {
@@ -84,12 +104,28 @@ Values Attention(Context& c) {
   stages.push_back(cap > 0 ? c.Mul(c.Apply(Function::kTanh, {c.Div(stages.back(), cap)}), cap)
                            : stages.back());
   const DataType wide = c.dtype(stages.back());
-  const auto bias = ScoreBias(c, {wide, scores_shape}, past);
-  stages.push_back(bias ? c.Add(stages.back(), grouped(*bias)) : stages.back());
+  const KeyMask mask = ReadKeyMask(c, {wide, scores_shape}, past);
+  const auto hidden = [&](Value x) { return mask.kept ? c.Where(grouped(*mask.kept), x, kMasked) : x; };
+  stages.push_back(hidden(mask.bias ? c.Add(stages.back(), grouped(*mask.bias)) : stages.back()));
+  const int64_t key_axis = c.rank(stages.back()) - 1;
   const DataType precision = c.Type("softmax_precision", wide) == DataType::kF64 ? DataType::kF64 : wide;
-  stages.push_back(c.Cast(c.Softmax(c.Cast(stages.back(), precision), c.rank(stages.back()) - 1), wide));
+  stages.push_back(c.Cast(c.Softmax(c.Cast(stages.back(), precision), key_axis), wide));
 
-  Value y = c.MatMul(stages.back(), grouped(c.Cast(v, wide)));
+  // Causality alone leaves each query a key.
+  const bool padded = c.has_input(3) || c.has_input(6);
+  Value values = grouped(c.Cast(v, wide));
+  if (padded && mask.kept) {
+    // Padding may hold anything, and a weight of 0 would not stop a NaN.
+    const Value unseen = HidesAll(c, hidden(c.Scalar(wide, 0)), AxisRange(2, key_axis));
+    values = c.Where(c.MoveAxis(unseen, key_axis, key_axis - 1), 0, values);
+  }
+  Value y = c.MatMul(stages.back(), values);
+  if (padded) {
+    // A query that sees no key gives zeros. Saying so after the product lets the softmax be fused.
+    const Value blind = HidesAll(c, hidden(mask.bias ? grouped(*mask.bias) : c.Scalar(wide, 0)), {key_axis});
+    y = c.Where(blind, 0, y);
+    if (c.wants_output(3)) stages.back() = c.Where(blind, 0, stages.back());
+  }
   y = c.Reshape(c.Cast(y, type), {c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(v, 3)});
   if (c.rank(c.input(0)) == 3)
     y = c.Reshape(c.MoveAxis(y, 1, 2), {c.dim(y, 0), c.dim(y, 2), c.dim(y, 1) * c.dim(y, 3)});
@@ -191,7 +227,7 @@ Values CausalConvWithState(Context& c) {
 
 constexpr Row kAttentionRows[] = {
     {"Attention", 23, Attention},
-    {"CausalConvWithState", 27, CausalConvWithState},
+    {"CausalConvWithState", 27, InF32<CausalConvWithState>},
     {"LinearAttention", 27, LinearAttention},
     {"RotaryEmbedding", 23, RotaryEmbedding},
 };

@@ -89,8 +89,7 @@ Values If(Context& c) {
 /// A Loop's body. Its invariants are its captures.
 class OnnxLoopBody final : public LoopBody {
  public:
-  OnnxLoopBody(Scope& scope, const SourceGraph& source, bool conditional)
-      : scope_(scope), source_(source), conditional_(conditional) {}
+  OnnxLoopBody(Scope& scope, const SourceGraph& source) : scope_(scope), source_(source) {}
 
   Trip Add(Builder& b, Value index, const Values& carried, const Values& invariants) const override {
     Require(source_.inputs.size() >= 2 && source_.outputs.size() > carried.size(),
@@ -104,7 +103,7 @@ class OnnxLoopBody final : public LoopBody {
     arguments.insert(arguments.end(), carried.begin(), carried.end());
     const Values outputs = scope_.Call(source_, b.workspace(), arguments, invariants);
     const auto rows = outputs.begin() + 1 + std::ssize(carried);
-    return {conditional_ ? std::optional(outputs[0]) : std::nullopt,
+    return {outputs[0] == arguments[1] ? std::nullopt : std::optional(outputs[0]),
             {outputs.begin() + 1, rows},
             {rows, outputs.end()}};
   }
@@ -112,13 +111,13 @@ class OnnxLoopBody final : public LoopBody {
  private:
   Scope& scope_;
   const SourceGraph& source_;
-  bool conditional_;
 };
 
 Values Loop(Context& c) {
   const SourceGraph& source = c.Body("body");
-  // ONNX says that a loop with a trip count and no condition ignores the body's.
-  const OnnxLoopBody body(c.scope(), source, c.has_input(1) || !c.has_input(0));
+  // The body's condition counts even with no condition input: that is how `for ... break` is exported, and
+  // how onnxruntime runs it.
+  const OnnxLoopBody body(c.scope(), source);
   return AddLoop(c, {.body = body,
                      .body_nodes = std::ssize(source.nodes),
                      .trips = c.has_input(0) ? std::optional(Element(c, c.input(0), 0)) : std::nullopt,

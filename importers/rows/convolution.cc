@@ -66,7 +66,7 @@ Values AveragePool(Context& c) {
   const Shape spatial = SpatialShape(c, x);
   const PoolWindow pool = ReadPoolWindow(c, spatial);
   const bool with_padding = c.Flag("count_include_pad");
-  const Value sums = PoolChannelsLast(c, ops::Pool::Kind::kSum, pool, c.Widen(x));
+  const Value sums = PoolChannelsLast(c, ops::Pool::Kind::kSum, pool, x);
   Value divisors = c.Scalar(DataType::kF64, 1);
   for (int64_t axis = 0; axis < std::ssize(spatial); ++axis) {
     const std::vector<double> counts =
@@ -75,8 +75,7 @@ Values AveragePool(Context& c) {
     const Value column = c.Constant(Tensor::Of({std::ssize(counts)}, counts));
     divisors = c.Mul(divisors, c.Trail(column, std::ssize(spatial) - axis));
   }
-  const Value factors = c.Constant(c.Evaluate(c.Cast(c.Div(1, divisors), c.dtype(sums)), "the divisors"));
-  return {c.ChannelsFirst(c.Cast(c.Mul(sums, factors), c.dtype(x)))};
+  return {c.ChannelsFirst(c.Div(sums, c.Constant(c.Evaluate(c.Cast(divisors, c.dtype(x)), "the divisors"))))};
 }
 
 /// The p-norm, with `sum` adding up the powers.
@@ -84,9 +83,9 @@ template <typename Sum>
 Value PNorm(Context& c, const Sum& sum) {
   const double p = c.opset() < 2 ? c.Float("p", 2) : static_cast<double>(c.Int("p", 2));
   Require(p > 0, "p must be positive");
-  const Value x = c.Widen(c.input(0));
+  const Value x = c.input(0);
   const Value total = sum(p == 2 ? c.Mul(x, x) : c.Apply(Function::kPow, {c.Abs(x), p}));
-  return c.Cast(p == 2 ? c.Sqrt(total) : c.Apply(Function::kPow, {total, 1 / p}), c.dtype(c.input(0)));
+  return p == 2 ? c.Sqrt(total) : c.Apply(Function::kPow, {total, 1 / p});
 }
 
 Values LpPool(Context& c) {
@@ -104,12 +103,12 @@ Values GlobalLpPool(Context& c) {
 }
 
 constexpr Row kConvolutionRows[] = {
-    {"AveragePool", 1, AveragePool},
+    {"AveragePool", 1, InF32<AveragePool>},
     {"Conv", 1, Conv},
     {"GlobalAveragePool", 1, GlobalAveragePool},
-    {"GlobalLpPool", 1, GlobalLpPool},
+    {"GlobalLpPool", 1, InF32<GlobalLpPool>},
     {"GlobalMaxPool", 1, GlobalMaxPool},
-    {"LpPool", 1, LpPool},
+    {"LpPool", 1, InF32<LpPool>},
     {"MaxPool", 1, MaxPool},
 };
 

@@ -1,10 +1,11 @@
 // The operators that undo a sliding window: ConvTranspose, Col2Im and MaxUnpool.
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/window.h"
-#include "omlite/ops/nn/pool_indices.h"
 #include "omlite/ops/tensor/scatter.h"
 
 namespace omlite::importer {
@@ -21,6 +22,8 @@ struct SpreadAxis {
 
   /// The first stride of the uncropped output that is computed.
   int64_t first_place() const { return std::min(crop / stride, input - 1); }
+  /// How many strides are computed.
+  int64_t places() const { return CeilDiv(crop + output, stride) - first_place(); }
 };
 
 std::vector<SpreadAxis> ReadSpreadAxes(Context& c, const Shape& spatial, const Shape& kernel) {
@@ -87,50 +90,81 @@ class PhaseConvolutions {
   }
 
  private:
+  /// Neighbouring phases whose taps read the same input pixels. No tap is ever filled in with a zero, which
+  /// would carry a NaN or an infinity to outputs that do not depend on it.
+  struct Phases {
+    int64_t count = 1;
+    Value taps = kOmitted;  ///< The kernel axis as [taps, phase], reversed as a convolution reads them.
+    int64_t delay = 0;      ///< How many pixels the last tap lies before the place.
+  };
+
   /// Interleaves the phases of the axes from `index` on. Those of earlier axes stay among the channels.
   Value Spread(Value x, Value w, const ops::Window& window, int64_t index) {
     if (index == std::ssize(axes_)) return Convolve(x, w, window);
+    const SpreadAxis& axis = axes_[index];
     const int64_t outer = b_.dim(w, -3) * b_.dim(w, -2);
     Values parts;
-    for (const Value taps : TapsByPhase(w, index)) {
+    for (const Phases& phases :
+         axis.stride > 1 && axis.dilation > 1 ? DilatedPhases(w, index) : DensePhases(w, index)) {
+      if (phases.taps == kOmitted || phases.delay >= axis.first_place() + axis.places()) {
+        parts.push_back(OnlyBias(x, w, index, phases.count));
+        continue;
+      }
       ops::Window widened = window;
-      const Value needed = CoverOutput(x, index, b_.dim(taps, index), widened);
-      const Value y =
-          Spread(needed, MergeAxes(b_, b_.MoveAxis(taps, index + 1, -2), b_.rank(w) - 2), widened, index + 1);
+      const Value needed = CoverOutput(x, index, phases, widened);
+      const Value taps = MergeAxes(b_, b_.MoveAxis(phases.taps, index + 1, -2), b_.rank(w) - 2);
+      const Value y = Spread(needed, taps, widened, index + 1);
       const int64_t last = b_.rank(y) - 1;
-      const Value split = SplitAxis(b_, y, last, {outer, b_.dim(taps, index + 1), b_.dim(w, -1)});
+      const Value split = SplitAxis(b_, y, last, {outer, phases.count, b_.dim(w, -1)});
       parts.push_back(MergeAxes(b_, b_.MoveAxis(split, last + 1, index + 2), last + 1));
     }
     return MergeAxes(b_, b_.Concat(parts, index + 2), index + 1);
   }
 
-  /// Splits kernel axis `index` into [taps, phase], with the taps reversed as a convolution reads them. The
-  /// later phases may have one tap fewer: they get a zero, or are a second part where that saves real work.
-  Values TapsByPhase(Value w, int64_t index) {
-    constexpr int64_t kWorthSplitting = 1024;  // multiply-adds of one tap and group
-    const SpreadAxis& axis = axes_[index];
-    if (axis.stride > 1 && axis.dilation > 1) {
-      const int64_t reach = Times(b_.dim(w, index) - 1, axis.dilation) + 1;
-      const Value spaced = b_.Pad(b_.Unsqueeze(w, index + 1), index + 1, 0, axis.dilation - 1);
-      w = b_.Slice(MergeAxes(b_, spaced, index), index, 0, reach);
+  /// Taps go to the phases in turn, so the later phases may have one fewer.
+  std::vector<Phases> DensePhases(Value w, int64_t index) {
+    const int64_t stride = axes_[index].stride;
+    const int64_t taps = CeilDiv(b_.dim(w, index), stride);
+    const int64_t missing = (taps * stride) - b_.dim(w, index);
+    const int64_t full = stride - missing;
+    if (taps == 1) {
+      const Phases reached{full, b_.Unsqueeze(w, index)};
+      return missing == 0 ? std::vector{reached} : std::vector{reached, Phases{missing}};
     }
-    const int64_t taps = CeilDiv(b_.dim(w, index), axis.stride);
-    const int64_t missing = (taps * axis.stride) - b_.dim(w, index);
     const Value sorted =
-        b_.Reverse(SplitAxis(b_, b_.Pad(w, index, 0, missing), index, {taps, axis.stride}), index);
-    if (missing == 0 || taps == 1 || b_.dim(w, -4) * b_.dim(w, -1) < kWorthSplitting) return {sorted};
-    const int64_t full = axis.stride - missing;
-    return {b_.Slice(sorted, index + 1, 0, full),
-            b_.Slice(b_.Slice(sorted, index + 1, full, missing), index, 1, taps - 1)};
+        b_.Reverse(SplitAxis(b_, b_.Pad(w, index, 0, missing), index, {taps, stride}), index);
+    if (missing == 0) return {{full, sorted}};
+    return {{full, b_.Slice(sorted, index + 1, 0, full)},
+            {missing, b_.Slice(b_.Slice(sorted, index + 1, full, missing), index, 1, taps - 1)}};
   }
 
-  /// Adds to `window` the axis whose places cover the output, and gives the part of `x`
-  /// that they read.
-  Value CoverOutput(Value x, int64_t index, int64_t taps, ops::Window& window) {
+  /// Each phase that taps reach is on its own, since its first tap has its own delay.
+  std::vector<Phases> DilatedPhases(Value w, int64_t index) {
     const SpreadAxis& axis = axes_[index];
-    const int64_t dilation = axis.stride == 1 ? axis.dilation : 1;
-    const int64_t start = axis.first_place() - ((taps - 1) * dilation);
-    const int64_t end = CeilDiv(axis.crop + axis.output, axis.stride);
+    const int64_t period = axis.stride / std::gcd(axis.stride, axis.dilation);
+    std::map<int64_t, Phases> reached;
+    for (int64_t first = 0; first < std::min(period, b_.dim(w, index)); ++first) {
+      const Value taps = b_.Slice(w, index, first, CeilDiv(b_.dim(w, index) - first, period), period);
+      reached[first * axis.dilation % axis.stride] = {1, b_.Unsqueeze(b_.Reverse(taps, index), index + 1),
+                                                      first * axis.dilation / axis.stride};
+    }
+    std::vector<Phases> all;
+    int64_t next = 0;
+    for (const auto& [phase, own] : reached) {
+      if (phase > next) all.push_back({phase - next});
+      all.push_back(own);
+      next = phase + 1;
+    }
+    if (next < axis.stride) all.push_back({axis.stride - next});
+    return all;
+  }
+
+  /// Adds to `window` the axis whose places cover the output, and gives the part of `x` that they read.
+  Value CoverOutput(Value x, int64_t index, const Phases& phases, ops::Window& window) {
+    const SpreadAxis& axis = axes_[index];
+    const int64_t dilation = axis.dilation / std::gcd(axis.stride, axis.dilation);
+    const int64_t start = axis.first_place() - phases.delay - ((b_.dim(phases.taps, index) - 1) * dilation);
+    const int64_t end = axis.first_place() + axis.places() - phases.delay;
     window.dilations.push_back(dilation);
     window.pads_before.push_back(std::max<int64_t>(-start, 0));
     window.pads_after.push_back(std::max<int64_t>(end - axis.input, 0));
@@ -138,13 +172,27 @@ class PhaseConvolutions {
     return b_.Slice(x, index + 1, skipped, std::min(end, axis.input) - skipped);
   }
 
+  /// The part of Spread's result for phases of axis `index` that no input reaches.
+  Value OnlyBias(Value x, Value w, int64_t index, int64_t phases) {
+    Shape shape{b_.dim(x, 0)};
+    for (int64_t i = 0; i < std::ssize(axes_); ++i) {
+      shape.push_back(i > index ? Times(axes_[i].places(), axes_[i].stride) : axes_[i].places());
+      if (i == index) shape.push_back(phases);
+    }
+    shape.push_back(b_.dim(w, -3) * b_.dim(w, -2) * b_.dim(w, -1));
+    return bias_ ? b_.Broadcast(BiasOfPhases(w), shape) : b_.Full(b_.dtype(x), shape, 0);
+  }
+
+  Value BiasOfPhases(Value w) {
+    const Shape channels{b_.dim(w, -3), b_.dim(w, -2), b_.dim(w, -1)};
+    return b_.Flatten(b_.Broadcast(b_.Reshape(*bias_, {channels[0], 1, channels[2]}), channels));
+  }
+
   Value Convolve(Value x, Value w, const ops::Window& window) {
     const int64_t groups_axis = b_.rank(w) - 3;
-    const Shape channels{b_.dim(w, -3), b_.dim(w, -2), b_.dim(w, -1)};
-    const Value y = b_.Emit(ops::Conv{window, channels[0]},
+    const Value y = b_.Emit(ops::Conv{window, b_.dim(w, -3)},
                             {x, MergeAxes(b_, MergeAxes(b_, w, groups_axis), groups_axis)});
-    if (!bias_) return y;
-    return b_.Add(y, b_.Flatten(b_.Broadcast(b_.Reshape(*bias_, {channels[0], 1, channels[2]}), channels)));
+    return bias_ ? b_.Add(y, BiasOfPhases(w)) : y;
   }
 
   Builder& b_;
@@ -200,16 +248,6 @@ Values Col2Im(Context& c) {
   return {SplitAxis(c, c.MoveAxis(y, -1, 0), 0, {c.dim(columns, 0), c.dim(columns, 1) / taps})};
 }
 
-bool ComesFromMaxPool(const Graph& graph, Value indices) {
-  while (const auto producer = graph.info(indices).producer) {
-    const Node& node = graph.node(*producer);
-    if (node.op.As<ops::MaxPoolIndices>() != nullptr) return true;
-    if (node.inputs.empty()) break;
-    indices = node.inputs[0];
-  }
-  return false;
-}
-
 Values MaxUnpool(Context& c) {
   const Value x = c.input(0);
   const Value indices = c.input(1);
@@ -225,21 +263,12 @@ Values MaxUnpool(Context& c) {
   const Shape wanted = c.has_input(2) ? c.ToInts(c.input(2), "output_shape") : shape;
   Require(wanted.size() == shape.size(), "output_shape {} must have {} entries", ToString(wanted),
           shape.size());
-  // A MaxPool counts in the tensor that it pooled. Other indices count in the shape that the window implies,
-  // as ONNX's reference has it.
-  if (ComesFromMaxPool(c.workspace().graph(), indices)) shape = wanted;
-  const Value zeros = c.Flatten(c.Full(c.dtype(x), shape, 0));
-  Value y = c.Reshape(c.Emit(ops::ScatterElements{}, {zeros, c.Flatten(indices), c.Flatten(x)}), shape);
-  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    Require(wanted[axis] >= shape[axis], "output_shape {} is smaller than {}", ToString(wanted),
-            ToString(shape));
-    y = c.Pad(y, axis, 0, wanted[axis] - shape[axis]);
-  }
-  return {y};
+  const Value zeros = c.Flatten(c.Full(c.dtype(x), wanted, 0));
+  return {c.Reshape(c.Emit(ops::ScatterElements{}, {zeros, c.Flatten(indices), c.Flatten(x)}), wanted)};
 }
 
 constexpr Row kDeconvolutionRows[] = {
-    {"Col2Im", 18, Col2Im, "image_shape and block_shape must be known at conversion"},
+    {"Col2Im", 18, InF32<Col2Im>, "image_shape and block_shape must be known at conversion"},
     {"ConvTranspose", 1, ConvTranspose},
     {"MaxUnpool", 9, MaxUnpool, "output_shape must be known at conversion"},
 };

@@ -1,6 +1,7 @@
 // Einsum, as matrix products of the operands from left to right.
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "omlite/importers/operator_table.h"
@@ -169,7 +170,7 @@ class Contraction {
   int64_t hidden_ = 0;
 };
 
-Values Einsum(Context& c) {
+Values Contract(Context& c) {
   constexpr size_t kMostOperands = 64;
   std::string equation = c.String("equation");
   std::erase(equation, ' ');
@@ -188,6 +189,18 @@ Values Einsum(Context& c) {
                                   ? contraction.ImplicitResult()
                                   : contraction.ExplicitResult(equation.substr(arrow + 2)))};
 }
+
+/// Whether the equation has two terms, and no letter that only one of them has is summed.
+bool IsOneProduct(Context& c) {
+  const std::string equation = c.String("equation");
+  const bool implicit = equation.find("->") == std::string::npos;
+  return c.input_count() == 2 && std::ranges::none_of(equation, [&](char letter) {
+           return !implicit && std::isalpha(static_cast<unsigned char>(letter)) != 0 &&
+                  std::ranges::count(equation, letter) == 1;
+         });
+}
+
+Values Einsum(Context& c) { return IsOneProduct(c) ? Contract(c) : InF32<Contract>(c); }
 
 constexpr Row kEinsumRows[] = {{"Einsum", 12, Einsum}};
 

@@ -44,19 +44,17 @@ Values Variadic(Context& c) {
   return {Fold(c, kFunction, c.input(0))};
 }
 
-Values MeanOfInputs(Context& c) {
-  const DataType type = c.dtype(c.input(0));
-  Value sum = c.Widen(c.input(0));
-  for (const Value next : c.inputs(1)) sum = c.Add(sum, c.Widen(next));
-  return {c.Cast(c.Div(sum, c.input_count()), type)};
-}
+Values SumOfInputs(Context& c) { return c.input_count() > 2 ? InF32<Variadic<kAdd>>(c) : Variadic<kAdd>(c); }
+Values MeanOfInputs(Context& c) { return {c.Div(Fold(c, kAdd, c.input(0)), c.input_count())}; }
 
 /// `formula` in a type that holds its constants and intermediate values.
 template <Value (*kFormula)(Context&, Value)>
 Values Activation(Context& c) {
-  const DataType type = c.dtype(c.input(0));
-  const Value x = IsFloat(type) ? c.Widen(c.input(0)) : c.Cast(c.input(0), DataType::kF64);
-  return {c.Cast(kFormula(c, x), type)};
+  return c.RunInF32([](Context& wide) -> Values {
+    const Value x = wide.input(0);
+    const DataType type = wide.dtype(x);
+    return {wide.Cast(kFormula(wide, IsFloat(type) ? x : wide.Cast(x, DataType::kF64)), type)};
+  });
 }
 
 Value Ramp(Context& c, Value x, double alpha, double beta) {
@@ -104,16 +102,33 @@ Values BitShift(Context& c) {
   return left ? Binary<kShiftLeft>(c) : Binary<kShiftRight>(c);
 }
 
+/// Nothing for a type that has no infinity to clip.
+std::optional<double> LargestFinite(DataType type) {
+  switch (type) {
+    case DataType::kF16:
+      return 0x1.ffcp15;
+    case DataType::kBf16:
+      return 0x1.fep127;
+    case DataType::kF32:
+      return std::numeric_limits<float>::max();
+    case DataType::kF64:
+      return std::numeric_limits<double>::max();
+    default:
+      return std::nullopt;
+  }
+}
+
+/// An omitted bound is the type's lowest or largest number, which is finite.
 Values Clip(Context& c) {
   Value x = c.input(0);
-  if (c.opset() < 11) {
-    if (c.Has("min")) x = c.Max(x, c.Float("min"));
-    if (c.Has("max")) x = c.Min(x, c.Float("max"));
-    return {x};
-  }
-  if (c.has_input(1)) x = c.Max(x, c.Reshape(c.input(1), {}));
-  if (c.has_input(2)) x = c.Min(x, c.Reshape(c.input(2), {}));
-  return {x};
+  const std::optional<double> largest = LargestFinite(c.dtype(x));
+  const auto limit = [&](Function function, std::string_view name, size_t index, double sign) {
+    if (c.opset() < 11 && c.Has(name)) return c.Apply(function, {x, c.Float(name)});
+    if (c.opset() >= 11 && c.has_input(index)) return c.Apply(function, {x, c.Reshape(c.input(index), {})});
+    return largest ? c.Apply(function, {x, sign * *largest}) : x;
+  };
+  x = limit(kMax, "min", 1, -1);
+  return {limit(kMin, "max", 2, 1)};
 }
 
 Values Dropout(Context& c) {
@@ -204,12 +219,12 @@ constexpr Row kElementwiseRows[] = {
     {"HardSwish", 14, Activation<HardSwish>},
     {"IsInf", 10, IsInf},
     {"IsNaN", 9, Unary<kIsNaN>},
-    {"LeakyRelu", 1, LeakyRelu},
+    {"LeakyRelu", 1, InF32<LeakyRelu>},
     {"Less", 1, Binary<kLess>},
     {"LessOrEqual", 12, Binary<kLessOrEqual>},
     {"Log", 1, Unary<kLog>},
     {"Max", 1, Variadic<kMax>},
-    {"Mean", 1, MeanOfInputs},
+    {"Mean", 1, InF32<MeanOfInputs>},
     {"Min", 1, Variadic<kMin>},
     {"Mish", 18, Activation<Mish>},
     {"Mod", 10, Mod},
@@ -232,7 +247,7 @@ constexpr Row kElementwiseRows[] = {
     {"Softsign", 1, Activation<Softsign>},
     {"Sqrt", 1, Unary<kSqrt>},
     {"Sub", 1, Binary<kSub>},
-    {"Sum", 1, Variadic<kAdd>},
+    {"Sum", 1, SumOfInputs},
     {"Swish", 24, Activation<Swish>},
     {"Tan", 7, Unary<kTan>},
     {"Tanh", 1, Unary<kTanh>},

@@ -18,6 +18,19 @@ ScatterKind ReadScatterKind(Context& c) {
   return name == "max" ? ScatterKind::kMax : ScatterKind::kMin;
 }
 
+/// The kernel rounds after each update, so totals that could drift are kept in a wider type.
+Value Scattered(Builder& b, const ops::ScatterElements& scatter, Value data, Value indices, Value updates) {
+  constexpr int64_t kLongSum = 1024;
+  const DataType type = b.dtype(data);
+  const bool rounds =
+      IsFloat(type) && (scatter.kind == ScatterKind::kSum || scatter.kind == ScatterKind::kProduct);
+  if (!rounds || b.dtype(updates) != type) return b.Emit(scatter, {data, indices, updates});
+  const auto wide = [&](Value x) {
+    return b.dim(updates, scatter.axis) > kLongSum ? b.Cast(x, DataType::kF64) : b.Widen(x);
+  };
+  return b.Cast(b.Emit(scatter, {wide(data), indices, wide(updates)}), type);
+}
+
 Values GatherElements(Context& c) {
   return {c.Emit(ops::GatherElements{Axis(c.Int("axis", 0), c.rank(c.input(0)))}, {c.input(0), c.input(1)})};
 }
@@ -26,7 +39,7 @@ Values ScatterElements(Context& c) {
   Require(c.shape(c.input(1)) == c.shape(c.input(2)), "the indices {} and the updates {} must have one shape",
           ToString(c.type(c.input(1))), ToString(c.type(c.input(2))));
   const ops::ScatterElements scatter{Axis(c.Int("axis", 0), c.rank(c.input(0))), ReadScatterKind(c)};
-  return {c.Emit(scatter, {c.input(0), c.input(1), c.input(2)})};
+  return {Scattered(c, scatter, c.input(0), c.input(1), c.input(2))};
 }
 
 /// Data whose leading axes are indexed by tuples, with those axes as one.
@@ -117,8 +130,7 @@ Values ScatterNd(Context& c) {
   }
   rows[0] = c.count(indexed.indices);
   const Value indices = c.Trail(c.Flatten(indexed.indices), std::ssize(rows) - 1);
-  return {c.Reshape(c.Emit(ops::ScatterElements{0, kind}, {indexed.rows, indices, c.Reshape(updates, rows)}),
-                    c.shape(data))};
+  return {c.Reshape(Scattered(c, {0, kind}, indexed.rows, indices, c.Reshape(updates, rows)), c.shape(data))};
 }
 
 Values TensorScatter(Context& c) {

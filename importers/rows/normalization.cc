@@ -1,6 +1,7 @@
 // The normalizations. Their statistics are always taken in f32 or wider, whatever stash_type says.
 
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
 #include "omlite/ops/nn/layer_norm.h"
 
 namespace omlite::importer {
@@ -23,23 +24,30 @@ Value PerChannel(Context& c, size_t index, Value x) {
 Values BatchNormalization(Context& c) {
   const Value x = c.Widen(c.input(0));
   const float momentum = c.Float("momentum", 0.9F);
-  if (c.opset() < 9) c.Ignore("spatial");  // the parameters' shape says the same
-  if (c.opset() < 7) c.Ignore("is_test");
+  const bool spatial = c.opset() >= 9 || c.Flag("spatial", true);
+  const float epsilon = c.Float("epsilon", 1e-5F);
   Value mean = PerChannel(c, 3, x);
   Value variance = PerChannel(c, 4, x);
   Values outputs(1);
-  if (c.Flag("training_mode")) {
-    Ints axes = AxisRange(2, c.rank(x));
+  if (UsesBatchStatistics(c)) {
+    Ints axes = spatial ? AxisRange(2, c.rank(x)) : Ints{};
     axes.push_back(0);
+    const auto give = [&](Value statistic, Value like) {
+      outputs.push_back(c.Cast(c.Reshape(statistic, c.shape(like)), c.dtype(like)));
+    };
     const auto update = [&](Value& statistic, Value current, Value given) {
-      const Value running = c.Add(c.Mul(statistic, momentum), c.Mul(current, 1 - momentum));
-      outputs.push_back(c.Cast(c.Reshape(running, c.shape(given)), c.dtype(given)));
+      give(c.Add(c.Mul(statistic, momentum), c.Mul(current, 1 - momentum)), given);
       statistic = current;
     };
     update(mean, MeanOver(c, x, axes), c.input(3));
     update(variance, VarianceOver(c, x, mean, axes), c.input(4));
+    if (c.opset() < 14) {
+      // The "saved variance" is the inverse deviation, as Caffe2 and onnxruntime have it.
+      give(mean, c.input(3));
+      give(c.Div(1, c.Sqrt(c.Add(variance, epsilon))), c.input(4));
+    }
   }
-  const Value factor = c.Div(PerChannel(c, 1, x), c.Sqrt(c.Add(variance, c.Float("epsilon", 1e-5F))));
+  const Value factor = c.Div(PerChannel(c, 1, x), c.Sqrt(c.Add(variance, epsilon)));
   const Value shift = c.Sub(PerChannel(c, 2, x), c.Mul(mean, factor));
   outputs[0] = c.Cast(c.Add(c.Mul(x, factor), shift), c.dtype(c.input(0)));
   return outputs;
@@ -70,8 +78,8 @@ Values LayerNormalization(Context& c) {
   if (is_row(scale) && (!bias || is_row(*bias))) {
     y = NormalizeRows(c, x, rows, as_row(scale), bias ? std::optional(as_row(*bias)) : std::nullopt);
   } else {
-    y = c.Mul(NormalizeRows(c, x, rows), scale);
-    if (bias) y = c.Add(y, *bias);
+    y = c.Mul(NormalizeRows(c, c.Widen(x), rows), c.Widen(scale));
+    y = c.Cast(bias ? c.Add(y, c.Widen(*bias)) : y, c.dtype(x));
   }
   if (!c.wants_output(1) && !c.wants_output(2)) return {y};
 
@@ -108,35 +116,36 @@ Values RmsNormalization(Context& c) {
   const Value scale = c.input(1);
   const Ints axes = AxisRange(Axis(c.Int("axis", -1), c.rank(x)), c.rank(x));
   const Value root = c.Sqrt(c.Add(MeanOver(c, c.Mul(x, x), axes), c.Float("epsilon", 1e-5F)));
-  return {c.Mul(c.Cast(c.Div(x, root), c.dtype(scale)), scale)};
+  const Value wide_scale = c.Widen(scale);
+  return {c.Cast(c.Mul(c.Cast(c.Div(x, root), c.dtype(wide_scale)), wide_scale), c.dtype(scale))};
 }
 
 Values LpNormalization(Context& c) {
-  const Value x = c.Widen(c.input(0));
+  const Value x = c.input(0);
   const Ints axes{Axis(c.Int("axis", -1), c.rank(x))};
   const int64_t p = c.Int("p", 2);
   Require(p == 1 || p == 2, "p is {}, but must be 1 or 2", p);
   const Value norm = p == 1 ? c.Reduce(ReduceKind::kSum, c.Abs(x), axes)
                             : c.Sqrt(c.Reduce(ReduceKind::kSum, c.Mul(x, x), axes));
-  return {c.Cast(c.Where(c.Equal(norm, 0), 0, c.Div(x, norm)), c.dtype(c.input(0)))};
+  return {c.Where(c.Equal(norm, 0), 0, c.Div(x, norm))};
 }
 
 Values MeanVarianceNormalization(Context& c) {
-  const Value x = c.Widen(c.input(0));
+  const Value x = c.input(0);
   const Ints axes = Axes(c.Has("axes") ? c.IntList("axes") : Ints{0, 2, 3}, c.rank(x));
   const Value mean = MeanOver(c, x, axes);
   const Value deviation = c.Add(c.Sqrt(VarianceOver(c, x, mean, axes)), 1e-9);
-  return {c.Cast(c.Div(c.Sub(x, mean), deviation), c.dtype(c.input(0)))};
+  return {c.Div(c.Sub(x, mean), deviation)};
 }
 
 constexpr Row kNormalizationRows[] = {
-    {"BatchNormalization", 1, BatchNormalization, "Training outputs from opset 14 only."},
-    {"GroupNormalization", 18, GroupNormalization},
-    {"InstanceNormalization", 1, InstanceNormalization},
+    {"BatchNormalization", 1, BatchNormalization},
+    {"GroupNormalization", 18, InF32<GroupNormalization>},
+    {"InstanceNormalization", 1, InF32<InstanceNormalization>},
     {"LayerNormalization", 1, LayerNormalization,
      "Standard from opset 17; onnxruntime's optimizer writes it earlier."},
-    {"LpNormalization", 1, LpNormalization},
-    {"MeanVarianceNormalization", 9, MeanVarianceNormalization},
+    {"LpNormalization", 1, InF32<LpNormalization>},
+    {"MeanVarianceNormalization", 9, InF32<MeanVarianceNormalization>},
     {"RMSNormalization", 23, RmsNormalization},
 };
 

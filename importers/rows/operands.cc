@@ -17,6 +17,12 @@ Ints ReducedAxes(Context& c, int64_t rank) {
   return axes.empty() && !none_means_none ? AxisRange(0, rank) : Axes(axes, rank);
 }
 
+bool UsesBatchStatistics(Context& c) {
+  if (c.opset() >= 14) return c.Flag("training_mode");
+  const bool testing = c.opset() < 7 && c.Flag("is_test");
+  return !testing && c.named_outputs() > 1;
+}
+
 std::pair<Ints, Ints> SliceAxesAndSteps(Context& c, int64_t starts, int64_t ends, int64_t rank) {
   Require(starts <= rank, "there are {} starts for rank {}", starts, rank);
   const Ints axes = Axes(c.MovedInts("axes", 10, 3).value_or(AxisRange(0, starts)), rank);

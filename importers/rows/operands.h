@@ -14,6 +14,9 @@ Ints ReducedAxes(Context& c, int64_t rank);
 
 Value LogSoftmaxAlong(Context& c, Value x, int64_t axis);
 
+/// Whether a BatchNormalization node takes the statistics of its input instead of the given ones.
+bool UsesBatchStatistics(Context& c);
+
 /// The axes and steps of a Slice node with this many starts and ends.
 std::pair<Ints, Ints> SliceAxesAndSteps(Context& c, int64_t starts, int64_t ends, int64_t rank);
 

@@ -1,5 +1,6 @@
 // The operators outside ONNX's own domain that onnxruntime's quantizer writes into QOperator models. Each is
-// a standard operator between a dequantization and a quantization.
+// a standard operator between a dequantization and a quantization. Ties are common, so the steps are in
+// onnxruntime's order: where it divides the scales first, a ratio such as 1/2 is exact.
 
 #include "omlite/importers/rows/quantized_contrib.h"
 
@@ -23,21 +24,65 @@ Values QuantizedResult(Context& c, Value result, size_t first, DataType usual) {
   return {c.Apply(Function::kQuantize, {result, c.Reshape(c.input(first), {}), zero})};
 }
 
-template <Function kFunction>
-Values QLinearBinary(Context& c) {
-  const Value a = RealInput(c, 0);
-  return QuantizedResult(c, c.Apply(kFunction, {a, RealInput(c, 3)}), 6, c.dtype(c.input(0)));
+/// Input `first` less its zero point, times `scale` in place of its own.
+Value ScaledLevels(Context& c, size_t first, Value scale, int64_t axis = -1) {
+  const Value own = c.input(first + 1);
+  c.ReplaceInput(first + 1, scale);
+  const Value scaled = RealInput(c, first, axis);
+  c.ReplaceInput(first + 1, own);
+  return scaled;
 }
 
-/// QLinearNAME of one input is NAME, with the same attributes.
-Values QLinearUnary(Context& c) {
-  const DataType type = c.dtype(c.input(0));
+Value UnitScale(Builder& b) { return b.Scalar(DataType::kF32, 1); }
+
+/// Rounds a result that is already in steps of the output's scale, then adds the zero point in input `zero`.
+Values RoundedThenShifted(Context& c, Value steps, size_t zero) {
+  c.ReplaceInput(zero - 1, UnitScale(c));
+  return QuantizedResult(c, steps, zero - 1, c.dtype(c.input(0)));
+}
+
+/// The other order, in which an odd zero point turns the ties around.
+Values ShiftedThenRounded(Context& c, Value steps, size_t zero, DataType type) {
+  if (c.has_input(zero)) steps = c.Add(steps, c.Cast(c.Reshape(c.input(zero), {}), DataType::kF32));
+  return {c.Apply(Function::kQuantize, {steps, UnitScale(c), c.Scalar(type, 0)})};
+}
+
+Values QLinearAdd(Context& c) {
+  const Value a = ScaledLevels(c, 0, c.Div(c.input(1), c.input(6)));
+  const Value b = ScaledLevels(c, 3, c.Div(c.input(4), c.input(6)));
+  return ShiftedThenRounded(c, c.Add(a, b), 7, c.dtype(c.input(0)));
+}
+
+Values QLinearMul(Context& c) {
+  const Value ratio = c.Reshape(c.Div(c.Mul(c.input(1), c.input(4)), c.input(6)), {});
+  const Value a = ScaledLevels(c, 0, UnitScale(c));
+  const Value b = ScaledLevels(c, 3, UnitScale(c));
+  return ShiftedThenRounded(c, c.Mul(c.Mul(a, b), ratio), 7, c.dtype(c.input(0)));
+}
+
+/// For QLinearNAME: NAME of `x`, with the same attributes.
+Value StandardResult(Context& c, Value x) {
   const std::string_view name = c.op_type().substr(std::string_view("QLinear").size());
   const bool channels_last = name.ends_with("Pool") && c.Flag("channels_last");
-  const Value x = RealInput(c, 0);
+  const Value levels = c.input(0);
   c.ReplaceInput(0, channels_last ? c.ChannelsFirst(x) : x);
   const Value y = FindRow(name)->handler(c)[0];
-  return QuantizedResult(c, channels_last ? c.ChannelsLast(y) : y, 3, type);
+  c.ReplaceInput(0, levels);
+  return channels_last ? c.ChannelsLast(y) : y;
+}
+
+Values QLinearUnary(Context& c) {
+  return QuantizedResult(c, StandardResult(c, RealInput(c, 0)), 3, c.dtype(c.input(0)));
+}
+
+Values QLinearAveragePool(Context& c) {
+  const Value means = StandardResult(c, RealInput(c, 0));
+  return ShiftedThenRounded(c, c.Div(means, c.Reshape(c.input(3), {})), 4, c.dtype(c.input(0)));
+}
+
+Values QLinearGlobalAveragePool(Context& c) {
+  const Value means = StandardResult(c, ScaledLevels(c, 0, UnitScale(c)));
+  return RoundedThenShifted(c, c.Mul(means, c.Reshape(c.Div(c.input(1), c.input(3)), {})), 4);
 }
 
 Values QLinearSoftmax(Context& c) {
@@ -62,24 +107,25 @@ Values QLinearConcat(Context& c) {
 Values QGemm(Context& c) {
   Require(c.rank(c.input(0)) == 2 && c.rank(c.input(3)) == 2, "it takes two matrices");
   const auto factor = [&](size_t first, bool transposed) {
-    const Value real = RealInput(c, first, transposed ? 0 : 1);
-    return transposed ? c.Transpose(real, {1, 0}) : real;
+    const Value levels = ScaledLevels(c, first, UnitScale(c), transposed ? 0 : 1);
+    return transposed ? c.Transpose(levels, {1, 0}) : levels;
   };
   const Value a = factor(0, c.Flag("transA"));
   Value y = c.MatMul(a, factor(3, c.Flag("transB")));
-  if (c.has_input(6)) y = c.Add(y, c.Mul(c.Cast(c.input(6), DataType::kF32), c.Mul(c.input(1), c.input(4))));
-  y = c.Scale(y, c.Float("alpha", 1));
-  return c.has_input(7) ? QuantizedResult(c, y, 7, c.dtype(c.input(0))) : Values{y};
+  if (c.has_input(6)) y = c.Add(y, c.Cast(c.input(6), DataType::kF32));
+  const Value scale = c.Mul(c.Scale(c.input(1), c.Float("alpha", 1)), c.input(4));
+  if (!c.has_input(7)) return {c.Mul(y, scale)};
+  return RoundedThenShifted(c, c.Mul(y, c.Div(scale, c.input(7))), 8);
 }
 
 constexpr Row kQuantizedContribRows[] = {
     {"QGemm", 1, QGemm},
-    {"QLinearAdd", 1, QLinearBinary<Function::kAdd>},
-    {"QLinearAveragePool", 1, QLinearUnary},
+    {"QLinearAdd", 1, QLinearAdd},
+    {"QLinearAveragePool", 1, QLinearAveragePool},
     {"QLinearConcat", 1, QLinearConcat},
-    {"QLinearGlobalAveragePool", 1, QLinearUnary},
+    {"QLinearGlobalAveragePool", 1, QLinearGlobalAveragePool},
     {"QLinearLeakyRelu", 1, QLinearUnary},
-    {"QLinearMul", 1, QLinearBinary<Function::kMul>},
+    {"QLinearMul", 1, QLinearMul},
     {"QLinearSigmoid", 1, QLinearUnary},
     {"QLinearSoftmax", 1, QLinearSoftmax},
 };

@@ -128,7 +128,7 @@ struct GatedCell final : Cell {
                                ? b.Mul(reset, b.Add(Gate(b, from_h, 2), now.weights[kRecurrentBias]))
                                : b.MatMul(b.Mul(reset, h), Gate(b, r, 2));
     const Value candidate = Activate(b, 1, b.Add(recalled, Gate(b, x, 2)));
-    return {b.Add(candidate, b.Mul(update, b.Sub(h, candidate)))};
+    return {b.Add(b.Mul(b.Sub(1, update), candidate), b.Mul(update, h))};
   }
 
   Values StepLstm(Builder& b, const Recurrence& now) const {
@@ -148,7 +148,7 @@ struct GatedCell final : Cell {
   }
 };
 
-/// A recurrent node's operands, in f32 or wider and with time before the batch.
+/// A recurrent node's operands, with time before the batch.
 class RecurrentLayer {
  public:
   RecurrentLayer(Context& c, GatedCell cell, const std::vector<std::string>& default_functions)
@@ -158,8 +158,7 @@ class RecurrentLayer {
     last_is_reversed_ = direction != "forward";
     functions_ = ReadGateFunctions(c, default_functions, directions_);
     Require(c.rank(c.input(0)) == 3, "X is {}, but must have rank 3", ToString(c.type(c.input(0))));
-    x_ = SwapIfBatchFirst(c.Widen(c.input(0)));
-    Require(c.dim(x_, 0) > 0, "X has no time steps");
+    x_ = SwapIfBatchFirst(c.input(0));
     cell_.hidden = c.Int("hidden_size", c.dim(c.input(2), -1));
     Require(cell_.hidden == c.dim(c.input(2), -1), "hidden_size {} does not suit R", cell_.hidden);
     if (c.Has("clip")) cell_.clip = c.Float("clip");
@@ -177,14 +176,15 @@ class RecurrentLayer {
     for (int64_t first = 0; first < directions_; first += together) {
       Recurrence recurrence = Prepare(first, together, states.size());
       cell_.functions = functions_[first];
-      const Value y = Recur(c_, cell_, recurrence);
+      const Value y = c_.dim(x_, 0) > 0
+                          ? Recur(c_, cell_, recurrence)
+                          : c_.Full(c_.dtype(x_), {0, together, c_.dim(x_, 1), cell_.hidden}, 0);
       for (int64_t i = 0; i < together; ++i) outputs.push_back(InTimeOrder(c_.Pick(y, 1, i), first + i));
-      for (size_t i = 0; i < states.size(); ++i) states[i].push_back(recurrence.state[i]);
+      for (size_t i = 0; i < states.size(); ++i) states[i].push_back(LastState(recurrence.state[i]));
     }
     const Value y = c_.Stack(outputs, 1);
     Values results{batch_first_ ? c_.MoveAxis(y, 2, 0) : y};
     for (const Values& parts : states) results.push_back(SwapIfBatchFirst(c_.Concat(parts, 0)));
-    for (Value& result : results) result = c_.Cast(result, c_.dtype(c_.input(0)));
     return results;
   }
 
@@ -193,7 +193,7 @@ class RecurrentLayer {
 
   /// From the order of time to that of the direction's steps, or back.
   Value InTimeOrder(Value x, int64_t direction) {
-    if (!last_is_reversed_ || direction + 1 < directions_ || c_.dim(x, 0) == 1) return x;
+    if (!last_is_reversed_ || direction + 1 < directions_ || c_.dim(x, 0) <= 1) return x;
     return c_.Gather(x, c_.Reverse(c_.Iota(c_.dim(x, 0)), 0), 0);
   }
 
@@ -203,7 +203,7 @@ class RecurrentLayer {
     const Value value = c_.input(index);
     Require(c_.shape(value) == shape, "{} has shape {}, but must have {}", name, ToString(c_.shape(value)),
             ToString(shape));
-    return c_.Widen(value);
+    return value;
   }
 
   Value Biases() { return Read(3, "B", {directions_, 2 * cell_.gates() * cell_.hidden}); }
@@ -230,6 +230,13 @@ class RecurrentLayer {
     if (c_.IsConstant(lengths) && std::ranges::all_of(c_.ToInts(lengths, "sequence_lens"), full))
       return kOmitted;
     return c_.Less(c_.Iota(steps, 2), lengths);
+  }
+
+  /// A sequence with no steps ends in zeros, not in its initial state. ONNX is silent; onnxruntime does so.
+  Value LastState(Value state) {
+    if (c_.dim(x_, 0) == 0) return c_.Full(c_.dtype(state), c_.shape(state), 0);
+    const Value active = ActiveSteps();
+    return active == kOmitted ? state : c_.Where(c_.Pick(active, 0, 0), state, 0);
   }
 
   Recurrence Prepare(int64_t first, int64_t count, size_t states) {
@@ -288,9 +295,9 @@ Values Lstm(Context& c) {
 }
 
 constexpr Row kRecurrentRows[] = {
-    {"GRU", 1, Gru},
-    {"LSTM", 1, Lstm},
-    {"RNN", 1, Rnn},
+    {"GRU", 1, InF32<Gru>},
+    {"LSTM", 1, InF32<Lstm>},
+    {"RNN", 1, InF32<Rnn>},
 };
 
 }  // namespace

@@ -16,14 +16,16 @@ Value Plain(Context& c, Value x, const Ints& axes) {
 Value Total(Context& c, Value x, const Ints& axes) { return c.Reduce(ReduceKind::kSum, x, axes); }
 
 /// `x` in a type in which roots and logarithms can be taken.
-Value AsReal(Context& c, Value x) { return IsFloat(c.dtype(x)) ? c.Widen(x) : c.Cast(x, DataType::kF64); }
+Value AsReal(Context& c, Value x) { return IsFloat(c.dtype(x)) ? x : c.Cast(x, DataType::kF64); }
+
+/// ONNX leaves the mean of nothing open, and onnxruntime gives 0.
+Value Average(Context& c, Value x, const Ints& axes) {
+  return c.Reduce(c.count(x) == 0 ? ReduceKind::kSum : ReduceKind::kMean, x, axes);
+}
 
 Value L1(Context& c, Value x, const Ints& axes) { return Total(c, c.Abs(x), axes); }
 
-Value SumSquare(Context& c, Value x, const Ints& axes) {
-  x = c.Widen(x);
-  return Total(c, c.Mul(x, x), axes);
-}
+Value SumSquare(Context& c, Value x, const Ints& axes) { return Total(c, c.Mul(x, x), axes); }
 
 Value L2(Context& c, Value x, const Ints& axes) { return c.Sqrt(SumSquare(c, AsReal(c, x), axes)); }
 Value LogSum(Context& c, Value x, const Ints& axes) { return c.Log(Total(c, AsReal(c, x), axes)); }
@@ -63,26 +65,25 @@ Values SoftmaxFamily(Context& c) {
 }
 
 constexpr Row kReductionRows[] = {
-    {"LogSoftmax", 1, SoftmaxFamily<LogSoftmaxAlong>},
+    {"LogSoftmax", 1, InF32<SoftmaxFamily<LogSoftmaxAlong>>},
     {"ReduceL1", 1, Reduction<L1>},
-    {"ReduceL2", 1, Reduction<L2>},
-    {"ReduceLogSum", 1, Reduction<LogSum>},
-    {"ReduceLogSumExp", 1, Reduction<LogSumExp>},
+    {"ReduceL2", 1, InF32<Reduction<L2>>},
+    {"ReduceLogSum", 1, InF32<Reduction<LogSum>>},
+    {"ReduceLogSumExp", 1, InF32<Reduction<LogSumExp>>},
     {"ReduceMax", 1, Reduction<Plain<ReduceKind::kMax>>},
-    {"ReduceMean", 1, Reduction<Plain<ReduceKind::kMean>>},
+    {"ReduceMean", 1, Reduction<Average>},
     {"ReduceMin", 1, Reduction<Plain<ReduceKind::kMin>>},
     {"ReduceProd", 1, Reduction<Plain<ReduceKind::kProduct>>},
     {"ReduceSum", 1, Reduction<Plain<ReduceKind::kSum>>},
-    {"ReduceSumSquare", 1, Reduction<SumSquare>},
+    {"ReduceSumSquare", 1, InF32<Reduction<SumSquare>>},
     {"Softmax", 1, SoftmaxFamily<SoftmaxAlong>},
 };
 
 }  // namespace
 
 Value LogSoftmaxAlong(Context& c, Value x, int64_t axis) {
-  const Value wide = c.Widen(x);
-  const Value shifted = c.Sub(wide, c.Reduce(ReduceKind::kMax, wide, {axis}));
-  return c.Cast(c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis}))), c.dtype(x));
+  const Value shifted = c.Sub(x, c.Reduce(ReduceKind::kMax, x, {axis}));
+  return c.Sub(shifted, c.Log(Total(c, c.Exp(shifted), {axis})));
 }
 
 Rows ReductionRows() { return kReductionRows; }

@@ -5,8 +5,8 @@
 
 #include "omlite/backend/aicpu/cubic.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/resize_places.h"
 #include "omlite/importers/rows/tables.h"
-#include "omlite/importers/scope.h"
 
 namespace omlite::importer {
 namespace {
@@ -21,55 +21,21 @@ struct ResizeRules {
   double extrapolation = 0;
 
   bool nearest() const { return mode == "nearest"; }
+  bool cubic() const { return mode == "cubic"; }
+  /// What distances are multiplied by, so that a filter covers all the pixels that an output stands for.
+  double squeeze(const ResizedAxis& axis) const { return antialias ? std::min(axis.scale.value(), 1.0) : 1; }
   bool crops() const { return coordinates == "tf_crop_and_resize"; }
 };
-
-struct ResizedAxis {
-  int64_t axis = 0;
-  int64_t from = 0;
-  int64_t to = 0;
-  double scale = 1;
-  double exact_to = 0;  ///< Before rounding to a whole size.
-  double crop_start = 0;
-  double crop_end = 1;
-
-  bool changes() const { return to != from || scale != 1 || crop_start != 0 || crop_end != 1; }
-};
-
-/// Where an output pixel lies in the input.
-template <typename Real>
-Real SourcePlace(const ResizeRules& rules, const ResizedAxis& axis, int64_t pixel) {
-  const auto x = static_cast<Real>(pixel);
-  const auto scale = static_cast<Real>(axis.scale);
-  const auto last = static_cast<Real>(axis.from - 1);
-  const auto steps = static_cast<Real>(axis.exact_to - 1);
-  const Real half = 0.5;
-  const std::string_view mode = rules.coordinates;
-  if (mode == "asymmetric") return x / scale;
-  if (mode == "tf_half_pixel_for_nn") return (x + half) / scale;
-  if (mode == "align_corners") return axis.to == 1 ? 0 : x * last / steps;
-  if (rules.crops()) {
-    const auto start = static_cast<Real>(axis.crop_start);
-    const auto end = static_cast<Real>(axis.crop_end);
-    return axis.to == 1 ? half * (start + end) * last : (start * last) + (x * (end - start) * last / steps);
-  }
-  if (mode == "pytorch_half_pixel" && axis.to == 1) return 0;
-  const double lost = mode == "half_pixel_symmetric" ? 1 - (static_cast<double>(axis.to) / axis.exact_to) : 0;
-  return static_cast<Real>(lost * static_cast<double>(axis.from) / 2) + ((x + half) / scale) - half;
-}
 
 double ClampToAxis(double pixel, const ResizedAxis& axis) {
   return pixel > 0 ? std::min(pixel, static_cast<double>(axis.from - 1)) : 0;
 }
 
 double NearestPixel(const ResizeRules& rules, const ResizedAxis& axis, int64_t pixel) {
-  // In f32, as the frameworks compute it: a scale such as 0.6 then lands on the ties that its author meant.
-  constexpr int64_t kExactInFloat = 1 << 22;
-  const double place = std::max(axis.from, axis.to) < kExactInFloat ? SourcePlace<float>(rules, axis, pixel)
-                                                                    : SourcePlace<double>(rules, axis, pixel);
-  const std::string_view rounding = !rules.rounding.empty() ? rules.rounding
-                                    : axis.scale < 1        ? "ceil"
-                                                            : "floor";
+  const double place = NearestPlace(rules.coordinates, axis, pixel);
+  const std::string_view rounding = !rules.rounding.empty()  ? rules.rounding
+                                    : axis.scale.value() < 1 ? "ceil"
+                                                             : "floor";
   if (rounding == "floor") return ClampToAxis(std::floor(place), axis);
   if (rounding == "ceil") return ClampToAxis(std::ceil(place), axis);
   return ClampToAxis(rounding == "round_prefer_ceil" ? std::floor(place + 0.5) : std::ceil(place - 0.5),
@@ -99,26 +65,53 @@ struct ResizeFilter {
   std::vector<double> weights;
 };
 
+struct Tap {
+  double pixel;
+  double weight;
+};
+
+/// The pixels that one output depends on, each once.
+std::vector<Tap> TapsOf(const ResizeRules& rules, const ResizedAxis& axis, int64_t pixel, int64_t reach) {
+  constexpr double kRoundingError = 1e-12;
+  const double squeeze = rules.squeeze(axis);
+  const double place = SourcePlace(rules.coordinates, axis, pixel);
+  std::vector<Tap> taps;
+  double total = 0;
+  for (int64_t step = 1 - reach; step <= reach; ++step) {
+    const double source = std::floor(place) + static_cast<double>(step);
+    const double inside = ClampToAxis(source, axis);
+    const double distance = std::fabs(source - place) * squeeze;
+    const double weight =
+        rules.cubic() ? aicpu::CubicWeight(distance, rules.cubic_slope) : std::max(1 - distance, 0.0);
+    if (std::fabs(weight) < kRoundingError || (rules.exclude_outside && inside != source)) continue;
+    if (taps.empty() || taps.back().pixel != inside) taps.push_back({inside, 0});
+    taps.back().weight += weight;
+    total += weight;
+  }
+  if (taps.empty() || total == 0) return {{ClampToAxis(std::round(place), axis), 1}};
+  for (Tap& tap : taps) tap.weight /= total;
+  return taps;
+}
+
+/// An output with fewer taps than the others shares its heaviest among the spare ones. A weight of 0 would
+/// turn an infinity into NaN, or fetch one from a pixel that has no say.
 ResizeFilter FilterOf(const ResizeRules& rules, const ResizedAxis& axis) {
-  const bool cubic = rules.mode == "cubic";
-  const double squeeze = rules.antialias ? std::min(axis.scale, 1.0) : 1;
-  const auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / squeeze));
-  ResizeFilter filter{{2 * reach, axis.to}};
+  const auto reach = static_cast<int64_t>(std::ceil((rules.cubic() ? 2 : 1) / rules.squeeze(axis)));
+  CheckComputable({DataType::kF64, {2 * reach, axis.to}});
+  int64_t most = 0;
+  for (int64_t pixel = 0; pixel < axis.to; ++pixel)
+    most = std::max<int64_t>(most, std::ssize(TapsOf(rules, axis, pixel, reach)));
+  ResizeFilter filter{{most, axis.to}};
   filter.pixels = filter.weights = BlankTable(filter.shape);
   for (int64_t pixel = 0; pixel < axis.to; ++pixel) {
-    const auto place = SourcePlace<double>(rules, axis, pixel);
-    double total = 0;
-    for (int64_t tap = 0; tap < 2 * reach; ++tap) {
-      const double source = std::floor(place) + static_cast<double>(tap + 1 - reach);
-      const double distance = std::fabs(source - place) * squeeze;
-      double weight = cubic ? aicpu::CubicWeight(distance, rules.cubic_slope) : std::max(1 - distance, 0.0);
-      if (rules.exclude_outside && ClampToAxis(source, axis) != source) weight = 0;
-      filter.pixels[(tap * axis.to) + pixel] = ClampToAxis(source, axis);
-      filter.weights[(tap * axis.to) + pixel] = weight;
-      total += weight;
+    std::vector<Tap> taps = TapsOf(rules, axis, pixel, reach);
+    Tap& heaviest = *std::ranges::max_element(taps, {}, &Tap::weight);
+    heaviest.weight /= static_cast<double>(most - std::ssize(taps) + 1);
+    taps.resize(most, Tap(heaviest));
+    for (int64_t tap = 0; tap < most; ++tap) {
+      filter.pixels[(tap * axis.to) + pixel] = taps[tap].pixel;
+      filter.weights[(tap * axis.to) + pixel] = taps[tap].weight;
     }
-    for (int64_t tap = 0; tap < 2 * reach && total != 0; ++tap)
-      filter.weights[(tap * axis.to) + pixel] /= total;
   }
   return filter;
 }
@@ -143,17 +136,21 @@ Value ResizeFiltered(Builder& b, Value x, const ResizeRules& rules, const Resize
 
 Value FillOutsideCrop(Builder& b, Value y, const ResizeRules& rules, const ResizedAxis& axis) {
   const Value outside = Tabulate(b, DataType::kBool, {axis.to}, [&](int64_t pixel) {
-    const auto place = SourcePlace<float>(rules, axis, pixel);
-    return place < 0 || place > static_cast<float>(axis.from - 1) ? 1 : 0;
+    const double place = SourcePlace(rules.coordinates, axis, pixel);
+    return place < 0 || place > static_cast<double>(axis.from - 1) ? 1 : 0;
   });
   return b.Where(b.Trail(outside, b.rank(y) - axis.axis - 1), rules.extrapolation, y);
 }
 
-/// Rounds and saturates on the way to an integer type.
-Value BackToType(Builder& b, Value y, DataType type) {
+/// Saturates on the way to an integer type. As in onnxruntime, a plain linear filter cuts the fraction off,
+/// and the others round.
+Value BackToType(Builder& b, Value y, const ResizeRules& rules, DataType type) {
   if (IsFloat(type) || !IsFloat(b.dtype(y))) return b.Cast(y, type);
+  // A whole number that the weights' rounding has left just short must not lose 1.
+  const double slack = b.dtype(y) == DataType::kF32 ? 0x1p-21 : 0x1p-50;
+  y = rules.cubic() || rules.antialias ? b.Apply(Function::kRound, {y}) : b.Mul(y, 1 + slack);
   const double limit = std::ldexp(1, BitsOf(type) - (IsSignedInteger(type) ? 1 : 0));
-  return b.Cast(b.Clamp(b.Apply(Function::kRound, {y}), IsSignedInteger(type) ? -limit : 0, limit - 1), type);
+  return b.Cast(b.Clamp(y, IsSignedInteger(type) ? -limit : 0, limit - 1), type);
 }
 
 Value ResizeAxes(Builder& b, Value x, const ResizeRules& rules, std::vector<ResizedAxis> axes) {
@@ -180,7 +177,7 @@ Value ResizeAxes(Builder& b, Value x, const ResizeRules& rules, std::vector<Resi
   for (const ResizedAxis& axis : axes)
     x = (rules.nearest() ? ResizeNearest : ResizeFiltered)(b, x, rules, axis);
   for (const ResizedAxis& axis : axes) x = rules.crops() ? FillOutsideCrop(b, x, rules, axis) : x;
-  x = BackToType(b, x, type);
+  x = BackToType(b, x, rules, type);
   return image ? b.ChannelsFirst(x) : x;
 }
 
@@ -195,7 +192,8 @@ std::vector<ResizedAxis> AxesByScales(const Shape& shape, const Ints& axes,
     // The product is rounded to f32 as in ONNX's shape inference, so that 0.7 of 10 is 7.
     const auto to = std::max(static_cast<int64_t>(exact),
                              exact < 0x1p24 ? static_cast<int64_t>(static_cast<float>(exact)) : 0);
-    resized.push_back({axes[i], from, to, scales[i], std::max(exact, static_cast<double>(to))});
+    const Fraction scale = Meant(scales[i]);
+    resized.push_back({axes[i], from, to, scale, scale.value() / scales[i]});
   }
   return resized;
 }
@@ -207,16 +205,17 @@ std::vector<ResizedAxis> AxesBySizes(const Shape& shape, const Ints& axes, const
   std::vector<ResizedAxis> resized;
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t from = shape[axes[i]];
-    const auto exact = static_cast<double>(sizes[i]);
-    resized.push_back({axes[i], from, sizes[i], from == 0 ? 1 : exact / static_cast<double>(from), exact});
+    const Fraction scale{static_cast<double>(sizes[i]), static_cast<double>(from)};
+    resized.push_back({axes[i], from, sizes[i], from == 0 ? Fraction{} : scale});
   }
   if (policy == "stretch" || resized.empty()) return resized;
-  const auto [least, most] = std::ranges::minmax(resized, {}, &ResizedAxis::scale);
+  const auto [least, most] =
+      std::ranges::minmax(resized, {}, [](const ResizedAxis& axis) { return axis.scale.value(); });
   for (ResizedAxis& axis : resized) {
     axis.scale = policy == "not_larger" ? least.scale : most.scale;
-    axis.exact_to = axis.scale * static_cast<double>(axis.from);
-    Require(axis.exact_to <= kMaxBytes, "the sizes {} are out of range", ToString(sizes));
-    axis.to = std::llround(axis.exact_to);
+    const double exact = static_cast<double>(axis.from) * axis.scale.numerator / axis.scale.denominator;
+    Require(exact <= kMaxBytes, "the sizes {} are out of range", ToString(sizes));
+    axis.to = std::llround(exact);
   }
   return resized;
 }
@@ -262,16 +261,12 @@ Values Resize(Context& c) {
   std::vector<ResizedAxis> resized =
       by_sizes ? AxesBySizes(c.shape(x), axes, c.ToInts(c.input(3), "the sizes"), policy)
                : AxesByScales(c.shape(x), axes, c.ToDoubles(c.input(2), "the scales"));
-  // ONNX aligns corners with the size before it is rounded down, but PyTorch means the whole size.
-  if (rules.coordinates == "align_corners" && c.scope().state().model.producer.starts_with("pytorch")) {
-    for (ResizedAxis& axis : resized) axis.exact_to = static_cast<double>(axis.to);
-  }
   if (given(1) && rules.crops()) {
     const std::vector<double> roi = c.ToDoubles(c.input(1), "the roi");
     Require(roi.size() == 2 * axes.size(), "the roi has {} entries for {} axes", roi.size(), axes.size());
     for (size_t i = 0; i < axes.size(); ++i) {
-      resized[i].crop_start = roi[i];
-      resized[i].crop_end = roi[axes.size() + i];
+      resized[i].crop_start = Meant(roi[i]);
+      resized[i].crop_end = Meant(roi[axes.size() + i]);
     }
   }
   return {ResizeAxes(c, x, rules, std::move(resized))};

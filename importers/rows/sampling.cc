@@ -30,9 +30,11 @@ Values GridSample(Context& c) {
 
   // The grid lists the last axis first, and runs from -1 to 1.
   const Value grid =
-      c.Reshape(c.Widen(c.input(1)), {shape[0], Product(std::span(shape).subspan(1, axes)), axes});
-  const Value sizes = c.Cast(c.IndexList(spatial), c.dtype(grid));
-  const Value shifted = c.Add(c.Reverse(grid, 2), 1);
+      c.Reverse(c.Reshape(c.input(1), {shape[0], Product(std::span(shape).subspan(1, axes)), axes}), 2);
+  // An f32 grid cannot say that a point lies midway between two pixels. The frameworks' f32 arithmetic rounds
+  // it onto that tie, and so decides the nearest one.
+  const Value shifted = c.Add(mode == "nearest" ? c.Widen(grid) : c.Cast(grid, DataType::kF64), 1);
+  const Value sizes = c.Cast(c.IndexList(spatial), c.dtype(shifted));
   const Value points =
       c.Mul(corners ? c.Mul(shifted, c.Sub(sizes, 1)) : c.Sub(c.Mul(shifted, sizes), 1), 0.5);
   shape.back() = c.dim(x, 1);
@@ -40,7 +42,7 @@ Values GridSample(Context& c) {
 }
 
 Values AffineGrid(Context& c) {
-  const Value theta = c.Widen(c.input(0));
+  const Value theta = c.input(0);
   Shape shape = c.ToInts(c.input(1), "the size");
   const int64_t axes = std::ssize(shape) - 2;
   Require(axes > 0 && c.shape(theta) == Shape{shape[0], axes, axes + 1}, "theta {} does not suit the size {}",
@@ -57,7 +59,7 @@ Values AffineGrid(Context& c) {
     columns.push_back(c.Flatten(c.Broadcast(c.Trail(line, axes - 1 - axis), spatial)));
   }
   const Value grid = c.MatMul(c.Pad(c.Stack(columns, 1), 1, 0, 1, 1), c.Transpose(theta, {0, 2, 1}));
-  return {c.Cast(c.Reshape(grid, ops::ChannelsLastShape(shape[0], spatial, axes)), c.dtype(c.input(0)))};
+  return {c.Reshape(grid, ops::ChannelsLastShape(shape[0], spatial, axes))};
 }
 
 Values RoiAlign(Context& c) {
@@ -119,7 +121,7 @@ Values DeformConv(Context& c) {
   const int64_t axes = std::ssize(spatial);
   const int64_t images = batch * fields;
 
-  const Value offsets = c.Reshape(c.Widen(c.input(2)), {images, taps, axes, pixels});
+  const Value offsets = c.Reshape(c.Cast(c.input(2), DataType::kF64), {images, taps, axes, pixels});
   const Value moved =
       c.Add(offsets, c.Cast(UndeformedPoints(c, conv.window, kernel, places), c.dtype(offsets)));
   const Value points = c.Reshape(c.MoveAxis(moved, 3, 1), {images, Times(pixels, taps), axes});
@@ -139,8 +141,8 @@ Values DeformConv(Context& c) {
 }
 
 constexpr Row kSamplingRows[] = {
-    {"AffineGrid", 20, AffineGrid, "size must be known at conversion"},
-    {"DeformConv", 19, DeformConv},
+    {"AffineGrid", 20, InF32<AffineGrid>, "size must be known at conversion"},
+    {"DeformConv", 19, InF32<DeformConv>},
     {"GridSample", 16, GridSample, "up to 5 spatial axes"},
     {"MaxRoiPool", 1, MaxRoiPool},
     {"RoiAlign", 10, RoiAlign},

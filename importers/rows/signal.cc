@@ -117,7 +117,7 @@ Values Dft(Context& c) {
   if (to_real)
     x = c.Mul(
         x, Tabulate(c, c.dtype(x), {samples, 1}, [&](int64_t bin) { return 2 * bin % length == 0 ? 1 : 2; }));
-  const Value y = c.Scale(Transform(c, x, fourier), inverse ? 1 / static_cast<double>(length) : 1);
+  const Value y = inverse ? c.Div(Transform(c, x, fourier), length) : Transform(c, x, fourier);
   shape[shape.size() - 2] = fourier.bins;
   shape.back() = fourier.parts;
   return {c.Cast(c.MoveAxis(c.Reshape(y, shape), -2, axis), c.dtype(c.input(0)))};

@@ -57,7 +57,7 @@ Values Cumulative(Context& c) {
 Values Det(Context& c) { return {c.Emit(ops::Determinant{}, {c.input(0)})}; }
 
 Values Lrn(Context& c) {
-  const Value x = c.Widen(c.input(0));
+  const Value x = c.input(0);
   const Shape shape = c.shape(x);
   const int64_t size = c.Int("size");
   Require(size > 0 && shape.size() >= 2, "size must be positive, and the input must have channels");
@@ -73,7 +73,7 @@ Values Lrn(Context& c) {
   // A general Pow does not run on the AI Core, but that of a positive base can be spelled out.
   const Value factor = bias > 0 && alpha >= 0 ? c.Exp(c.Mul(c.Log(base), exponent))
                                               : c.Apply(Function::kPow, {base, exponent});
-  return {c.Cast(c.Mul(x, factor), c.dtype(c.input(0)))};
+  return {c.Mul(x, factor)};
 }
 
 /// The loss of log-probabilities [N, classes, more...] against the node's labels and weights.
@@ -88,9 +88,9 @@ Value LikelihoodLoss(Context& c, Value log_probabilities) {
   const Value ignored = c.Has("ignore_index") ? c.Equal(labels, c.Index(c.Int("ignore_index")))
                                               : c.Full(DataType::kBool, each, 0);
   const Value classes = c.Where(ignored, 0, labels);
-  const Value weight =
-      c.has_input(2) ? c.Gather(c.Reshape(c.Widen(c.input(2)), {c.dim(log_probabilities, 1)}), classes, 0)
-                     : c.Scalar(type, 1);
+  const Value weight = c.has_input(2)
+                           ? c.Gather(c.Reshape(c.input(2), {c.dim(log_probabilities, 1)}), classes, 0)
+                           : c.Scalar(type, 1);
   const Value chosen =
       c.Squeeze(c.Emit(ops::GatherElements{1}, {log_probabilities, c.Unsqueeze(classes, 1)}), 1);
   Value loss = c.Where(ignored, 0, c.Apply(Function::kNeg, {c.Mul(chosen, weight)}));
@@ -99,14 +99,14 @@ Value LikelihoodLoss(Context& c, Value log_probabilities) {
   const std::string_view reduction = c.Choice("reduction", {"mean", "sum", "none"});
   if (reduction != "none") loss = total(loss);
   if (reduction == "mean") loss = c.Div(loss, total(c.Where(ignored, 0, weight)));
-  return c.Cast(loss, c.dtype(c.input(0)));
+  return loss;
 }
 
-Values NegativeLogLikelihoodLoss(Context& c) { return {LikelihoodLoss(c, c.Widen(c.input(0)))}; }
+Values NegativeLogLikelihoodLoss(Context& c) { return {LikelihoodLoss(c, c.input(0))}; }
 
 Values SoftmaxCrossEntropyLoss(Context& c) {
-  const Value log_probabilities = LogSoftmaxAlong(c, c.Widen(c.input(0)), Axis(1, c.rank(c.input(0))));
-  return {LikelihoodLoss(c, log_probabilities), c.Cast(log_probabilities, c.dtype(c.input(0)))};
+  const Value log_probabilities = LogSoftmaxAlong(c, c.input(0), Axis(1, c.rank(c.input(0))));
+  return {LikelihoodLoss(c, log_probabilities), log_probabilities};
 }
 
 constexpr std::string_view kAxisIsFixed = "axis must be known at conversion";
@@ -118,9 +118,9 @@ constexpr Row kStatisticsRows[] = {
     {"CumSum", 11, Cumulative<ops::Accumulate::Kind::kSum>, kAxisIsFixed},
     {"Det", 11, Det},
     {"Hardmax", 1, Hardmax},
-    {"LRN", 1, Lrn},
-    {"NegativeLogLikelihoodLoss", 12, NegativeLogLikelihoodLoss},
-    {"SoftmaxCrossEntropyLoss", 12, SoftmaxCrossEntropyLoss},
+    {"LRN", 1, InF32<Lrn>},
+    {"NegativeLogLikelihoodLoss", 12, InF32<NegativeLogLikelihoodLoss>},
+    {"SoftmaxCrossEntropyLoss", 12, InF32<SoftmaxCrossEntropyLoss>},
     {"TopK", 1, TopK},
 };
 

@@ -41,7 +41,9 @@ Values LikeFirst(Context& c) {
 /// For operators that treat each index of the first axis on its own.
 Values PerSample(Context& c) {
   const Sized x = Unwrap(c, 0);
-  RequireStatic(c, x, c.Flag("training_mode") || c.Flag("transA") ? 0 : 1, kMaxRank);
+  const bool mixes_samples = (c.op_type() == "BatchNormalization" && UsesBatchStatistics(c)) ||
+                             (c.op_type() == "Gemm" && c.Flag("transA"));
+  RequireStatic(c, x, mixes_samples ? 0 : 1, kMaxRank);
   Values results = RunStatic(c);
   for (Value& result : results) {
     if (result == kOmitted) continue;
@@ -92,7 +94,7 @@ Value SizedMean(Context& c, const Sized& x, const Ints& axes, const Shape& shape
   Value count = c.Index(1);
   for (const int64_t axis : axes) count = c.Mul(count, ExtentOf(c, x, axis));
   const Value sum = c.Reduce(ReduceKind::kSum, Masked(c, {wide, x.extents}, axes, 0), axes);
-  return c.Reshape(c.Cast(c.Div(sum, c.Cast(count, c.dtype(wide))), type), shape);
+  return c.Reshape(c.Cast(c.Div(sum, c.Cast(c.Max(count, 1), c.dtype(wide))), type), shape);
 }
 
 Values SizedReduction(Context& c) {

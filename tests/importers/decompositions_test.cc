@@ -79,7 +79,7 @@ TEST_CASE("ConvTranspose keeps groups and phases apart") {
   CheckTensor(grouped.Run(), F32({1, 4, 1, 2}, {0, 1, 2, 3, 40, 50, 60, 70}));
 }
 
-TEST_CASE("a wide ConvTranspose, split by taps, agrees with its output channels taken alone") {
+TEST_CASE("a wide ConvTranspose agrees with its output channels taken alone") {
   const Snippet wide{R"(all = ConvTranspose<strides=[2,3], pads=[1,0,0,2], output_padding=[1,0]>(x, a)
                         first = Gather<axis=1>(a, b)
                         alone = ConvTranspose<strides=[2,3], pads=[1,0,0,2], output_padding=[1,0]>(x, first)
@@ -100,7 +100,7 @@ TEST_CASE("Resize rounds sizes and integers as its users expect") {
   CheckTensor(bytes.Run(), F32({4}, {0, 58, 197, 255}));
 }
 
-TEST_CASE("Resize aligns corners as the model's producer does") {
+TEST_CASE("Resize aligns the corners of the whole size, whoever wrote the model") {
   const auto halve = [](const char* producer) {
     const std::string model = fmt::format(R"(<ir_version: 8, producer_name: "{}", opset_import: ["" : 13]>
         g (float[5] x) => (float[2] y) {{
@@ -111,7 +111,61 @@ TEST_CASE("Resize aligns corners as the model's producer does") {
     return Must(Evaluate(Must(ImportOnnxBytes(OnnxFile(model))), {Counting({5})})).front();
   };
   CheckTensor(halve("pytorch"), F32({2}, {0, 4}));
-  CheckTensor(halve("other"), F32({2}, {0, 4 / 1.5}), 1e-6);
+  CheckTensor(halve("other"), F32({2}, {0, 4}));
+}
+
+TEST_CASE("nearest Resize follows exact places for every pair of sizes") {
+  for (int from = 1; from <= 30; ++from) {
+    for (int to = 1; to <= 30; ++to) {
+      Numbers wanted;
+      for (int x = 0; x < to; ++x) wanted.push_back(((2 * x) + 1) * from / (2 * to));
+      const char* node = R"(y = Resize<nearest_mode="round_prefer_ceil">(x, , , a))";
+      CHECK(Snippet{node, Counting({from}), {I64({1}, {static_cast<double>(to)})}}.Run() ==
+            F32({to}, wanted));
+    }
+  }
+}
+
+TEST_CASE("a pixel with no weight does not reach a resized or sampled one") {
+  const Tensor x = F32({1, 1, 1, 4}, {1, INFINITY, 3, NAN});
+  for (const std::string mode : {"linear", "cubic"}) {
+    INFO(mode);
+    // Every other output lies on a pixel.
+    const std::string resize = R"(all = Resize<coordinate_transformation_mode="asymmetric", mode=")" + mode +
+                               R"(">(x, , a)  y = Gather<axis=3>(all, b))";
+    CHECK(Snippet{resize, x, {F32({4}, {1, 1, 1, 2}), I64({3}, {0, 2, 4})}}.Run() ==
+          F32({1, 1, 1, 3}, {1, INFINITY, 3}));
+    const std::string sample = R"(y = GridSample<mode=")" + mode + R"(">(x, a))";
+    CHECK(Snippet{sample, x, {F32({1, 1, 2, 2}, {-0.75, 0, 0.25, 0})}}.Run() == F32({1, 1, 1, 2}, {1, 3}));
+  }
+  const Snippet shrunk{R"(all = Resize<mode="linear", antialias=1>(x, , , a)  y = Gather(all, b))",
+                       F32({9}, {2, 2, 2, 2, NAN, 0, 0, 0, 0}),
+                       {I64({1}, {3}), I64({1}, {0})}};
+  CheckTensor(shrunk.Run(), F32({1}, {2}), 1e-6);
+}
+
+TEST_CASE("what Attention's padding holds does not reach its result") {
+  const Tensor cache = F32({1, 1, 3, 1}, {5, NAN, INFINITY});
+  const Tensor query = F32({1, 1, 1, 1}, {1});
+  const Tensor wanted = F32({1, 1, 1, 1}, {5});
+  CHECK(Snippet{"y = Attention(a, x, x, , , , b)", cache, {query, I64({1}, {1})}}.Run() == wanted);
+  CHECK(Snippet{"m = Cast<to=9>(b)  y = Attention(a, x, x, m)", cache, {query, I64({3}, {1, 0, 0})}}.Run() ==
+        wanted);
+}
+
+TEST_CASE("many updates of one element do not drift") {
+  constexpr int64_t kUpdates = 4096;
+  const Snippet sum{R"(y = ScatterElements<reduction="add">(x, a, b))",
+                    F32({1}, {0x1p24}),
+                    {I64({kUpdates}, Numbers(kUpdates, 0)), F32({kUpdates}, Numbers(kUpdates, 1))}};
+  CHECK(sum.Run() == F32({1}, {0x1p24 + kUpdates}));
+}
+
+TEST_CASE("a recurrence over no steps ends in zeros") {
+  const Tensor weight = F32({1, 1, 1}, {1});
+  const Tensor none = F32({0, 1, 1}, {});
+  CheckTensor(Snippet{"all, y = RNN(x, a, a, , , a)", none, {weight}}.Run(), F32({1, 1, 1}, {0}));
+  CheckTensor(Snippet{"y = RNN(x, a, a)", none, {weight}}.Run(), F32({0, 1, 1, 1}, {}));
 }
 
 TEST_CASE("a long recurrence loops, in both directions and up to each sequence's length") {

@@ -44,6 +44,20 @@ std::vector<std::byte> OnnxFile(int opset, const std::string& graph) {
   return OnnxFile(WithHeader(opset, graph));
 }
 
+std::vector<std::byte> SingleNodeInHalves(const std::string& path) {
+  onnx::ModelProto model;
+  std::ifstream file(path, std::ios::binary);
+  REQUIRE(model.ParseFromIstream(&file));
+  if (model.graph().node_size() != 1) return {};
+  for (auto* ports : {model.mutable_graph()->mutable_input(), model.mutable_graph()->mutable_output()}) {
+    for (onnx::ValueInfoProto& port : *ports) {
+      if (port.type().tensor_type().elem_type() == onnx::TensorProto::FLOAT)
+        port.mutable_type()->mutable_tensor_type()->set_elem_type(onnx::TensorProto::FLOAT16);
+    }
+  }
+  return Serialized(model);
+}
+
 Result<ops::Tensors> RunOnnx(const std::vector<std::byte>& file, const ops::Tensors& inputs,
                              const ImportOptions& options) {
   OMLITE_ASSIGN(const CompiledModel compiled, Compile(file, {.onnx = options}));

@@ -17,6 +17,9 @@ std::vector<std::byte> OnnxFile(const std::string& text);
 /// The same for a graph alone, at this opset. The domain "local" is there for functions after the graph.
 std::vector<std::byte> OnnxFile(int opset, const std::string& graph);
 
+/// The file at `path` with f16 in place of each f32 input. Empty unless the model is one node.
+std::vector<std::byte> SingleNodeInHalves(const std::string& path);
+
 /// Compiles and runs an ONNX file.
 Result<ops::Tensors> RunOnnx(const std::vector<std::byte>& file, const ops::Tensors& inputs,
                              const ImportOptions& options = {});
