@@ -1,11 +1,11 @@
-"""What the field cases are built from."""
+"""What the cases are built from."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
@@ -17,6 +17,8 @@ Array = npt.NDArray[Any]
 INT64_MAX = 2**63 - 1
 INT64_MIN = -(2**63)
 OMITTED = ""  # the name of an optional input or output that is left out
+MS = "com.microsoft"
+ML = "ai.onnx.ml"
 
 
 def f32(values: npt.ArrayLike) -> Array:
@@ -25,6 +27,18 @@ def f32(values: npt.ArrayLike) -> Array:
 
 def i64(values: npt.ArrayLike) -> Array:
     return np.asarray(values, dtype=np.int64)
+
+
+def u8(values: npt.ArrayLike) -> Array:
+    return np.asarray(values, dtype=np.uint8)
+
+
+def i8(values: npt.ArrayLike) -> Array:
+    return np.asarray(values, dtype=np.int8)
+
+
+def f16(values: npt.ArrayLike) -> Array:
+    return np.asarray(values, dtype=np.float16)
 
 
 def ramp(*shape: int) -> Array:
@@ -85,6 +99,12 @@ class Graph:
         return self.op("BatchNormalization", x, scale, bias, mean, variance, out=out, epsilon=0.05)
 
 
+def levels(g: Graph, dtype: type, *shape: int, shrink: int = 1) -> Array:
+    """Random integers over the type's range. Shrunk weights keep onnxruntime from saturating."""
+    info = np.iinfo(dtype)
+    return g.rng.integers(info.min // shrink, info.max // shrink + 1, shape).astype(dtype)
+
+
 Builder = Callable[[Graph], list[str]]
 Rewrite = Callable[[onnx.ModelProto], onnx.ModelProto]
 
@@ -95,25 +115,51 @@ class Case:
     opset: int
     for_reference: Rewrite | None
     external_data: bool
+    flag: str
 
 
 CASES: dict[str, Case] = {}
 
 
 def case(
-    opset: int, *, for_reference: Rewrite | None = None, external_data: bool = False
+    opset: int, *, for_reference: Rewrite | None = None, external_data: bool = False, flag: str = ""
 ) -> Callable[[Builder], Builder]:
     """Register a function that fills in a graph and returns the names of its outputs.
 
     Where onnx.reference lacks or mishandles the form that a case uses, `for_reference`
     gives it an equivalent model to run. The model that is written stays as it was built.
+    `flag` is for atc-lite, and asks for 16-bit floats.
     """
 
     def register(build: Builder) -> Builder:
-        CASES[build.__name__] = Case(build, opset, for_reference, external_data)
+        CASES[build.__name__] = Case(build, opset, for_reference, external_data, flag)
         return build
 
     return register
+
+
+@dataclass(frozen=True)
+class Deviation:
+    why: str = ""
+    oracle: Literal["both", "onnxruntime", "reference"] = "both"
+    spoil: Callable[[onnx.ModelProto], None] | None = None
+    checked: bool = True
+
+
+DEVIATIONS: dict[str, Deviation] = {}
+
+
+def exception(why: str, **how: Any) -> Callable[[Builder], Builder]:
+    """Name the only `oracle`, skip the checker, or `spoil` the file after it is checked."""
+
+    def register(build: Builder) -> Builder:
+        DEVIATIONS[build.__name__] = Deviation(why, **how)
+        return build
+
+    return register
+
+
+contrib = exception("onnx.reference lacks the operator", oracle="onnxruntime")
 
 
 def upgraded(opset: int) -> Rewrite:

@@ -2,22 +2,25 @@
 
 Usage: write_cases.py OUT [CASE ...]
 
-Each case is written in ONNX's standard test layout:
+Each case is written in ONNX's standard test layout, in the set that its module names:
 
-    OUT/<name>/model.onnx
-    OUT/<name>/test_data_set_0/input_N.pb, output_N.pb
+    OUT/<set>/<name>/model.onnx
+    OUT/<set>/<name>/data.json, if it has flags for atc-lite ("atc") and its own tolerance ("atol")
+    OUT/<set>/<name>/test_data_set_0/input_N.pb, output_N.pb
 
 input_N.pb follows the order of the graph inputs that have no initializer. Where a
 model has symbolic input dimensions, the shapes of those files are the ones to fix.
 
 Expected outputs come from onnxruntime with graph optimizations disabled. A case is
-written only if it passes onnx.checker and onnx.reference gives the same outputs.
+written only if it passes onnx.checker and onnx.reference gives the same outputs,
+unless `@exception` says why not.
 Compare shapes, types, integers and booleans exactly, and floats within RTOL and ATOL.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +30,9 @@ import field_cases  # noqa: F401 (registers the cases)
 import numpy as np
 import onnx
 import onnxruntime as ort
-from case_kit import CASES, Array, Case, Graph
+import operator_cases  # noqa: F401
+import reported_cases  # noqa: F401
+from case_kit import CASES, DEVIATIONS, ML, MS, Array, Case, Deviation, Graph
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.ops import op_conv_transpose
@@ -56,7 +61,8 @@ def build_model(name: str, spec: Case) -> tuple[onnx.ModelProto, dict[str, Array
     outputs = [onnx.ValueInfoProto(name=output) for output in spec.build(g)]
     opsets = [helper.make_opsetid("", spec.opset)]
     ir_version = helper.find_min_ir_version_for(opsets)
-    opsets += [helper.make_opsetid(domain, 1) for domain in {f.domain for f in g.functions}]
+    domains = {f.domain for f in g.functions} | ({node.domain for node in g.nodes} & {MS, ML})
+    opsets += [helper.make_opsetid(domain, 1) for domain in sorted(domains)]
     inputs = g.inputs
     if ir_version < 4:  # requires every initializer to be an input too
         declare = helper.make_tensor_value_info
@@ -93,18 +99,42 @@ def cross_check(model: onnx.ModelProto, spec: Case, feeds: dict[str, Array], exp
     for info, got, want in zip(model.graph.output, results, expected, strict=True):
         where = f"{model.graph.name}: {info.name}"
         if want.dtype.kind == "f":
-            np.testing.assert_allclose(got, want, RTOL, ATOL, False, where, strict=True)
+            np.testing.assert_allclose(got, want, RTOL, ATOL, True, where, strict=True)
         else:
             np.testing.assert_array_equal(got, want, where, strict=True)
 
 
-def write_case(name: str, root: Path) -> None:
-    spec = CASES[name]
-    model, feeds = build_model(name, spec)
-    expected = run_onnxruntime(model, feeds)
+def checked_outputs(model: onnx.ModelProto, spec: Case, feeds: dict[str, Array], rule: Deviation) -> list[Array]:
+    """Return the expected outputs, and leave the model as it is to be written."""
+    if rule.oracle == "reference":
+        results: Any = ReferenceEvaluator(model).run(None, feeds)
+        expected = [np.array(value) for value in results]
+    else:
+        expected = run_onnxruntime(model, feeds)
     declare_outputs(model, expected)
-    onnx.checker.check_model(model, full_check=True)
-    cross_check(model, spec, feeds, expected)
+    if rule.checked:
+        onnx.checker.check_model(model, full_check=True)
+    if rule.oracle == "both":
+        cross_check(model, spec, feeds, expected)
+    if rule.spoil is not None:
+        rule.spoil(model)
+        for got, want in zip(run_onnxruntime(model, feeds), expected, strict=True):
+            np.testing.assert_array_equal(got, want)
+    return expected
+
+
+def write_settings(path: Path, flag: str, expected: Sequence[Array]) -> None:
+    """Inputs and results fit 16-bit floats, so converting to them must cost only rounding."""
+    largest = max(float(np.abs(value).max()) for value in expected)
+    atol = 0.02 if flag.startswith("--soc_version") else 0.02 * largest
+    path.write_text(json.dumps({"atc": [flag], "atol": atol}) + "\n")
+
+
+def write_case(name: str, out: Path) -> None:
+    spec = CASES[name]
+    root = out / spec.build.__module__.removesuffix("_cases")
+    model, feeds = build_model(name, spec)
+    expected = checked_outputs(model, spec, feeds, DEVIATIONS.get(name, Deviation()))
 
     data = root / name / "test_data_set_0"
     data.mkdir(parents=True, exist_ok=True)
@@ -118,6 +148,8 @@ def write_case(name: str, root: Path) -> None:
         location=weights.name,
         size_threshold=0,
     )
+    if spec.flag:
+        write_settings(root / name / "data.json", spec.flag, expected)
     outputs = {info.name: value for info, value in zip(model.graph.output, expected, strict=True)}
     for kind, tensors in (("input", feeds), ("output", outputs)):
         for index, (label, value) in enumerate(tensors.items()):
@@ -126,7 +158,7 @@ def write_case(name: str, root: Path) -> None:
 
 def main() -> None:
     cli = argparse.ArgumentParser(description="Write ONNX test cases.")
-    cli.add_argument("out", type=Path, help="directory that receives one folder per case")
+    cli.add_argument("out", type=Path, help="directory that receives one folder per set")
     cli.add_argument("cases", nargs="*", help="names of the cases to write (default: all)")
     args = cli.parse_args()
     if unknown := sorted(set(args.cases) - set(CASES)):

@@ -1,0 +1,2 @@
+B
+saved_meanJ§d@AR?óbú?

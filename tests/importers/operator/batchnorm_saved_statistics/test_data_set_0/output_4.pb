@@ -1,0 +1,1 @@
+Bsaved_varianceJ«1ï>é–¸>Ê@ >

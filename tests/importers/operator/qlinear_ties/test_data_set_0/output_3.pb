@@ -1,0 +1,1 @@
+Bqlinearglobalaveragepool_4Jþÿüýþû	ýÿÿ
