@@ -8,6 +8,7 @@
 #include "omlite/backend/aicore/core.h"
 #include "omlite/engine/message.h"
 #include "omlite/models/contents.h"
+#include "omlite/models/model_file.h"
 
 namespace omlite {
 
@@ -32,6 +33,7 @@ Result<ModelPointer> LoadModel(std::span<const std::byte> bytes, om::Pages owner
 
 Result<ModelPointer> LoadOwnedModel(Result<om::Pages> pages) {
   if (!pages) return pages.status();
+  pages->Seal();
   const std::span<const std::byte> bytes = pages->bytes();
   return LoadModel(bytes, *std::move(pages));
 }
@@ -44,7 +46,7 @@ Result<Model> Model::Open(std::string_view path) {
     return Errorf(Code::kIo, "a model's path must be under %zu bytes long and hold no zero byte",
                   sizeof name);
   name[path.copy(name, path.size())] = '\0';
-  Result<ModelPointer> data = LoadOwnedModel(om::Pages::MapFile(name));
+  Result<ModelPointer> data = LoadOwnedModel(om::ReadModelFile(name));
   if (!data) return engine::Message().Add("%s: %s", name, data.message()).ToStatus(data.code());
   return Model(*std::move(data));
 }

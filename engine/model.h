@@ -26,7 +26,7 @@ struct ModelData;
 /// kDamagedFile, kIllegalProgram, kNewerFormat, kLimitExceeded or kOutOfMemory.
 class OMLITE_API Model {
  public:
-  /// Maps the file. It may be replaced by renaming, as atc-lite does, or deleted, but not written in place.
+  /// Reads the whole file, so nothing that happens to the file afterwards affects the model.
   static Result<Model> Open(std::string_view path);
   /// Uses the weights where they are, so `bytes` must outlive the model. They must start at a multiple of 8,
   /// and run fastest at a multiple of 64.

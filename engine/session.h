@@ -24,6 +24,8 @@ class TaskMonitor;
 }  // namespace engine
 
 inline constexpr int kMaxThreads = 256;
+/// A thread with this much stack can call Session::Run() on any model, if the runtime is optimized.
+inline constexpr size_t kRunStackBytes = size_t{256} << 10;
 
 struct SessionOptions {
   /// The thread that calls Run() counts as one. Results are the same bits for any number.
@@ -61,8 +63,8 @@ struct ShapeRequest {
   std::span<const int64_t> shape;
 };
 
-/// One model's working memory, state and threads. It serves one thread at a time, and does not survive a fork
-/// if it has more than one thread. Only Create() allocates, apart from an error message of 496 bytes or more
+/// One model's working memory, state and threads. It serves one thread at a time. In a forked child it runs
+/// on the calling thread alone. Only Create() allocates, apart from an error message of 496 bytes or more
 /// outside Run(). A call that fails changes nothing, except for Run(). A session that was moved from may only
 /// be assigned or destroyed.
 class OMLITE_API Session {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <ctime>
 
+#include "omlite/engine/origin.h"
+
 namespace omlite {
 namespace {
 
@@ -57,10 +59,16 @@ bool WaitWithin(Monitor::Lock& lock, std::chrono::milliseconds limit, const Cond
   return holds();
 }
 
+Status LostInFork() {
+  return Errorf(Code::kUnsupported,
+                "the stream was created before a fork, and its thread stayed in the parent; create another");
+}
+
 }  // namespace
 
 struct engine::EventData {
   std::atomic<size_t> owners = 1;
+  Origin origin;
   Monitor monitor;
   bool reached = false;  ///< The members below do not change after it is set.
   std::chrono::steady_clock::time_point time;
@@ -72,6 +80,7 @@ struct engine::EventData {
 };
 
 struct engine::StreamData {
+  Origin origin;
   Monitor monitor;
   StreamWork* first = nullptr;
   StreamWork* last = nullptr;
@@ -82,7 +91,7 @@ struct engine::StreamData {
   std::optional<pthread_t> thread;
 
   ~StreamData() {
-    if (!thread) return;
+    if (!thread || origin.is_inherited()) return;
     {
       Monitor::Lock lock(monitor);
       stopping = true;
@@ -126,12 +135,14 @@ Event& Event::operator=(const Event& other) {
 Event::~Event() { data_->Release(); }
 
 Status Event::Wait() const {
+  if (data_->origin.is_inherited()) return data_->reached ? data_->failure : LostInFork();
   Monitor::Lock lock(data_->monitor);
   while (!data_->reached) lock.Wait();
   return data_->failure;
 }
 
 bool Event::WaitFor(std::chrono::milliseconds limit) const {
+  if (data_->origin.is_inherited()) return data_->reached;
   Monitor::Lock lock(data_->monitor);
   return WaitWithin(lock, limit, [&] { return data_->reached; });
 }
@@ -163,6 +174,10 @@ Stream::~Stream() = default;
 
 Status Stream::Push(engine::StreamWork* work) {
   if (work == nullptr) return Errorf(Code::kOutOfMemory, "out of memory for a stream's work");
+  if (data_->origin.is_inherited()) {
+    delete work;
+    return LostInFork();
+  }
   Monitor::Lock lock(data_->monitor);
   (data_->first == nullptr ? data_->first : data_->last->next) = work;
   data_->last = work;
@@ -196,6 +211,7 @@ Status Stream::Wait(const Event& event) {
 }
 
 Status Stream::Synchronize() {
+  if (data_->origin.is_inherited()) return LostInFork();
   if (IsCurrentThread())
     return Errorf(Code::kInvalidArgument, "a stream's own work cannot wait for the stream");
   Monitor::Lock lock(data_->monitor);
@@ -204,11 +220,14 @@ Status Stream::Synchronize() {
 }
 
 bool Stream::WaitFor(std::chrono::milliseconds limit) const {
+  if (data_->origin.is_inherited()) return data_->done == data_->queued;
   Monitor::Lock lock(data_->monitor);
   const uint64_t wanted = data_->queued;
   return WaitWithin(lock, limit, [&] { return data_->done >= wanted; });
 }
 
-bool Stream::IsCurrentThread() const { return pthread_equal(pthread_self(), *data_->thread) != 0; }
+bool Stream::IsCurrentThread() const {
+  return pthread_equal(pthread_self(), *data_->thread) != 0 && !data_->origin.is_inherited();
+}
 
 }  // namespace omlite

@@ -47,8 +47,12 @@ class OMLITE_API Event {
 };
 
 /// A thread that does queued work in order, while the caller and other streams go on. Any thread may queue
-/// and synchronize. Queuing allocates, and fails only with kOutOfMemory. Work goes on after a failure. A
+/// and synchronize. Queuing allocates, and can fail with kOutOfMemory. Work goes on after a failure. A
 /// stream that was moved from may only be assigned or destroyed.
+///
+/// A forked child does not inherit the thread. There, queuing and Synchronize() fail with kUnsupported, as
+/// does waiting for an event that was not reached before the fork. WaitFor() returns at once, and destroying
+/// the stream abandons its work.
 class OMLITE_API Stream {
  public:
   static Result<Stream> Create();

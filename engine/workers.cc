@@ -43,6 +43,7 @@ int64_t Workers::Lane::Take(bool front) {
 }
 
 Workers::~Workers() {
+  if (origin_.is_inherited()) return;
   stopping_.store(true, std::memory_order_relaxed);
   Announce();
   for (size_t i = 1; i <= started_; ++i) pthread_join(lanes_[i].thread, nullptr);
@@ -81,7 +82,7 @@ Status Workers::Start(size_t threads, std::byte* memory, size_t worker_bytes) {
 }
 
 Status Workers::RunBlocks(const aicore::Launch& launch, int64_t blocks) {
-  if (blocks <= 1 || started_ == 0) {
+  if (blocks <= 1 || started_ == 0 || origin_.is_inherited()) {
     for (int64_t block = 0; block < blocks; ++block)
       OMLITE_TRY(aicore::RunBlock(launch, block, own_memory()));
     return Ok();

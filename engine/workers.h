@@ -8,6 +8,7 @@
 
 #include "omlite/backend/aicore/core.h"
 #include "omlite/base/heap_array.h"
+#include "omlite/engine/origin.h"
 
 namespace omlite::engine {
 
@@ -15,7 +16,8 @@ namespace omlite::engine {
 ///
 /// Each thread gets a contiguous range of blocks, so that from layer to layer it meets the data that it
 /// wrote. It takes them from the front, and then steals from the backs of the others' ranges. A task ends
-/// when its blocks are done, so a thread that is slow to wake delays nothing.
+/// when its blocks are done, so a thread that is slow to wake delays nothing. In a forked child, the
+/// caller runs all blocks.
 class Workers {
  public:
   Workers() = default;
@@ -59,6 +61,7 @@ class Workers {
 
   HeapArray<Lane> lanes_;  ///< The caller's comes first.
   size_t started_ = 0;
+  Origin origin_;
 
   // Written by the caller while no block is taken. Only a thread that holds a block reads `launch_`.
   alignas(kCacheLine) std::atomic<uint64_t> task_number_ = 0;

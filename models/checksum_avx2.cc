@@ -4,7 +4,7 @@
 
 #if defined(__x86_64__)
 #define XXH_INLINE_ALL
-#define XXH_PREFETCH_DIST 1024  // the CPU's own prefetching stops at each page of a mapped file
+#define XXH_PREFETCH_DIST 1024  // the CPU's own prefetching stops at each page
 #include <xxhash.h>
 
 namespace omlite::om {

@@ -1,11 +1,8 @@
 #include "omlite/models/pages.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -60,27 +57,8 @@ Result<Pages> Pages::CopyOf(std::span<const std::byte> bytes) {
   return copy;
 }
 
-Result<Pages> Pages::MapFile(const char* path) {
-  // Without O_NONBLOCK, opening a pipe would wait for its writer.
-  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return Errorf(Code::kIo, "cannot open the file: %s", std::strerror(errno));
-  Result<Pages> pages = MapOpenFile(file);
-  close(file);
-  return pages;
-}
-
-Result<Pages> Pages::MapOpenFile(int file) {
-  struct stat facts = {};
-  if (fstat(file, &facts) != 0) return Errorf(Code::kIo, "cannot read the file: %s", std::strerror(errno));
-  if (!S_ISREG(facts.st_mode))
-    return Errorf(Code::kIo, "this is %s",
-                  S_ISDIR(facts.st_mode) ? "a folder, not a file" : "not a regular file");
-  if (facts.st_size == 0) return Pages();
-  void* mapping = mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
-  if (mapping == MAP_FAILED)
-    return Errorf(errno == ENOMEM ? Code::kOutOfMemory : Code::kIo, "cannot map the file: %s",
-                  std::strerror(errno));
-  return Pages(mapping, facts.st_size, true);
+void Pages::Seal() const {
+  if (mapped_) mprotect(bytes_.data(), bytes_.size(), PROT_READ);
 }
 
 }  // namespace omlite::om

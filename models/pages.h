@@ -23,15 +23,14 @@ class Pages {
   /// Zeros, never at a null address. From 2 MB up, in transparent huge pages where the system grants them.
   static Result<Pages> Allocate(size_t bytes);
   static Result<Pages> CopyOf(std::span<const std::byte> bytes);
-  /// A whole regular file, read-only and already paged in. Errors leave the path to the caller.
-  static Result<Pages> MapFile(const char* path);
 
   std::span<std::byte> bytes() const { return bytes_; }
+  /// Makes a stray write fault, if the block has pages of its own.
+  void Seal() const;
 
  private:
   Pages(void* data, size_t size, bool mapped)
       : bytes_(static_cast<std::byte*>(data), size), mapped_(mapped) {}
-  static Result<Pages> MapOpenFile(int file);
 
   std::span<std::byte> bytes_;
   bool mapped_ = false;

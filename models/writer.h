@@ -169,7 +169,7 @@ Result<std::vector<std::byte>> Serialize(const Image& image);
 
 /// Writes an .om file, without a second copy of the weights in memory, and returns its size. `path` keeps
 /// its earlier content until the new file is whole and on disk, and a process that has the earlier file
-/// mapped is not disturbed.
+/// open is not disturbed.
 Result<int64_t> WriteFile(const Image& image, const std::string& path);
 
 }  // namespace omlite::om

@@ -40,8 +40,11 @@ Streams WaitForStreams(Streams streams, std::optional<std::chrono::milliseconds>
 }
 
 void Synchronize(const Streams& streams, int32_t timeout) {
-  if (!WaitForStreams(streams, TimeoutOf(timeout)).empty())
+  if (!WaitForStreams(streams, TimeoutOf(timeout)).empty()) {
+    // Nothing else ends a wait that has no timeout.
+    if (timeout == -1) Fail(ACL_ERROR_RT_FAILURE, "a stream was created before a fork; create another");
     Fail(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "a stream still has work after %d ms", timeout);
+  }
   for (const auto& [handle, stream] : streams) stream->ReportFailure();
 }
 

@@ -118,10 +118,15 @@ TEST_CASE("the lowest failing block's error names the nodes, and the session goe
 TEST_CASE("threads sleep after a run") {
   const Model model = Must(Load(ChainImage(8, 64, 20)));
   Session session = Must(Session::Create(model, {.threads = 4}));
-  Must(session.Run());
-  const std::clock_t start = std::clock();
-  usleep(100000);
-  CHECK(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC < 0.003);
+  // A busy machine may add to one pause's CPU time, but threads that spin add to each.
+  double least_seconds = 1;
+  for (int run = 0; run < 10; ++run) {
+    Must(session.Run());
+    const std::clock_t start = std::clock();
+    usleep(30000);
+    least_seconds = std::min(least_seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+  }
+  CHECK(least_seconds < 0.003);
 }
 
 TEST_CASE("the AI Core flushes denormals, the AI CPU keeps them, and both round to nearest") {

@@ -15,6 +15,8 @@
 #include <omlite/base/narrow_float.h>
 #include <omlite/runtime.h>
 
+#include "least_stack.h"
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -88,7 +90,7 @@ Status Feed(const omlite::Model& model, omlite::Session& session, const std::vec
 Status ReplayRun(const omlite::Model& model, omlite::Session& session, const fs::path& run,
                  double tolerance) {
   OMLITE_TRY(Feed(model, session, ReadNumbered(run, "input")));
-  OMLITE_TRY(session.Run());
+  OMLITE_TRY(omlite::test::RunOnLeastStack(session));
   const std::vector<std::string> wanted = ReadNumbered(run, "output");
   if (wanted.size() != session.outputs().size())
     return Errorf(Code::kIo, "there are %zu output files, not %zu", wanted.size(), session.outputs().size());
