@@ -1,11 +1,15 @@
 #include "omlite/importers/external_data.h"
 
+#include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "omlite/importers/refusal.h"
 
 namespace omlite::importer {
 namespace {
+
+namespace fs = std::filesystem;
 
 size_t NumberEntry(const std::map<std::string, std::string>& entries, const std::string& key,
                    size_t fallback) {
@@ -24,17 +28,41 @@ bool StaysInFolder(const std::string& location) {
          ("/" + location + "/").find("/../") == std::string::npos;
 }
 
+/// Both have their links resolved. An empty `folder` holds nothing.
+bool LiesBelow(const fs::path& file, const fs::path& folder) {
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+/// The file that `location` leads to. Links come with an archive or a repository, so one that leaves the
+/// model's folders could put any file of the user's into the .om.
+fs::path ResolveLocation(const fs::path& model, const std::string& location) {
+  Require(StaysInFolder(location), "its external file {} is not a path inside the model's folder",
+          Quote(location));
+  const fs::path folder = fs::path(model).replace_filename(".");
+  std::error_code error;
+  fs::path file = fs::canonical(folder / location, error);
+  if (error) {
+    Refuse(Code::kIo, "external file {}: cannot open it: {}; it must be beside the model", Quote(location),
+           error.message());
+  }
+  Require(
+      LiesBelow(file, fs::canonical(folder, error)) ||
+          LiesBelow(file, fs::canonical(model, error).parent_path()),
+      "its external file {} leads through a symbolic link to {}, outside the model's folder; if those are "
+      "the weights, put a copy in place of the link",
+      Quote(location), Quote(file.string()));
+  return file;
+}
+
 }  // namespace
 
 const FileBytes& ExternalData::File(const std::string& location) {
   if (const auto found = files_.find(location); found != files_.end()) return found->second;
-  if (!folder_) {
+  if (!model_path_) {
     Refuse(Code::kInvalidArgument, "its data is in the external file {}; convert the model from its path",
            Quote(location));
   }
-  Require(StaysInFolder(location), "its external file {} is not a path inside the model's folder",
-          Quote(location));
-  const Result<FileBytes> file = FileBytes::Map(*folder_ + location);
+  const Result<FileBytes> file = FileBytes::Map(ResolveLocation(*model_path_, location));
   if (!file) {
     Refuse(Code::kIo, "external file {}: {}; it must be beside the model", Quote(location), file.message());
   }

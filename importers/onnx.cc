@@ -159,8 +159,8 @@ void Tally(const SourceGraph& graph, std::map<std::string, int64_t>& counts, int
 }
 
 Result<std::shared_ptr<const SourceModel>> ParseModel(std::span<const std::byte> bytes,
-                                                      const std::optional<std::string>& folder) {
-  return Catching([&] { return std::make_shared<const SourceModel>(ReadSourceModel(bytes, folder)); });
+                                                      const std::optional<std::string>& path) {
+  return Catching([&] { return std::make_shared<const SourceModel>(ReadSourceModel(bytes, path)); });
 }
 
 }  // namespace
@@ -182,8 +182,7 @@ std::string ToString(const OnnxDescription::Port& port) {
 
 Result<OnnxModel> OnnxModel::Open(const std::string& path) {
   const Result<importer::FileBytes> file = importer::FileBytes::Map(path);
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  const auto source = file ? importer::ParseModel(file->bytes(), folder) : file.status();
+  const auto source = file ? importer::ParseModel(file->bytes(), path) : file.status();
   OMLITE_TRY(At(Escape(path), source.status()));
   return OnnxModel(*source);
 }

@@ -80,8 +80,8 @@ struct SourceModel {
 /// and a name that is defined twice.
 void Link(SourceGraph& graph);
 
-/// Parses a ModelProto, or refuses with what the bytes are instead. `folder` holds its external weights.
-SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optional<std::string>& folder);
+/// Parses a ModelProto, or refuses with what the bytes are instead. External weights lie beside `path`.
+SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optional<std::string>& path);
 
 /// "string", "complex64"... for an ONNX element type that omlite lacks.
 std::string ForeignTypeName(int64_t number);

@@ -64,8 +64,8 @@ onnx::AttributeProto::AttributeType KindOf(const onnx::AttributeProto& message) 
 
 class SourceReader {
  public:
-  SourceReader(int64_t file_bytes, const std::optional<std::string>& folder)
-      : file_bytes_(file_bytes), sparse_budget_(file_bytes), external_(folder) {}
+  SourceReader(int64_t file_bytes, const std::optional<std::string>& path)
+      : file_bytes_(file_bytes), sparse_budget_(file_bytes), external_(path) {}
 
   SourceModel ReadModel(onnx::ModelProto& message) {
     SourceModel model{.ir_version = message.ir_version(),
@@ -241,7 +241,7 @@ class SourceReader {
 
 }  // namespace
 
-SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optional<std::string>& folder) {
+SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optional<std::string>& path) {
   if (bytes.size() > INT_MAX) {
     OrRefuse(CheckNotOtherFormat(bytes));
     Refuse(Code::kLimitExceeded, "an ONNX file cannot pass 2 GB; save its weights as external data");
@@ -253,7 +253,7 @@ SourceModel ReadSourceModel(std::span<const std::byte> bytes, const std::optiona
       (message.opset_import().empty() && message.ir_version() >= 3) || message.ir_version() <= 0) {
     RefuseUnparsed(bytes, message);
   }
-  SourceModel model = SourceReader(std::ssize(bytes), folder).ReadModel(message);
+  SourceModel model = SourceReader(std::ssize(bytes), path).ReadModel(message);
   if (model.opsets.empty()) model.opsets[""] = 1;
   return model;
 }

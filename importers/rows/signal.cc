@@ -1,5 +1,6 @@
 // Fourier transforms as matrix products, and the constant tables of signal processing.
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -13,6 +14,8 @@ namespace {
 
 /// A longer transform is split in two if its length has a factor, which keeps the matrices small.
 constexpr int64_t kLongestDirectTransform = 1024;
+/// A prime cannot be split, and the matrix of the next one would pass kMaxComputedBytes.
+constexpr int64_t kLargestPrimeFactor = 5791;
 
 /// A discrete Fourier transform, without any scaling.
 struct Fourier {
@@ -92,6 +95,18 @@ int64_t RequireLength(int64_t length, std::string_view what) {
   return length;
 }
 
+int64_t RequireTransformLength(int64_t length, std::string_view what) {
+  int64_t rest = RequireLength(length, what);
+  for (int64_t factor = 2; factor <= std::min(rest, kLargestPrimeFactor); ++factor)
+    while (rest % factor == 0) rest /= factor;
+  if (rest > 1) {
+    Refuse(Code::kLimitExceeded,
+           "the length {} has a prime factor over the limit of {}; pad the signal to a length such as {}",
+           length, kLargestPrimeFactor, std::bit_ceil(static_cast<uint64_t>(length)));
+  }
+  return length;
+}
+
 Values Dft(Context& c) {
   Value x = c.Widen(c.input(0));
   RequireSignal(c, x);
@@ -105,7 +120,7 @@ Values Dft(Context& c) {
   const bool to_real = inverse && onesided;
   const int64_t usual = to_real ? 2 * (c.dim(x, axis) - 1) : c.dim(x, axis);
   const int64_t length =
-      RequireLength(c.has_input(1) ? c.ToInt(c.input(1), "dft_length") : usual, "dft_length");
+      RequireTransformLength(c.has_input(1) ? c.ToInt(c.input(1), "dft_length") : usual, "dft_length");
   const int64_t half = (length / 2) + 1;
   const Fourier fourier{length, inverse, onesided && !inverse ? half : length, to_real ? 1 : 2};
 
@@ -132,7 +147,7 @@ Values Stft(Context& c) {
   const auto window = c.optional_input(2);
   const int64_t usual = window ? c.count(*window) : c.dim(x, 1);
   const int64_t length =
-      RequireLength(c.has_input(3) ? c.ToInt(c.input(3), "frame_length") : usual, "frame_length");
+      RequireTransformLength(c.has_input(3) ? c.ToInt(c.input(3), "frame_length") : usual, "frame_length");
   Require(length <= c.dim(x, 1) && (!window || usual == length),
           "frame_length {} does not suit the signal and the window", length);
   const Fourier fourier{length, false, c.Flag("onesided", true) ? (length / 2) + 1 : length};
@@ -204,7 +219,8 @@ constexpr Row kSignalRows[] = {
     {"HammingWindow", 17, HammingWindow, kSizeIsFixed},
     {"HannWindow", 17, HannWindow, kSizeIsFixed},
     {"MelWeightMatrix", 17, MelWeightMatrix, "all inputs must be known at conversion"},
-    {"STFT", 17, Stft, "frame_step and frame_length must be known at conversion"},
+    {"STFT", 17, Stft,
+     "frame_step and frame_length must be known at conversion; no prime factor of frame_length over 5,791"},
 };
 
 }  // namespace

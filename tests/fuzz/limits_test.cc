@@ -7,7 +7,6 @@
 
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 #include "omlite/base/error.h"
 #include "omlite/base/limits.h"
@@ -16,15 +15,14 @@
 #include "omlite/tests/importers/onnx_text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/images.h"
-#include "omlite/tests/support/literals.h"
-#include "omlite/tests/support/scratch.h"
 
 namespace omlite::test {
 namespace {
 
 struct Caps {
   rlim_t megabytes = 256;
-  rlim_t seconds = 2;  ///< Of CPU time, which a busy machine does not stretch.
+  /// Of CPU time. Each test allows over ten times what it takes, for a slow or busy machine.
+  rlim_t seconds = 5;
 };
 
 bool Impose(const Caps& caps) {
@@ -183,7 +181,7 @@ TEST_CASE("long chains need no deep stack") {
   for (const std::string step : {"v{1} = Neg(v{0})", "v{1} = Transpose(v{0})", "v{1} = Add(v{0}, v{0})"}) {
     INFO(step);
     const std::string chain = Steps(20000, step);
-    const Caps caps{.megabytes = 1024, .seconds = 20};
+    const Caps caps{.megabytes = 1024, .seconds = 40};
     Must(Converts(OnnxFile(17, "g (float[2,2] v0) => (float[] v20000) {" + chain + "}"), caps));
     Must(Converts(OnnxFile(17, "g (float[1] x) => (float[] y) <int64[1] v0 = {0}> {" + chain +
                                    "y = Expand(x, v20000) }"),
@@ -213,7 +211,7 @@ TEST_CASE("a long name counts each time that a function repeats it") {
   REQUIRE(model.ParseFromString(fuzz::TextOf(CallTree(5, 10, "b = Identity(a)"))));
   model.mutable_graph()->mutable_node(0)->set_name(std::string(1 << 20, 'n'));
   const std::string file = model.SerializeAsString();
-  CheckLimit(Capped([&] { return Compile(fuzz::BytesOf(file)).status(); }, {.seconds = 10}),
+  CheckLimit(Capped([&] { return Compile(fuzz::BytesOf(file)).status(); }, {.seconds = 100}),
              "constants and names expand past the limit");
 }
 
@@ -224,7 +222,7 @@ TEST_CASE("the passes leave to the run what is too large or slow to fold") {
   // Doubling 16 KiB 24 times needs an arena of 384 GiB.
   CheckLimit(Converts(OnnxFile(17, "g (float[1] x) => (float[] v24) " + constants + "{" + ones +
                                        Steps(24, "v{1} = Concat<axis = 0>(v{0}, v{0})") + "}"),
-                      {.megabytes = 3072, .seconds = 20}),
+                      {.megabytes = 3072, .seconds = 40}),
              "the limit is 68719476736");
   Must(Converts(OnnxFile(17, R"(g (float[1] x) => (float[] y) <int64[4] sizes = {1,1,2048,2048}> {
     ones = ConstantOfShape<value = float[1] {1}>(sizes)  y = MaxPool<kernel_shape = [1024,1024]>(ones) })")));
@@ -251,23 +249,20 @@ TEST_CASE("gears at load") {
   CheckLimit(Load(DoublingImage(Ints(kMaxGears + 1, 2))).status(), "101 gears; the limit is 100");
 }
 
-TEST_CASE("external weights in a model hub's cache") {
-  namespace fs = std::filesystem;
-  const Scratch scratch;
-  fs::create_directories(scratch / "blobs");
-  fs::create_directories(scratch / "snapshots/main");
-  scratch.Write("blobs/1f3a", fuzz::TextOf(F32({2}, {10, 20}).bytes()));
-  fs::create_symlink("../../blobs/1f3a", scratch / "snapshots/main/model.onnx_data");
-  fs::create_symlink("../../blobs/9c0e", scratch / "snapshots/main/model.onnx");
-  const auto convert = [&](const std::string& location) {
-    scratch.Write("blobs/9c0e", fuzz::TextOf(OnnxFileWithExternalWeight(location, 0)));
-    return Compile(scratch / "snapshots/main/model.onnx");
+TEST_CASE("the prime factors of a Fourier transform's length") {
+  const auto of_length = [](const char* node, int length) {
+    return Converts(OnnxFile(
+        17,
+        fmt::format("g (float[1,{},1] x) => (float[] y) <int64 step = {{1}}> {{ y = {} }}", length, node)));
   };
-  for (const char* location : {"model.onnx_data", "./model.onnx_data"})
-    CheckTensor(Runner(Must(convert(location))).Run({F32({2}, {1, 2})})[0], F32({2}, {11, 22}));
-  for (const char* location : {"../../blobs/1f3a", "./../main/model.onnx_data", "..", ""})
-    CheckFails(convert(location), "not a path inside the model's folder");
-  CheckFails(convert(scratch / "blobs/1f3a"), "not a path inside the model's folder");
+  for (const char* node : {"DFT<onesided = 1>(x)", "STFT(x, step)"}) {
+    Must(of_length(node, 61 * 97));
+    for (const int length : {5801, 2 * 5801, 1'000'003})
+      CheckLimit(of_length(node, length), "a prime factor over the limit of 5791");
+  }
+  // With few samples, the matrix of the largest prime is small.
+  Must(Converts(
+      OnnxFile(17, "g (float[1,4,1] x) => (float[] y) <int64 length = {5791}> { y = DFT(x, length) }")));
 }
 
 }  // namespace

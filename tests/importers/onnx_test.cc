@@ -169,10 +169,10 @@ TEST_CASE("external weights come from the model's folder and nowhere else") {
   CheckFails(import(weights), "not a path inside the model's folder");
   CheckFails(import("../blobs/weights.bin"), "not a path inside the model's folder");
 
-  std::filesystem::create_symlink("../blobs/weights.bin", scratch / "model/linked.bin");
-  CheckTensor(Runner(Must(import("linked.bin"))).Run({F32({2}, {1, 2})})[0], F32({2}, {11, 22}));
-  CheckFails(import("linked.bin", 8), "is truncated");
-  CheckFails(ImportOnnxBytes(OnnxFileWithExternalWeight("linked.bin", 4)), "convert the model from its path");
+  std::filesystem::copy_file(weights, scratch / "model/copy.bin");
+  CheckTensor(Runner(Must(import("copy.bin"))).Run({F32({2}, {1, 2})})[0], F32({2}, {11, 22}));
+  CheckFails(import("copy.bin", 8), "is truncated");
+  CheckFails(ImportOnnxBytes(OnnxFileWithExternalWeight("copy.bin", 4)), "convert the model from its path");
 }
 
 TEST_CASE("a custom operator supplies a node's work") {
