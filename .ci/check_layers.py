@@ -32,6 +32,9 @@ CONFINED: dict[str, tuple[str, ...]] = {
     "flatbuffers/": ("models",),
     "hwy/": ("backend",),
     "CLI/": ("tools",),
+    "magick/": ("tools", "samples"),
+    "sndfile.h": ("samples",),
+    "samplerate.h": ("samples",),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')

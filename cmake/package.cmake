@@ -6,6 +6,8 @@ if(OMLITE_BUILD_COMPILER)
   set(CPACK_DEBIAN_PACKAGE_PROVIDES "omlite-runtime (= ${PROJECT_VERSION})")
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS omlite-runtime)
   set(CPACK_DEBIAN_PACKAGE_REPLACES omlite-runtime)
+  # dpkg-shlibdeps does not see a library that is loaded at run time.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgraphicsmagick-q16-3 | libgraphicsmagick-q16-3t64")
   # Only programs that link omlite::compiler need these.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, libonnx-dev, libprotobuf-dev, libtomlplusplus-dev")
 else()

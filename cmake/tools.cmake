@@ -2,17 +2,20 @@
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-find_library(STB_LIBRARY stb REQUIRED)
+find_path(OMLITE_MAGICK_INCLUDE_DIR magick/api.h PATH_SUFFIXES GraphicsMagick REQUIRED)
+find_library(OMLITE_MAGICK_LIBRARY GraphicsMagick REQUIRED)
+# The tools do not link it, but load it by its name and major version.
+file(REAL_PATH ${OMLITE_MAGICK_LIBRARY} magick_file)
+string(REGEX MATCH "libGraphicsMagick[^/]*\\.so\\.[0-9]+" magick_name ${magick_file})
 
 omlite_glob(tool_sources tools/*.cc)
 list(FILTER tool_sources EXCLUDE REGEX "/tools/[^/]*$")
 add_library(omlite_tools STATIC ${tool_sources})
 omlite_configure(omlite_tools -O1)
 target_link_libraries(omlite_tools PUBLIC omlite_compiler fmt::fmt PRIVATE omlite_single_operator CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_include_directories(omlite_tools SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_include_directories(omlite_tools PRIVATE samples/common) # for decode_image.h
-target_link_libraries(omlite_tools PRIVATE ${STB_LIBRARY})
+target_link_libraries(omlite_tools PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(omlite_tools SYSTEM PRIVATE ${OMLITE_MAGICK_INCLUDE_DIR})
+set_source_files_properties(tools/files/image_file.cc PROPERTIES COMPILE_DEFINITIONS OMLITE_MAGICK_LIBRARY="${magick_name}")
 target_compile_definitions(omlite_tools PRIVATE OMLITE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tools/cli/command.cc tools/cli/json.cc PROPERTIES COMPILE_OPTIONS -O0)
 

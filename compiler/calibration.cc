@@ -42,6 +42,9 @@ Result<precision::ValueRanges> Calibrate(const Graph& graph, const Values& value
   const PrecisionOptions& wanted = options.precision;
   OMLITE_ASSIGN(const Model model, CompileProbe(graph, values, options));
   OMLITE_ASSIGN(Session session, Session::Create(model));
+  std::vector<std::string> inputs;
+  for (const TensorInfo& input : model.inputs()) inputs.emplace_back(input.name);
+  OMLITE_TRY(wanted.calibration->CheckInputs(inputs));
   const size_t first_output = session.outputs().size() - values.size();
   const size_t samples = wanted.calibration->size();
   const auto runs = static_cast<int64_t>(samples) * (wanted.method == CalibrationMethod::kMinMax ? 1 : 2);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 
 #include "common/image.h"
 #include "common/program.h"
@@ -75,6 +76,11 @@ void DrawAndPrint(const Box& box, sample::Image& image) {
 }
 
 Status Detect(const sample::Arguments& arguments) {
+  for (const std::string& input : std::span(arguments.words).first(2)) {
+    if (std::error_code missing; std::filesystem::equivalent(input, arguments.words[2], missing))
+      return sample::Failure("writing '" + arguments.words[2] + "' would replace the input '" + input +
+                             "'; send the output elsewhere");
+  }
   OMLITE_ASSIGN(const omlite::Model model, omlite::Model::Open(arguments.words[0]));
   OMLITE_ASSIGN(omlite::Session session, omlite::Session::Create(model));
   OMLITE_ASSIGN(const sample::ImageInput input, sample::ImageInput::Of(session));

@@ -23,8 +23,8 @@ foreach(folder base backend models engine ops graph importers compiler tools asc
   endif()
 endforeach()
 
-target_link_libraries(tools_test PRIVATE omlite_tools ${STB_LIBRARY})
-target_include_directories(tools_test SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(tools_test PRIVATE omlite_tools ${OMLITE_MAGICK_LIBRARY})
+target_include_directories(tools_test SYSTEM PRIVATE ${OMLITE_MAGICK_INCLUDE_DIR})
 add_dependencies(tools_test atc-lite omlite omlite_runtime_shared ${sample_targets})
 
 if(NOT OMLITE_SANITIZE)

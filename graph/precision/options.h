@@ -48,6 +48,9 @@ class CalibrationData {
   virtual size_t size() const = 0;
   /// One input of one sample. It must have exactly `type`.
   virtual Result<Tensor> Read(size_t sample, std::string_view input, const TensorType& type) const = 0;
+  /// Called before the first Read() with the inputs that will be asked for, to refuse data that none would
+  /// get.
+  virtual Status CheckInputs(const std::vector<std::string>& /*inputs*/) const { return Ok(); }
 };
 
 struct OutputType {

@@ -1,36 +1,11 @@
 #include "image.h"
 
-#include <stb_image_resize.h>
-#include <stb_image_write.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <climits>
-#include <cstdio>
-#include <cstring>
 
 #include "program.h"
 
 namespace sample {
-omlite::Result<Image> LoadImage(const std::string& path, int channels) {
-  OMLITE_ASSIGN(const std::string file, ReadFile(path));
-  omlite::Result<Image> image = DecodeImage(file, channels);
-  return image ? image : Failure("'" + path + "': " + image.message());
-}
-
-omlite::Status SavePng(const std::string& path, const Image& image) {
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) return Failure("cannot write '" + path + "': " + std::strerror(errno));
-  const auto append = [](void* target, void* bytes, int size) {
-    std::fwrite(bytes, 1, size, static_cast<std::FILE*>(target));
-  };
-  const bool written = stbi_write_png_to_func(append, file, image.width, image.height, image.channels,
-                                              image.pixels.data(), 0) != 0 &&
-                       std::ferror(file) == 0;
-  if (std::fclose(file) != 0 || !written)
-    return Failure("cannot write '" + path + "': " + std::strerror(errno));
-  return omlite::Ok();
-}
 
 omlite::Result<ImageInput> ImageInput::Of(omlite::Session& session) {
   OMLITE_ASSIGN(const std::span<float> elements, session.Input<float>(0));
@@ -52,13 +27,8 @@ omlite::Status ImageInput::Fill(const Image& image, float share_x, float share_y
   if (!fits(mean) || !fits(deviation) || std::count(deviation.begin(), deviation.end(), 0.0F) != 0)
     return Failure("give the mean and a deviation other than 0 once, or for each of the " +
                    std::to_string(channels) + " channels");
-  std::vector<uint8_t> scaled(elements.size());
-  if (stbir_resize_region(image.pixels.data(), image.width, image.height, 0, scaled.data(), width, height, 0,
-                          STBIR_TYPE_UINT8, channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
-                          STBIR_EDGE_CLAMP, STBIR_FILTER_CATMULLROM, STBIR_FILTER_CATMULLROM,
-                          STBIR_COLORSPACE_LINEAR, nullptr, (1 - share_x) / 2, (1 - share_y) / 2,
-                          (1 + share_x) / 2, (1 + share_y) / 2) == 0)
-    return Failure("cannot scale the image");
+  OMLITE_ASSIGN(const Image middle, ScaleMiddle(image, share_x, share_y, width, height));
+  const std::vector<uint8_t>& scaled = middle.pixels;
   const size_t plane = scaled.size() / channels;
   for (size_t i = 0; i < scaled.size(); ++i) {
     const size_t channel = i % channels;

@@ -2,17 +2,11 @@
 
 #include <omlite/runtime.h>
 
-#include <cstdint>
 #include <span>
-#include <string>
 
-#include "decode_image.h"
+#include "image_file.h"
 
 namespace sample {
-
-/// DecodeImage on a file.
-omlite::Result<Image> LoadImage(const std::string& path, int channels);
-omlite::Status SavePng(const std::string& path, const Image& image);
 
 /// A model's input that takes one grey or RGB image as floats.
 struct ImageInput {

@@ -1,101 +1,78 @@
 #include "wav.h"
 
-#include <algorithm>
+#include <samplerate.h>
+#include <sndfile.h>
+
 #include <cmath>
-#include <cstdint>
-#include <cstring>
+#include <memory>
+#include <numeric>
 
 #include "program.h"
 
 namespace sample {
 namespace {
 
-/// Zero past the end.
-template <typename T>
-T FieldAt(std::string_view bytes, size_t at) {
-  T value = 0;
-  if (at + sizeof value <= bytes.size()) std::memcpy(&value, &bytes[at], sizeof value);
-  return value;
+/// libsndfile takes a file that is cut short for a shorter sound, and says so only in its log.
+bool IsCutShort(SNDFILE* file) {
+  // A recorder that writes to a pipe cannot know the size, and gives one about as large as the field holds.
+  constexpr unsigned kUnknownSize = 0x7FFF0000;
+  SF_CHUNK_INFO data = {.id = "data", .id_size = 4};
+  SF_CHUNK_ITERATOR* chunk = sf_get_chunk_iterator(file, &data);
+  if (chunk == nullptr || sf_get_chunk_size(chunk, &data) != 0 || data.datalen >= kUnknownSize) return false;
+  std::string log(1 << 14, '\0');
+  sf_command(file, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
+  return log.find("data : " + std::to_string(data.datalen) + " (should be") != std::string::npos;
 }
 
-/// A recorder that was cut off leaves a chunk shorter than it claims; what there is of it counts.
-std::optional<std::string_view> FindChunk(std::string_view file, std::string_view name) {
-  for (size_t at = 12; at + 8 <= file.size();) {
-    const size_t size = FieldAt<uint32_t>(file, at + 4);
-    if (file.substr(at, 4) == name) return file.substr(at + 8, size);
-    at += 8 + size + (size % 2);
+std::vector<float> ReadMono(SNDFILE* file, int channels) {
+  constexpr int kFramesAtOnce = 4096;
+  std::vector<float> mono;
+  std::vector<float> frames(kFramesAtOnce * channels);
+  while (const sf_count_t count = sf_readf_float(file, frames.data(), kFramesAtOnce)) {
+    for (auto frame = frames.begin(); frame < frames.begin() + (count * channels); frame += channels)
+      mono.push_back(std::accumulate(frame, frame + channels, 0.0F) / static_cast<float>(channels));
   }
-  return std::nullopt;
+  return mono;
 }
 
-struct WavFormat {
-  static constexpr int kInteger = 1;
-  static constexpr int kFloat = 3;
-  static constexpr int kExtensible = 0xFFFE;
-
-  explicit WavFormat(std::string_view chunk)
-      : encoding(FieldAt<uint16_t>(chunk, FieldAt<uint16_t>(chunk, 0) == kExtensible ? 24 : 0)),
-        channels(FieldAt<uint16_t>(chunk, 2)),
-        rate(FieldAt<uint32_t>(chunk, 4)),
-        sample_bytes((FieldAt<uint16_t>(chunk, 14) + 7) / 8) {}
-
-  bool supported() const {
-    const bool integer = encoding == kInteger && sample_bytes >= 1 && sample_bytes <= 4;
-    const bool real = encoding == kFloat && (sample_bytes == 4 || sample_bytes == 8);
-    return (integer || real) && channels >= 1 && rate >= 1000;
-  }
-
-  float SampleAt(std::string_view data, size_t at) const {
-    if (encoding == kFloat)
-      return sample_bytes == 4 ? FieldAt<float>(data, at) : static_cast<float>(FieldAt<double>(data, at));
-    if (sample_bytes == 1) return static_cast<float>(FieldAt<uint8_t>(data, at) - 128) / 128;
-    int32_t high_bytes = 0;
-    std::memcpy(reinterpret_cast<char*>(&high_bytes) + sizeof high_bytes - sample_bytes, &data[at],
-                sample_bytes);
-    return std::ldexp(static_cast<float>(high_bytes), -31);
-  }
-
-  int encoding;
-  size_t channels;
-  uint32_t rate;
-  size_t sample_bytes;
-};
-
-/// With a triangular window, widened when going down to damp the frequencies that would fold back.
-std::vector<float> Resample(const std::vector<float>& source, double step) {
-  std::vector<float> result(static_cast<size_t>(static_cast<double>(source.size()) / step));
-  const double radius = std::max(step, 1.0);
-  for (size_t i = 0; i < result.size(); ++i) {
-    const double centre = static_cast<double>(i) * step;
-    double sum = 0;
-    double weights = 0;
-    for (auto j = static_cast<size_t>(std::max(0.0, std::ceil(centre - radius))); j < source.size(); ++j) {
-      const double weight = radius - std::abs(static_cast<double>(j) - centre);
-      if (static_cast<double>(j) >= centre + radius) break;
-      sum += weight * source[j];
-      weights += weight;
-    }
-    result[i] = static_cast<float>(sum / weights);
-  }
+omlite::Result<std::vector<float>> Resample(const std::vector<float>& sound, double ratio) {
+  if (ratio == 1) return sound;
+  if (src_is_valid_ratio(ratio) == 0) return Failure("its sample rate is too far from the model's");
+  std::vector<float> result(std::lround(static_cast<double>(sound.size()) * ratio) + 1);
+  SRC_DATA job = {.data_in = sound.data(),
+                  .data_out = result.data(),
+                  .input_frames = std::ssize(sound),
+                  .output_frames = std::ssize(result),
+                  .src_ratio = ratio};
+  if (const int error = src_simple(&job, SRC_SINC_FASTEST, 1); error != 0)
+    return Failure(src_strerror(error));
+  result.resize(job.output_frames_gen);
   return result;
+}
+
+omlite::Result<std::vector<float>> ReadSound(const std::string& path, int rate) {
+  SF_INFO format = {};
+  const std::unique_ptr<SNDFILE, decltype(&sf_close)> file(sf_open(path.c_str(), SFM_READ, &format),
+                                                           sf_close);
+  if (!file) return Failure(std::string("it cannot be read as a WAV file: ") + sf_strerror(nullptr));
+  const int container = format.format & SF_FORMAT_TYPEMASK;
+  if (container != SF_FORMAT_WAV && container != SF_FORMAT_WAVEX)
+    return Failure("it is sound of another format; save it as WAV");
+  if (IsCutShort(file.get())) return Failure("it is truncated: its header promises more sound than it holds");
+  const std::vector<float> mono = ReadMono(file.get(), format.channels);
+  if (sf_error(file.get()) != 0) return Failure(std::string("it is damaged: ") + sf_strerror(file.get()));
+  if (mono.empty())
+    return Failure(
+        "its header gives the sound a size of 0, as when a recorder is stopped before it closes the file; "
+        "save it again");
+  return Resample(mono, static_cast<double>(rate) / format.samplerate);
 }
 
 }  // namespace
 
 omlite::Result<std::vector<float>> LoadWav(const std::string& path, int rate) {
-  OMLITE_ASSIGN(const std::string file, ReadFile(path));
-  const auto format_chunk = FindChunk(file, "fmt ");
-  const auto data = FindChunk(file, "data");
-  if (!file.starts_with("RIFF") || !format_chunk || !data)
-    return Failure("'" + path + "' is not a whole WAV file");
-  const WavFormat format(*format_chunk);
-  if (!format.supported()) return Failure("'" + path + "' is compressed or damaged; save it as 16-bit PCM");
-
-  std::vector<float> mono(data->size() / (format.channels * format.sample_bytes));
-  for (size_t i = 0; i < mono.size() * format.channels; ++i)
-    mono[i / format.channels] +=
-        format.SampleAt(*data, i * format.sample_bytes) / static_cast<float>(format.channels);
-  return Resample(mono, static_cast<double>(format.rate) / rate);
+  omlite::Result<std::vector<float>> sound = ReadSound(path, rate);
+  return sound ? sound : Failure("'" + path + "': " + sound.message());
 }
 
 }  // namespace sample

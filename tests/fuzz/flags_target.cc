@@ -108,7 +108,8 @@ Outcome TryFile(std::string_view kind, std::string_view text, Patience patience)
   const MemoryFile file(text);
   if (kind == "switches") return {tools::ReadFusionSwitches(file.path()).status()};
   // No folder can be made there, so a list that compiles fails only then, and nothing is written.
-  if (kind == "singleop") return {tools::ConvertSingleOperators(file.path(), "/dev/null/ops", {})};
+  if (tools::CommandFiles files; kind == "singleop")
+    return {tools::ConvertSingleOperators(file.path(), "/dev/null/ops", {}, files)};
   if (kind != "aipp" && kind != "keep_dtype")
     return {{Code::kInvalidArgument, "the first line names no kind"}};
   return TryCommandLine({"atc-lite", "--input_value=shape=1,2", "--precision_mode=force_fp16",

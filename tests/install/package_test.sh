@@ -10,7 +10,7 @@ tar --extract --file packages/omlite-*.tar.gz --directory tarball --strip-compon
 
 echo "The .deb names the package of each library that it needs, and keeps to /usr's layout"
 depends=$(dpkg-deb --field packages/omlite_*.deb Depends)
-for name in libc6 libstdc++6 libprotobuf libonnx libmimalloc libfmt libstb; do
+for name in libc6 libstdc++6 libprotobuf libonnx libmimalloc libfmt libgraphicsmagick; do
   [[ $depends == *"$name"* ]] || fail "$name is not among $depends"
 done
 [[ $(cd deb && echo ./* usr/*) == "./usr usr/bin usr/include usr/lib usr/share" ]] || fail "it holds $(echo deb/usr/*)"

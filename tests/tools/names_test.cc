@@ -136,9 +136,9 @@ TEST_CASE("hostile names stay text when a model is run, profiled, compared and e
 
     folder.CheckJson(folder.Says({"omlite", "profile", "m.om", "--json"}));
     text[text.find("set_flag")] = '#';
-    folder.Says({"omlite", "asm", folder.Write("1/m.txt", text), "--into=m.om", "--output=m.om"});
+    folder.Says({"omlite", "asm", folder.Write("1/m.txt", text), "--into=m.om", "--output=1/m.om"});
     const std::string finding =
-        folder.Says({"omlite", "run", "m.om", "--input=x.npy", "--output=.", "--mode=check"}, 1);
+        folder.Says({"omlite", "run", "1/m.om", "--input=x.npy", "--output=.", "--mode=check"}, 1);
     CheckHas(finding, kShownMiddle);
     CheckHas(finding, "ORDER_");
   }

@@ -58,7 +58,7 @@ TEST_CASE("atc-lite calibrates from images or tensor files, and says what is wro
   Must(tools::WriteTensorFile(samples / "b.npy", Counting({28, 27})));
   folder.CheckRefuses(ConvertDemo(flags), 1, "b.npy: it holds f32[28,27], but the input is f32[1,1,28,28]");
   samples.Write("a.jpg", "not a picture");
-  folder.CheckRefuses(ConvertDemo(flags), 1, "a.jpg: it is not a whole JPEG");
+  folder.CheckRefuses(ConvertDemo(flags), 1, "a.jpg: it is not a JPEG");
   folder.CheckRefuses(ConvertDemo({"--quantize=int8"}), 2, "--calibration=DIR");
   folder.CheckRefuses(ConvertDemo({"--quantize=w8", images}), 2, "no use without");
 }

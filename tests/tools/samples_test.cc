@@ -1,6 +1,3 @@
-#include <stb_image.h>
-#include <stb_image_write.h>
-
 #include <algorithm>
 #include <array>
 
@@ -10,6 +7,8 @@
 #include "omlite/tests/support/paths.h"
 #include "omlite/tests/support/profiles.h"
 #include "omlite/tests/support/scratch.h"
+#include "omlite/tests/tools/image_files.h"
+#include "omlite/tools/files/image_file.h"
 
 namespace omlite::test {
 namespace {
@@ -25,19 +24,10 @@ void WriteEchoModel(const std::string& path, const Shape& shape) {
   Must(om::WriteFile(image, path));
 }
 
-void WritePng(const std::string& path, int width, int channels, const std::vector<uint8_t>& pixels) {
-  REQUIRE(stbi_write_png(path.c_str(), width, pixels.size() / (width * channels), channels, pixels.data(),
-                         0) != 0);
-}
-
 /// The label on the first line of scores.
 std::string BestLabel(const std::string& printed) {
   const size_t start = printed.find("%  ") + 3;
   return printed.substr(start, printed.find('\n', start) - start);
-}
-
-std::string LittleEndian(uint32_t number, int bytes) {
-  return {reinterpret_cast<const char*>(&number), static_cast<size_t>(bytes)};
 }
 
 /// Three seconds: full scale from 1 s to 2 s, and silence around that.
@@ -46,10 +36,10 @@ std::string WavFile(int rate, int channels, int encoding, const std::string& sil
   std::string data;
   for (int i = 0; i < 3 * rate * channels; ++i) data += i / (rate * channels) == 1 ? loud : silent;
   const size_t frame = channels * loud.size();
-  return "RIFF\0\0\0\0WAVELIST\1\0\0\0x\0fmt \x10\0\0\0"s + LittleEndian(encoding, 2) +
-         LittleEndian(channels, 2) + LittleEndian(rate, 4) + LittleEndian(rate * frame, 4) +
-         LittleEndian(frame, 2) + LittleEndian(8 * loud.size(), 2) + "data" + LittleEndian(data.size(), 4) +
-         data;
+  return "RIFF" + LittleEndian(data.size() + 46, 4) + "WAVEJUNK\1\0\0\0x\0fmt \x10\0\0\0"s +
+         LittleEndian(encoding, 2) + LittleEndian(channels, 2) + LittleEndian(rate, 4) +
+         LittleEndian(rate * frame, 4) + LittleEndian(frame, 2) + LittleEndian(8 * loud.size(), 2) + "data" +
+         LittleEndian(data.size(), 4) + data;
 }
 
 TEST_CASE("the demo labels each of its images") {
@@ -90,7 +80,7 @@ TEST_CASE("classify crops the middle, normalizes each channel, and reads labels 
         x < 2 || x > 6 ? std::array<uint8_t, 4>{255, 0, 0, 255} : std::array<uint8_t, 4>{0, 51, 50, 255};
     pixels.insert(pixels.end(), pixel.begin(), pixel.end());
   }
-  WritePng(folder / "wide.png", 9, 4, pixels);
+  folder.Write("wide.png", EncodeImage({"PNG", "RGBA"}, 9, pixels));
   // Softmax of (0, 0.2, 0.196), and of the same after ImageNet's normalization: (-2.118, -1.143, -0.933).
   CHECK(folder.MustRun({"classify", "m.om", "labels.txt", "wide.png", "--mean=0", "--std", "1"}) ==
         "wide.png\n   35.5%  green\n   35.4%  blue?\n   29.1%  red\n");
@@ -100,30 +90,13 @@ TEST_CASE("classify crops the middle, normalizes each channel, and reads labels 
            "€\n   38.3%  ??\n   14.4%  红");
   folder.CheckRefuses({"classify", "m.om", folder.Write("wide.txt", "\xFF\xFEr\0"s), "wide.png"}, 1,
                       "UTF-16");
-  folder.CheckRefuses({"classify", "m.om", "labels.txt", "labels.txt"}, 1, "not a whole JPEG or PNG");
+  folder.CheckRefuses({"classify", "m.om", "labels.txt", "labels.txt"}, 1, "not a JPEG, PNG");
   folder.CheckRefuses({"classify", "m.om", folder.Write("two.txt", "a\nb"), "wide.png"}, 1,
                       "has 2 labels, but the model has 3");
   folder.CheckRefuses({"classify", "m.om", "labels.txt", "wide.png", "--std=1,2"}, 1,
                       "each of the 3 channels");
   folder.CheckRefuses({"classify", "m.om", "labels.txt", "wide.png", "--crop=0,9"}, 2, "takes a number");
   folder.CheckRefuses({"classify", "m.om"}, 2, "usage:");
-}
-
-TEST_CASE("classify turns an image as its EXIF data says") {
-  const Scratch folder;
-  WriteEchoModel(folder / "m.om", {1, 1, 2, 2});
-  folder.Write("labels.txt", "top left\ntop right\nbottom left\nbottom right\n");
-  const std::array<uint8_t, 4> pixels = {0, 250, 0, 0};
-  REQUIRE(stbi_write_jpg((folder / "a.jpg").c_str(), 2, 2, 1, pixels.data(), 100) != 0);
-  const std::array kBrightCorner = {"top right",   "top left",     "bottom left", "bottom right",
-                                    "bottom left", "bottom right", "top right",   "top left"};
-  for (char orientation = 1; orientation <= 8; ++orientation) {
-    const std::string exif = "\xFF\xE1\0\x22"s + "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0"s +
-                             orientation + std::string(6, 0);
-    folder.Write("b.jpg", folder.Read("a.jpg").insert(2, exif));
-    CHECK(BestLabel(folder.MustRun({"classify", "m.om", "labels.txt", "b.jpg"})) ==
-          kBrightCorner[orientation - 1]);
-  }
 }
 
 TEST_CASE("detect draws the boxes that survive the threshold and suppression") {
@@ -135,21 +108,20 @@ TEST_CASE("detect draws the boxes that survive the threshold and suppression") {
     plan.tasks.push_back(CpuCopy(AddOutput(plan, "result", result.type()), AddWeights(image, result)));
   const Scratch folder;
   Must(om::WriteFile(image, folder / "m.om"));
-  WritePng(folder / "in.png", 100, 1, std::vector<uint8_t>(100 * 50, 7));
+  folder.Write("in.png", EncodeImage({"PNG", "I"}, 100, std::vector<uint8_t>(100 * 50, 7)));
 
   CheckHas(folder.MustRun({"detect", "m.om", "in.png", "out.png", "--threshold=0.3"}),
            "40x15 at 60,30\n2 found");
   CHECK(folder.MustRun({"detect", "m.om", "in.png", "out.png"}) ==
         " 90.0%  40x30 at 10,10\n1 found; wrote out.png\n");
-  int width = 0;
-  int height = 0;
-  const std::unique_ptr<stbi_uc[], void (*)(void*)> drawn(
-      stbi_load((folder / "out.png").c_str(), &width, &height, nullptr, 3), stbi_image_free);
-  REQUIRE((drawn && width == 100 && height == 50));
-  const auto green = [&](int x, int y) { return drawn[(((y * width) + x) * 3) + 1]; };
+  const Numbers drawn = NumbersOf(Must(tools::ReadImageFile(folder / "out.png", 50, 100, 3)));
+  const auto green = [&](int x, int y) { return drawn[(((y * 100) + x) * 3) + 1]; };
   CHECK(green(10, 20) == 255);
   CHECK(green(30, 39) == 255);
   CHECK(green(30, 20) == 7);
+
+  for (const char* input : {"./in.png", "m.om"})
+    folder.CheckRefuses({"detect", "m.om", "in.png", input}, 1, "would replace the input");
 }
 
 TEST_CASE("stream finds the loud second in any kind of WAV file") {
@@ -168,15 +140,25 @@ TEST_CASE("stream finds the loud second in any kind of WAV file") {
 
   for (const std::string& file :
        {WavFile(16000, 1, 1, "\0\0"s, "\xFF\x7F"), WavFile(8000, 1, 1, "\x80", "\xFF"),
-        WavFile(44100, 2, 1, "\0\0\0"s, "\xFF\xFF\x7F"),
+        WavFile(8000, 1, 7, "\xFF", "\x80"), WavFile(44100, 2, 1, "\0\0\0"s, "\xFF\xFF\x7F"),
         WavFile(48000, 1, 3, "\0\0\0\0"s, "\0\0\x80\x3F"s)}) {
     folder.Write("a.wav", file);
     CHECK(folder.MustRun({"stream", "m.om", "a.wav"}) == "a.wav\n  speech from 1.02 s to 2.02 s\n");
   }
   CheckHas(folder.MustRun({"stream", "m.om", "a.wav", "--threshold=1.5"}), "no speech");
-  folder.CheckRefuses({"stream", "m.om", folder.Write("b.wav", WavFile(8000, 1, 7, "a", "b"))}, 1,
-                      "16-bit PCM");
-  folder.CheckRefuses({"stream", "m.om", "m.om"}, 1, "not a whole WAV file");
+
+  const std::string whole = WavFile(16000, 1, 1, "\0\0"s, "\xFF\x7F");
+  const auto with_size = [&](uint32_t size) {
+    return folder.Write("b.wav", std::string(whole)
+                                     .replace(4, 4, LittleEndian(size, 4))
+                                     .replace(whole.find("data") + 4, 4, LittleEndian(size, 4)));
+  };
+  CheckHas(folder.MustRun({"stream", "m.om", with_size(UINT32_MAX)}), "speech from 1.02 s to 2.02 s");
+  folder.CheckRefuses({"stream", "m.om", with_size(0)}, 1, "a size of 0");
+  for (const size_t lost : {size_t{2}, whole.size() / 2})
+    folder.CheckRefuses({"stream", "m.om", folder.Write("b.wav", whole.substr(0, whole.size() - lost))}, 1,
+                        "it is truncated");
+  folder.CheckRefuses({"stream", "m.om", "m.om"}, 1, "cannot be read as a WAV file");
 }
 
 }  // namespace

@@ -5,14 +5,11 @@
 #include "omlite/tests/support/paths.h"
 #include "omlite/tests/support/scratch.h"
 #include "omlite/tests/tools/onnx_fields.h"
-#include "omlite/tools/convert/calibration_folder.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/tensor_file.h"
 
 namespace omlite::test {
 namespace {
-
-using namespace std::string_literals;
 
 std::string WithLineEnds(const std::string& text, const std::string& end) {
   std::string saved;
@@ -74,36 +71,6 @@ TEST_CASE("float64 is rounded for a float32 input, in folders of any name") {
   folder.MustRun({"atc-lite", "мои модели/网 络.onnx", "--input_shape=a:1,2", "--input_value=b=ü.npy"});
   folder.MustRun({"omlite", "run", "网 络.om", "--input", "ä b.NPY", "--output=結果 1"});
   CHECK(Must(tools::ReadTensorFile(folder / "結果 1/output_0.npy")) == F32({1, 2}, {0, 5}));
-}
-
-std::string PngChunk(const std::string& type, const std::string& data) {
-  return "\0\0\0"s + static_cast<char>(data.size()) + type + data + "crc!";  // stb checks no sums
-}
-
-/// One row of two pixels, stored without compression. `more` is further chunks.
-std::string TwoPixelPng(char bits, char colour_type, const std::string& row, const std::string& more = "") {
-  const auto size = static_cast<char>(row.size() + 1);
-  const std::string stored =
-      "\x78\x01\x01"s + size + '\0' + static_cast<char>(~size) + "\xFF\0"s + row + "sum!";
-  return "\x89PNG\r\n\x1a\n" + PngChunk("IHDR", "\0\0\0\2\0\0\0\1"s + bits + colour_type + "\0\0\0"s) + more +
-         PngChunk("IDAT", stored) + PngChunk("IEND", "");
-}
-
-TEST_CASE("a calibration image may be grey, RGBA, 16-bit or turned, and hidden files are not samples") {
-  const Scratch folder;
-  folder.Write("._a.png", "what macOS leaves on a memory stick");
-  const auto read = [&](const std::string& file, const Shape& shape) {
-    folder.Write("a.png", file);
-    const auto samples = Must(tools::OpenCalibrationFolder(folder.path(), {}));
-    CHECK(samples->size() == 1);
-    return NumbersOf(Must(samples->Read(0, "x", {DataType::kU8, shape})));
-  };
-  const Shape rgb = {1, 3, 1, 2};
-  CHECK(read(TwoPixelPng(8, 0, "\1\2"), rgb) == Numbers{1, 2, 1, 2, 1, 2});
-  CHECK(read(TwoPixelPng(8, 6, "\1\2\3\xFF\4\5\6\7"), rgb) == Numbers{1, 4, 2, 5, 3, 6});
-  CHECK(read(TwoPixelPng(16, 0, "\x80\x80\xFF\xFF"), {1, 1, 1, 2}) == Numbers{128, 255});
-  const std::string turned_left = PngChunk("eXIf", "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\x08\0\0"s);
-  CHECK(read(TwoPixelPng(8, 0, "\1\2", turned_left), {1, 1, 2, 1}) == Numbers{2, 1});
 }
 
 TEST_CASE("a write that fails is an error, and leaves nothing") {

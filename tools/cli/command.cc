@@ -73,11 +73,43 @@ int FinishOutput(const std::string& program) {
   return Complain(program, fmt::format("cannot write to standard output: {}", std::strerror(errno)), kFailed);
 }
 
-int Execute(Command& command, const std::string& program) {
+std::vector<std::string> WordsOf(const Option& option) {
+  if (const auto* list = std::get_if<std::vector<std::string>*>(&option.target)) return **list;
+  const auto* text = std::get_if<std::string*>(&option.target);
+  if (text == nullptr || (*text)->empty() || !option.choices.empty()) return {};
+  return {**text};
+}
+
+Status NameFiles(const std::vector<Option>& options, CommandFiles& files) {
+  std::vector<std::string> outputs;
+  for (const Option& option : options) {
+    for (const std::string& word : WordsOf(option)) {
+      if (option.role == PathRole::kOutputFile) outputs.push_back(word);
+      if (option.role == PathRole::kOnnxModel) files.AddOnnxModel(word);
+      if (option.role != PathRole::kInput) continue;
+      if (option.value_name == "DIR") files.AddInputFolder(word);
+      files.AddInput(word);
+      for (size_t at = word.find('='); at != std::string::npos; at = word.find('=', at + 1))
+        files.AddInput(word.substr(at + 1));
+    }
+  }
+  for (const std::string& path : outputs) OMLITE_TRY(files.ClaimOutput(path));
+  return Ok();
+}
+
+/// A command with the options that were declared for it.
+struct DeclaredCommand {
+  Command& command;
+  Usage usage;
+};
+
+int Execute(const DeclaredCommand& declared, const std::string& program) {
+  Command& command = declared.command;
   if (const Status status = command.Prepare(); !status)
     return Complain(program, status.message(), kWrongUsage);
-  if (const Status status = command.Run(); !status) return Complain(program, status.message(), kFailed);
-  return FinishOutput(program);
+  Status status = NameFiles(declared.usage.options, command.files());
+  if (status) status = command.Run();
+  return status ? FinishOutput(program) : Complain(program, status.message(), kFailed);
 }
 
 /// The program's name, with the subcommand's if one was chosen.
@@ -87,13 +119,14 @@ std::string NameOf(const CLI::App& app) {
 }
 
 /// `choose` gives the command after parsing, or null if none was named.
-int ParseAndRun(CLI::App& app, int argc, const char* const* argv, const std::function<Command*()>& choose) {
+int ParseAndRun(CLI::App& app, int argc, const char* const* argv,
+                const std::function<const DeclaredCommand*()>& choose) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file over the size limit is then a write error like any other
   app.set_version_flag("--version", app.get_name() + " " OMLITE_VERSION);
   app.get_formatter()->column_width(34);
   try {
     app.parse(argc, argv);
-    if (Command* command = choose()) return Execute(*command, NameOf(app));
+    if (const DeclaredCommand* command = choose()) return Execute(*command, NameOf(app));
     std::fputs(app.help().c_str(), stderr);
     return kWrongUsage;
   } catch (const CLI::Success& request) {
@@ -112,10 +145,10 @@ int ParseAndRun(CLI::App& app, int argc, const char* const* argv, const std::fun
 }  // namespace
 
 int RunProgram(Command& command, int argc, const char* const* argv) {
-  const Usage usage = command.Describe();
-  CLI::App app("", usage.name);
-  Declare(app, usage);
-  return ParseAndRun(app, argc, argv, [&] { return &command; });
+  const DeclaredCommand declared{command, command.Describe()};
+  CLI::App app("", declared.usage.name);
+  Declare(app, declared.usage);
+  return ParseAndRun(app, argc, argv, [&] { return &declared; });
 }
 
 int RunProgram(const Usage& usage, const std::vector<std::unique_ptr<Command>>& commands, int argc,
@@ -123,16 +156,16 @@ int RunProgram(const Usage& usage, const std::vector<std::unique_ptr<Command>>& 
   CLI::App app("", usage.name);
   Declare(app, usage);
   app.require_subcommand(0, 1);
-  std::map<const CLI::App*, Command*> by_parser;
+  std::map<const CLI::App*, DeclaredCommand> by_parser;
   for (const auto& command : commands) {
     const Usage own = command->Describe();
     CLI::App* parser = app.add_subcommand(own.name);
     Declare(*parser, own);
-    by_parser[parser] = command.get();
+    by_parser.emplace(parser, DeclaredCommand{*command, own});
   }
   return ParseAndRun(app, argc, argv, [&] {
     const auto chosen = app.get_subcommands();
-    return chosen.empty() ? nullptr : by_parser.at(chosen[0]);
+    return chosen.empty() ? nullptr : &by_parser.at(chosen[0]);
   });
 }
 

@@ -9,8 +9,17 @@
 #include <vector>
 
 #include "omlite/base/status.h"
+#include "omlite/tools/files/command_files.h"
 
 namespace omlite::tools {
+
+/// What an option's values mean to CommandFiles.
+enum class PathRole : uint8_t {
+  kInput,  ///< Any file that a value names, alone or after an '=', is read. So a new flag's files are safe.
+  kOnnxModel,
+  kOutputFile,
+  kOutputPlace,  ///< A folder or a stem. The command claims the files that it makes of it.
+};
 
 struct Option {
   /// "--threads", or a word in capitals for a positional argument.
@@ -24,7 +33,14 @@ struct Option {
   int64_t least = 0;  ///< The range of a number.
   int64_t most = INT64_MAX;
   bool takes_several = false;  ///< Whether several values of a list may follow one flag.
+  /// An input whose `value_name` is "DIR" stands for all files below it.
+  PathRole role = PathRole::kInput;
 };
+
+inline Option WithRole(PathRole role, Option option) {
+  option.role = role;
+  return option;
+}
 
 struct Usage {
   std::string name;
@@ -44,6 +60,12 @@ class Command {
   virtual Status Prepare() { return Ok(); }
   /// An error gives exit status 1.
   virtual Status Run() = 0;
+
+  /// When Run() starts, it has the inputs and the output files that the options name.
+  CommandFiles& files() { return files_; }
+
+ private:
+  CommandFiles files_;
 };
 
 /// The whole of a main(): parses, runs, prints any error and returns the exit status.

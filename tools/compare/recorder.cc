@@ -34,6 +34,13 @@ std::string AsFileName(std::string_view name) {
   return plain;
 }
 
+constexpr const char* kDumpIndex = "/index.json";
+
+std::string DumpFileName(size_t position, const TensorInfo& info, const std::string& format) {
+  const bool numpy_lacks_type = format == "npy" && !SerializeNpy(Tensor({info.dtype, {}}));
+  return fmt::format("{:04}_{}.{}", position, AsFileName(info.name), numpy_lacks_type ? "pb" : format);
+}
+
 }  // namespace
 
 Tensor Recorder::Record::Restored() const {
@@ -86,14 +93,19 @@ Result<Tensor> CopyOutput(const Session& session, size_t index) {
   return CopyToTensor({session.outputs()[index].dtype, {shape.begin(), shape.end()}}, bytes);
 }
 
+Status ClaimDump(const om::LoadedPlan& plan, const std::string& folder, const std::string& format,
+                 CommandFiles& files) {
+  for (size_t i = 0; i < plan.intermediates.size(); ++i)
+    OMLITE_TRY(files.ClaimOutput(folder + "/" + DumpFileName(i, plan.intermediates[i].tensor, format)));
+  return files.ClaimOutput(folder + kDumpIndex);
+}
+
 Status WriteDump(const std::vector<Recorder::Record>& records, const std::string& folder,
                  const std::string& format) {
   Json index = Json::Array();
   for (size_t i = 0; i < records.size(); ++i) {
     const TensorInfo& info = records[i].info->tensor;
-    const bool numpy_lacks_type = format == "npy" && !SerializeNpy(Tensor({info.dtype, {}}));
-    const std::string file =
-        fmt::format("{:04}_{}.{}", i, AsFileName(info.name), numpy_lacks_type ? "pb" : format);
+    const std::string file = DumpFileName(i, info, format);
     OMLITE_TRY(WriteTensorFile(folder + "/" + file, records[i].Restored(), info.name));
     Json entry = Json::Object();
     entry.Set("file", file).Set("name", info.name).Set("type", Name(info.dtype));
@@ -101,7 +113,7 @@ Status WriteDump(const std::vector<Recorder::Record>& records, const std::string
     entry.Set("task", records[i].info->task).Set("nodes", Json::ArrayOf(records[i].task->nodes));
     index.Append(std::move(entry));
   }
-  return WriteFile(folder + "/index.json", index.Text());
+  return WriteFile(folder + kDumpIndex, index.Text());
 }
 
 }  // namespace omlite::tools

@@ -7,6 +7,7 @@
 #include "omlite/base/tensor.h"
 #include "omlite/engine/runtime.h"
 #include "omlite/engine/task_monitor.h"
+#include "omlite/tools/files/command_files.h"
 
 namespace omlite::tools {
 
@@ -47,6 +48,9 @@ class Recorder final : private engine::TaskMonitor {
 /// An output after a run, at its real shape.
 Result<Tensor> CopyOutput(const Session& session, size_t index);
 
+/// Claims each file that WriteDump can write for a run of `plan`.
+Status ClaimDump(const om::LoadedPlan& plan, const std::string& folder, const std::string& format,
+                 CommandFiles& files);
 /// Writes a file of `format` ("npy", "pb" or "bin") for each record, and index.json, into an existing folder.
 Status WriteDump(const std::vector<Recorder::Record>& records, const std::string& folder,
                  const std::string& format);

@@ -37,6 +37,6 @@ Result<std::vector<std::string>> ReadFusionSwitches(const std::string& path);
 
 /// --singleop: writes an .om file into `folder` for each operator that the JSON file lists.
 Status ConvertSingleOperators(const std::string& list_path, const std::string& folder,
-                              const CompileOptions& options);
+                              const CompileOptions& options, CommandFiles& command_files);
 
 }  // namespace omlite::tools

@@ -1,18 +1,16 @@
 #include "omlite/tools/convert/calibration_folder.h"
 
-#include <stb_image_resize.h>
-
 #include <algorithm>
-#include <climits>
 #include <filesystem>
 #include <map>
 
-#include "decode_image.h"
 #include "omlite/base/error.h"
 #include "omlite/base/text.h"
 #include "omlite/graph/elements.h"
 #include "omlite/ops/tensor/views.h"
+#include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/files/file.h"
+#include "omlite/tools/files/image_file.h"
 #include "omlite/tools/files/tensor_file.h"
 
 namespace omlite::tools {
@@ -21,26 +19,24 @@ namespace {
 /// By the name of their input; those in the folder itself have an empty one.
 using SampleFiles = std::map<std::string, std::vector<std::string>, std::less<>>;
 
-bool IsImageFile(std::string_view path) {
-  const std::string extension = ExtensionOf(path);
-  return extension == "jpg" || extension == "jpeg" || extension == "png" || extension == "bmp";
+bool IsTensorFile(std::string_view path) {
+  return ExtensionOf(path) == "npy" || ExtensionOf(path) == "pb" || IsRawFile(path);
 }
 
-/// u8[1, height, width, channels]: the whole image, stretched.
-Result<Tensor> ReadPixels(const std::string& path, int64_t height, int64_t width, int64_t channels) {
-  OMLITE_ASSIGN(const std::string file, ReadFile(path, INT_MAX));
-  OMLITE_ASSIGN(const sample::Image own, sample::DecodeImage(file, static_cast<int>(channels)));
-  Tensor image({DataType::kU8, {1, height, width, channels}});
-  const std::span<uint8_t> resized = image.mutable_values<uint8_t>();
-  if (own.width == width && own.height == height) {
-    std::copy_n(own.pixels.data(), resized.size(), resized.begin());
-  } else if (resized.size() > INT_MAX ||
-             stbir_resize_uint8(own.pixels.data(), own.width, own.height, 0, resized.data(),
-                                static_cast<int>(width), static_cast<int>(height), 0,
-                                static_cast<int>(channels)) == 0) {
-    return Error(Code::kInvalidArgument, "cannot resize the image to {} by {}", width, height);
-  }
-  return image;
+/// Such as the "._photo.jpg" that macOS leaves beside each file, and a notebook's checkpoints.
+bool IsHidden(const std::string& name) {
+  return name.starts_with('.') || name == "Thumbs.db" || name == "desktop.ini";
+}
+
+Status CheckIsSample(const std::filesystem::directory_entry& entry) {
+  const std::string file = entry.path();
+  if (std::error_code broken; !entry.is_regular_file(broken))
+    return Error(Code::kIo, "--calibration: {} is a broken link, or not a regular file", Quote(file));
+  Status status = IsTensorFile(file) ? Ok() : CheckIsImage(file);
+  if (status.code() != Code::kInvalidArgument) return status;
+  return Error(status.code(),
+               "--calibration: {}, nor a .npy, .pb or .bin file; convert it, or move it out of the folder",
+               status.message());
 }
 
 Result<Tensor> ScaledPixels(const Tensor& pixels, const PixelScaling& scaling) {
@@ -71,11 +67,11 @@ Result<Tensor> ReadImageFor(const std::string& path, const TensorType& type, con
   };
   if (type.count() == 0 || (!is_depth(1) && !is_depth(3)) ||
       (!IsFloat(type.dtype) && type.dtype != DataType::kU8))
-    return Error(Code::kInvalidArgument, "an input of {} is not a grey or RGB image; use .npy files",
-                 ToString(type));
+    return Error(Code::kInvalidArgument, "{}: an input of {} is not a grey or RGB image; use .npy files",
+                 path, ToString(type));
   const bool planar = is_depth(1);
-  OMLITE_ASSIGN(Tensor image, planar ? ReadPixels(path, shape[2], shape[3], shape[1])
-                                     : ReadPixels(path, shape[1], shape[2], shape[3]));
+  OMLITE_ASSIGN(Tensor image, planar ? ReadImageFile(path, shape[2], shape[3], shape[1])
+                                     : ReadImageFile(path, shape[1], shape[2], shape[3]));
   if (IsFloat(type.dtype)) {
     OMLITE_ASSIGN(image, ScaledPixels(image, scaling));
   }
@@ -94,6 +90,18 @@ Result<Tensor> FitSample(const Tensor& sample, const TensorType& type) {
   return ops::Op(ops::Broadcast{type.shape}).Evaluate({CastTo(sample, type.dtype)})->front();
 }
 
+/// A raw file holds the whole input, or one item of it, in the input's own type.
+Result<Tensor> ReadTensorFor(const std::string& path, const TensorType& type) {
+  OMLITE_ASSIGN(Tensor tensor, ReadTensorFile(path));
+  if (!IsRawFile(path)) return tensor;
+  TensorType item = type;
+  if (item.rank() > 0) item.shape[0] = 1;
+  for (const TensorType& candidate : {type, item})
+    if (candidate.bytes() == tensor.type().bytes()) return CopyToTensor(candidate, tensor.bytes());
+  return Error(Code::kInvalidArgument, "{}: it has {} bytes, but the input is {} and takes {}", path,
+               tensor.type().bytes(), ToString(type), type.bytes());
+}
+
 class CalibrationFolder final : public CalibrationData {
  public:
   CalibrationFolder(std::string path, SampleFiles files, PixelScaling scaling)
@@ -101,28 +109,39 @@ class CalibrationFolder final : public CalibrationData {
 
   size_t size() const override { return files_.begin()->second.size(); }
 
-  Result<Tensor> Read(size_t sample, std::string_view input, const TensorType& type) const override {
-    auto found = files_.find(input);
-    if (found == files_.end()) {
-      // Files in the folder itself serve one input only.
-      if (!sole_input_) sole_input_ = input;
-      if (sole_input_ == input) found = files_.find("");
+  Status CheckInputs(const std::vector<std::string>& inputs) const override {
+    // Files in the folder itself serve the one input that has no subfolder.
+    std::vector<std::string> unserved = inputs;
+    std::erase_if(unserved, [&](const std::string& input) { return files_.contains(input); });
+    const size_t spare = files_.count("");
+    for (const auto& [folder, list] : files_) {
+      if (folder.empty() ? !unserved.empty() : std::ranges::count(inputs, folder) != 0) continue;
+      return Error(
+          Code::kInvalidArgument, "--calibration: no input would get {}; put all files {}", Quote(list[0]),
+          inputs.size() == 1 ? "in the folder itself" : "in the subfolders " + Escape(JoinSome(inputs, 8)));
     }
-    if (found == files_.end())
-      return Error(Code::kInvalidArgument, "there are no files for the input '{1}'; put them in {0}/{1}/",
-                   path_, Escape(input));
+    return unserved.size() > spare ? NoFilesFor(unserved.back()) : Ok();
+  }
+
+  Result<Tensor> Read(size_t sample, std::string_view input, const TensorType& type) const override {
+    const auto found = files_.find(files_.contains(input) ? input : "");
+    if (found == files_.end()) return NoFilesFor(input);
     const std::string& file = found->second[sample];
-    const Result<Tensor> read = IsImageFile(file) ? ReadImageFor(file, type, scaling_) : ReadTensorFile(file);
-    if (!read) return IsImageFile(file) ? At(file, read.status()) : read.status();
-    Result<Tensor> fitted = FitSample(*read, type);
+    OMLITE_ASSIGN(const Tensor read,
+                  IsTensorFile(file) ? ReadTensorFor(file, type) : ReadImageFor(file, type, scaling_));
+    Result<Tensor> fitted = FitSample(read, type);
     return fitted ? fitted : At(file, fitted.status());
   }
 
  private:
+  Status NoFilesFor(std::string_view input) const {
+    return Error(Code::kInvalidArgument, "there are no files for the input '{1}'; put them in {0}/{1}/",
+                 path_, Escape(input));
+  }
+
   std::string path_;
   SampleFiles files_;
   PixelScaling scaling_;
-  mutable std::optional<std::string> sole_input_;
 };
 
 }  // namespace
@@ -132,25 +151,26 @@ Result<std::shared_ptr<const CalibrationData>> OpenCalibrationFolder(const std::
   namespace fs = std::filesystem;
   SampleFiles files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    // Such as the "._photo.jpg" that macOS leaves beside each file, and a notebook's checkpoints.
-    if (entry->path().filename().string().starts_with('.')) {
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::follow_directory_symlink, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    if (IsHidden(entry->path().filename())) {
       entry.disable_recursion_pending();
       continue;
     }
-    const std::string file = entry->path().string();
-    if (!IsImageFile(file) && ExtensionOf(file) != "npy" && ExtensionOf(file) != "pb") continue;
-    files[entry->path().lexically_relative(path).parent_path().string()].push_back(file);
+    if (std::error_code broken; entry->is_directory(broken)) continue;
+    OMLITE_TRY(CheckIsSample(*entry));
+    files[entry->path().lexically_relative(path).parent_path().string()].push_back(entry->path());
   }
   if (error) return Error(Code::kIo, "--calibration: cannot list '{}': {}", path, error.message());
   if (files.empty())
-    return Error(Code::kInvalidArgument, "--calibration: '{}' holds no .npy, .pb or image files", path);
+    return Error(Code::kInvalidArgument, "--calibration: '{}' holds no .npy, .pb, .bin or image files", path);
   for (auto& [input, list] : files) {
     std::ranges::sort(list);
     if (list.size() == files.begin()->second.size()) continue;
     return Error(Code::kInvalidArgument,
-                 "--calibration: each input needs as many files, but {0}/{1} has {2} and {0}/{3} has {4}",
+                 "--calibration: a subfolder holds the files of one input, and each needs as many, but "
+                 "{0}/{1} has {2} and {0}/{3} has {4}",
                  path, files.begin()->first, files.begin()->second.size(), input, list.size());
   }
   return std::shared_ptr<const CalibrationData>(

@@ -14,8 +14,9 @@ struct PixelScaling {
   std::vector<double> deviation;
 };
 
-/// A sample for each .npy, .pb, .jpg, .png or .bmp file, in the order of their names. For a model of several
-/// inputs, a subfolder named after each holds its files. Files are read when a sample is asked for.
+/// A sample for each tensor or image file, in the order of their names. Any other file that is not hidden is
+/// refused. For a model of several inputs, a subfolder named after each holds its files. Files are read when
+/// a sample is asked for.
 Result<std::shared_ptr<const CalibrationData>> OpenCalibrationFolder(const std::string& path,
                                                                      PixelScaling scaling);
 

@@ -29,26 +29,31 @@ class ConvertCommand : public Command {
  public:
   Usage Describe() override {
     std::vector<Option> options = {
-        {"MODEL", &model_path_, "FILE", "The ONNX file"},
-        {"--model", &model_flag_, "FILE", "The same, as atc spells it"},
-        {"--output", &stem_, "STEM", "Writes STEM.om (default: the model's name, in the current folder)"}};
+        WithRole(PathRole::kOnnxModel, {"MODEL", &model_path_, "FILE", "The ONNX file"}),
+        WithRole(PathRole::kOnnxModel, {"--model", &model_flag_, "FILE", "The same, as atc spells it"}),
+        WithRole(PathRole::kOutputPlace,
+                 {"--output", &stem_, "STEM",
+                  "Writes STEM.om (default: the model's name, in the current folder)"})};
     for (Option& option : flags_.Options()) options.push_back(std::move(option));
     options.insert(
         options.end(),
         {{"--list_passes", &list_passes_, "", "List the passes and stop"},
-         {"--write_keep_dtype", &kept_path_, "FILE",
-          "Lists what a chip's default precision keeps in f32, for --keep_dtype"},
+         WithRole(PathRole::kOutputFile,
+                  {"--write_keep_dtype", &kept_path_, "FILE",
+                   "Lists what a chip's default precision keeps in f32, for --keep_dtype"}),
          {"--print_graph", &print_graph_, "", "Print the optimized graph as text"},
          {.name = "--mode",
           .target = &mode_,
           .help = "0 converts, 1 writes --om as --json, 3 checks each node, 6 shows --om (default: 0)",
           .choices = {"0", "1", "3", "6"}},
-         {"--om", &described_path_, "FILE", "The model that modes 1 and 6 describe"},
-         {"--json", &json_path_, "FILE", "What mode 1 writes"},
+         WithRole(PathRole::kOnnxModel,
+                  {"--om", &described_path_, "FILE", "The model that modes 1 and 6 describe"}),
+         WithRole(PathRole::kOutputFile, {"--json", &json_path_, "FILE", "What mode 1 writes"}),
          {"--singleop", &operator_list_, "FILE",
           "Converts a JSON list of operators into the folder --output"},
-         {"--check_report", &report_path_, "FILE",
-          "Writes each node's verdict as JSON (in mode 3: check_result.json)"}});
+         WithRole(PathRole::kOutputFile,
+                  {"--check_report", &report_path_, "FILE",
+                   "Writes each node's verdict as JSON (in mode 3: check_result.json)"})});
     for (Option& option : atc_.Options()) options.push_back(std::move(option));
     return {"atc-lite",
             "Compiles an ONNX model into an offline model that omlite runs.",
@@ -79,6 +84,7 @@ class ConvertCommand : public Command {
     }
     if (!kept_path_.empty() && (mode_ != "0" || !operator_list_.empty()))
       return wrong("--write_keep_dtype is for converting a model");
+    if (mode_ == "3" && report_path_.empty()) report_path_ = "check_result.json";
     return flags_.Prepare();
   }
 
@@ -92,14 +98,15 @@ class ConvertCommand : public Command {
  private:
   bool describes() const { return mode_ == "1" || mode_ == "6"; }
 
-  Status RunMode() const {
+  Status RunMode() {
     OMLITE_TRY(atc_.CheckSupported());
     if (describes()) return ExtensionOf(described_path_) == "onnx" ? DescribeOnnx() : DescribeOffline();
     OMLITE_ASSIGN(CompileOptions options, flags_.Load(model_path_));
     OMLITE_TRY(atc_.Apply(options));
-    if (!operator_list_.empty()) return ConvertSingleOperators(operator_list_, stem_, options);
+    if (!operator_list_.empty()) return ConvertSingleOperators(operator_list_, stem_, options, files());
     options.keep_graph_text = print_graph_;
     if (mode_ == "3") return Check(options);
+    OMLITE_TRY(files().ClaimOutput(OutputPath()));
     if (!report_path_.empty())
       OMLITE_TRY(WriteFile(report_path_, PortingReportJson(CheckPorting(model_path_, options)).Text()));
     return Convert(options);
@@ -130,10 +137,9 @@ class ConvertCommand : public Command {
 
   Status Check(const CompileOptions& options) const {
     const PortingReport report = CheckPorting(model_path_, options);
-    const std::string path = report_path_.empty() ? "check_result.json" : report_path_;
     PrintPortingReport(report);
-    OMLITE_TRY(WriteFile(path, PortingReportJson(report).Text()));
-    Print("Wrote {}\n", Escape(path));
+    OMLITE_TRY(WriteFile(report_path_, PortingReportJson(report).Text()));
+    Print("Wrote {}\n", Escape(report_path_));
     return report.status;
   }
 
@@ -149,7 +155,7 @@ class ConvertCommand : public Command {
     OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
     if (print_graph_) Print("{}\n", Escape(compiled.summary().graph_text, "\n"));
     if (!kept_path_.empty()) OMLITE_TRY(WriteKeptNodes(compiled.summary(), kept_path_));
-    PrintSummary(compiled.summary());
+    PrintSummary(compiled.summary(), options);
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
     return Ok();
   }

@@ -5,7 +5,7 @@
 
 namespace omlite::tools {
 
-void PrintSummary(const CompileSummary& summary);
+void PrintSummary(const CompileSummary& summary, const CompileOptions& options);
 /// The nodes that a chip's default precision kept in f32, as a --keep_dtype file. Fails for other modes.
 Status WriteKeptNodes(const CompileSummary& summary, const std::string& path);
 

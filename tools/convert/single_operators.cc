@@ -121,7 +121,7 @@ std::string OperatorFileName(size_t position, const acl::OperatorCall& call) {
 }  // namespace
 
 Status ConvertSingleOperators(const std::string& list_path, const std::string& folder,
-                              const CompileOptions& options) {
+                              const CompileOptions& options, CommandFiles& command_files) {
   OMLITE_ASSIGN(const std::string text, ReadTextFile(list_path));
   const Result<JsonValue> list = acl::ParseJson(text);
   OMLITE_TRY(At(list_path, list.status()));
@@ -134,6 +134,7 @@ Status ConvertSingleOperators(const std::string& list_path, const std::string& f
     const Result<CompiledModel> compiled = call ? acl::CompileOperator(*call, options) : call.status();
     OMLITE_TRY(At(fmt::format("{}: operator {}", list_path, files.size()), compiled.status()));
     files.emplace_back(folder + "/" + OperatorFileName(files.size(), *call), *compiled);
+    OMLITE_TRY(command_files.ClaimOutput(files.back().first));
   }
   OMLITE_TRY(MakeFolder(folder));
   for (const auto& [path, compiled] : files) {

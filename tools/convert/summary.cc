@@ -53,13 +53,15 @@ void AddPrecisionRows(const CompileSummary::Narrowing& narrowing, SummaryRows& r
 
 }  // namespace
 
-void PrintSummary(const CompileSummary& summary) {
+void PrintSummary(const CompileSummary& summary, const CompileOptions& options) {
   SummaryRows rows = {{"profile", summary.profile}};
   if (summary.gears > 1) rows.push_back({"gears", fmt::format("{}; the largest is shown", summary.gears)});
   AddPortRows("input", summary.inputs, rows);
   AddPortRows("output", summary.outputs, rows);
   AddPortRows("state", summary.states, rows);
   AddPrecisionRows(summary.narrowing, rows);
+  if (const auto& samples = options.precision.calibration)
+    rows.push_back({"calibration", Plural(samples->size(), "sample")});
   rows.push_back({"fusions", ListFusions(summary)});
   rows.push_back({"tasks", FormatTasks(summary.core_tasks, std::ssize(summary.fallbacks), summary.core_macs,
                                        summary.macs)});

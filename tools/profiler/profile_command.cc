@@ -14,11 +14,13 @@ class ProfileCommand : public Command {
     options.insert(options.end(),
                    {{"--json", &json_, "", "Print the result as JSON"},
                     {"--measure", &measures_, "", "Time the simulation on this CPU, even for a chip"},
-                    {"--trace", &trace_path_, "FILE", "Write a timeline that Perfetto opens"},
+                    WithRole(PathRole::kOutputFile,
+                             {"--trace", &trace_path_, "FILE", "Write a timeline that Perfetto opens"}),
                     {"--trace_cores", &traced_cores_, "N",
                      "The cores of a chip whose pipes the trace shows (default: 4)"},
-                    {"--html", &page_path_, "FILE",
-                     "Write one page with the timeline, tasks, roofline and memory plan"}});
+                    WithRole(PathRole::kOutputFile,
+                             {"--html", &page_path_, "FILE",
+                              "Write one page with the timeline, tasks, roofline and memory plan"})});
     return {"profile",
             "Shows each task's time: measured for host, and estimated for a chip. Inputs without a file are "
             "made up.",

@@ -34,13 +34,14 @@ class DisasmCommand : public Command {
 class AsmCommand : public Command {
  public:
   Usage Describe() override {
-    return {"asm",
-            "Writes a copy of a model with the tile programs of a text. Programs that the text lacks stay.",
-            {{"TEXT", &text_path_, "FILE", "Programs as disasm prints them", true},
-             {"--into", &model_path_, "FILE", "The .om file that they belong to", true},
-             {"--output", &output_path_, "FILE", "The .om file to write", true}},
-            {"omlite asm model.txt --into model.om --output edited.om",
-             "omlite run edited.om --input x.npy --output results --mode check"}};
+    return {
+        "asm",
+        "Writes a copy of a model with the tile programs of a text. Programs that the text lacks stay.",
+        {{"TEXT", &text_path_, "FILE", "Programs as disasm prints them", true},
+         {"--into", &model_path_, "FILE", "The .om file that they belong to", true},
+         WithRole(PathRole::kOutputFile, {"--output", &output_path_, "FILE", "The .om file to write", true})},
+        {"omlite asm model.txt --into model.om --output edited.om",
+         "omlite run edited.om --input x.npy --output results --mode check"}};
   }
 
   Status Run() override {

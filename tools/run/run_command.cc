@@ -13,7 +13,9 @@ class RunCommand : public Command {
  public:
   Usage Describe() override {
     std::vector<Option> options = flags_.Options();
-    options.push_back({"--output", &folder_, "DIR", "Where to write output_0.npy, output_1.npy...", true});
+    options.push_back(
+        WithRole(PathRole::kOutputPlace,
+                 {"--output", &folder_, "DIR", "Where to write output_0.npy, output_1.npy...", true}));
     options.push_back({.name = "--format",
                        .target = &format_,
                        .help = "The outputs' file format (default: npy)",
@@ -22,8 +24,9 @@ class RunCommand : public Command {
                        .target = &mode_,
                        .help = "check also proves that the tile programs are free of races (default: fast)",
                        .choices = {"fast", "check"}});
-    options.push_back(
-        {"--dump", &dump_folder_, "DIR", "Also saves each task's result there, as the ONNX model has it"});
+    options.push_back(WithRole(
+        PathRole::kOutputPlace,
+        {"--dump", &dump_folder_, "DIR", "Also saves each task's result there, as the ONNX model has it"}));
     options.push_back({.name = "--timeout_ms",
                        .target = &timeout_ms_,
                        .value_name = "N",
@@ -53,12 +56,22 @@ class RunCommand : public Command {
     const bool dumps = !dump_folder_.empty();
     OMLITE_ASSIGN(Session session, dumps ? recorder.CreateSession(options) : Session::Create(model, options));
     OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
+    OMLITE_TRY(ClaimOutputs(model.contents().plans[session.gear()]));
     OMLITE_TRY(MakeFolder(folder_));
     OMLITE_TRY(dumps ? RunAndDump(recorder, session) : session.Run(OptionsFromNow()));
     return WriteOutputs(session);
   }
 
  private:
+  std::string OutputPath(size_t index) const {
+    return fmt::format("{}{}output_{}.{}", folder_, folder_.ends_with('/') ? "" : "/", index, format_);
+  }
+
+  Status ClaimOutputs(const om::LoadedPlan& plan) {
+    for (size_t i = 0; i < plan.outputs.size(); ++i) OMLITE_TRY(files().ClaimOutput(OutputPath(i)));
+    return dump_folder_.empty() ? Ok() : ClaimDump(plan, dump_folder_, format_, files());
+  }
+
   RunOptions OptionsFromNow() const {
     if (timeout_ms_ == 0) return {};
     return {.deadline = RunOptions::Clock::now() + std::chrono::milliseconds(timeout_ms_)};
@@ -78,8 +91,7 @@ class RunCommand : public Command {
     for (size_t i = 0; i < session.outputs().size(); ++i) {
       const TensorInfo& output = session.outputs()[i];
       OMLITE_ASSIGN(const Tensor tensor, CopyOutput(session, i));
-      const std::string path =
-          fmt::format("{}{}output_{}.{}", folder_, folder_.ends_with('/') ? "" : "/", i, format_);
+      const std::string path = OutputPath(i);
       OMLITE_TRY(WriteTensorFile(path, tensor, output.name));
       written.push_back({std::string(output.name), ToString(tensor.type()), path});
     }
