@@ -16,8 +16,12 @@ using ops::Function;
 /// The steps into which the importer has taken one operator apart.
 class OperatorInteriors {
  public:
-  OperatorInteriors(const Graph& graph, Keeping& keeping)
-      : graph_(graph), keeping_(keeping), makers_(graph.value_count()), read_within_(graph.value_count()) {}
+  OperatorInteriors(const Graph& graph, Keeping& keeping, bool cube_has_halves)
+      : graph_(graph),
+        keeping_(keeping),
+        cube_has_halves_(cube_has_halves),
+        makers_(graph.value_count()),
+        read_within_(graph.value_count()) {}
 
   void Keep() && {
     for (const Node& node : graph_.nodes()) {
@@ -79,8 +83,9 @@ class OperatorInteriors {
     const bool is_product = IsFloatProduct(graph_, node);
     const bool reads_inner = std::ranges::any_of(node.inputs, [&](Value input) {
       const Node* maker = MakerWithin(input, origins);
-      // Attention's weights lie between 0 and 1, and are factors like any other.
-      if (maker == nullptr || (is_product && maker->op.As<ops::Softmax>() != nullptr)) return false;
+      // Attention's weights lie between 0 and 1, and a Cube is faster on narrow ones.
+      if (maker == nullptr || (is_product && cube_has_halves_ && maker->op.As<ops::Softmax>() != nullptr))
+        return false;
       return keeping_.values[IndexOf(maker->outputs[0])].wide;
     });
     const bool makes_inner = IsReadWithin(node) && (reads_inner || !AddsNoDigits(node));
@@ -90,6 +95,7 @@ class OperatorInteriors {
 
   const Graph& graph_;
   Keeping& keeping_;
+  bool cube_has_halves_;
   std::vector<const Node*> makers_;  ///< By value.
   std::vector<bool> read_within_;    ///< By value: its own operator goes on computing with it.
 };
@@ -193,11 +199,11 @@ bool IsWithin(const Graph& body, const Node& holder) {
 
 }  // namespace
 
-Keeping KeepInteriors(const Graph& graph, const NodeNames& listed) {
+Keeping KeepInteriors(const Graph& graph, const NodeNames& listed, bool cube_has_halves) {
   Keeping keeping;
   keeping.nodes.resize(graph.nodes().size());
   keeping.values.resize(graph.value_count());
-  OperatorInteriors(graph, keeping).Keep();
+  OperatorInteriors(graph, keeping, cube_has_halves).Keep();
   NormInteriors(graph, keeping).Keep();
   for (size_t at = 0; at < graph.nodes().size(); ++at) {
     const Node& node = graph.nodes()[at];
@@ -207,7 +213,8 @@ Keeping KeepInteriors(const Graph& graph, const NodeNames& listed) {
     } else if (node.op.As<ops::While>() != nullptr && IsWithin(*bodies[0], node)) {
       keeping.nodes[at] = Reason::kInsideOperator;
     } else {
-      for (const Graph* body : bodies) keeping.bodies[at].push_back(KeepInteriors(*body, listed));
+      for (const Graph* body : bodies)
+        keeping.bodies[at].push_back(KeepInteriors(*body, listed, cube_has_halves));
     }
   }
   return keeping;

@@ -40,8 +40,8 @@ struct Keeping {
 };
 
 /// What holds in every mode: the listed nodes, and whatever is inside one of the source model's operators or
-/// a norm that it spells out.
-Keeping KeepInteriors(const Graph& graph, const NodeNames& listed);
+/// a norm that it spells out. With `cube_has_halves`, attention's weights may be a narrow factor.
+Keeping KeepInteriors(const Graph& graph, const NodeNames& listed, bool cube_has_halves);
 
 /// Adds all that a chip's default keeps to what KeepInteriors found. What is left is products whose factors
 /// are of a moderate size, and the work that lies between such products and is seen by nothing else.

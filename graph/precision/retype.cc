@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "omlite/backend/profiles/profile.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/dataflow.h"
 #include "omlite/graph/elements.h"
@@ -275,7 +276,7 @@ Value Converted(Rebuilder& built, Value value, DataType dtype) {
 }  // namespace
 
 Result<Graph> Narrow(const Graph& graph, const Narrowing& narrowing, NarrowingReport& report) {
-  Keeping keeping = KeepInteriors(graph, narrowing.kept);
+  Keeping keeping = KeepInteriors(graph, narrowing.kept, narrowing.profile.cube_has(narrowing.half));
   if (narrowing.mode == PrecisionMode::kDefault) KeepUnsafe(graph, keeping);
   Tally tally;
   Result<Graph> narrowed = Narrower(graph, narrowing, keeping, tally).Run();

@@ -344,6 +344,13 @@ TEST_CASE("in every mode a norm that is spelled out is f32") {
   }
 }
 
+TEST_CASE("an Attention operator in f16 is still one kernel on host") {
+  const Graph graph = OperatorGraph(23, "1,2,40,16", "y = Attention(x, x, x)");
+  const CompileSummary summary =
+      CheckNarrowed(graph, InputsFor(graph), {.precision = {.mode = PrecisionMode::kAll}}, 2e-3);
+  CHECK(summary.graph_text.find("Softmax") == std::string::npos);
+}
+
 TEST_CASE("force_fp16 narrows what lies between operators") {
   const Graph graph = OperatorGraph(13, "1,4", "a = Relu(x) y = Add(a, a)");
   Runner runner(graph, {.precision = {.mode = PrecisionMode::kAll}});

@@ -103,6 +103,14 @@ TEST_CASE("a version 1 file keeps what describes it") {
   CHECK(OpenFrozen("control").states()[0].name == "sum");
 }
 
+TEST_CASE("only a version 2 file traps overflows") {
+  const auto traps = [](const Model& model) {
+    return std::ranges::any_of(model.contents().plans[0].tasks, &om::LoadedTask::traps_overflow);
+  };
+  CHECK(!traps(OpenFrozen("a2a3")));
+  CHECK(traps(Must(Model::Open(SourcePath("tests/compatibility/v2/a2a3/model.om")))));
+}
+
 TEST_CASE("a version 1 profile file means what it meant") {
   int count = 0;
   for (const std::filesystem::path& file : FrozenFiles("v1")) {
