@@ -62,10 +62,11 @@ bool BoundsItsResult(const Node& node) {
   return Normalizes(node) || Applies(node, {kSigmoid, kTanh, kErf, kSin, kCos, kSign, kLog});
 }
 
-bool IsSensitive(const Node& node) {
+bool IsSensitive(const Graph& graph, const Node& node) {
   using enum Function;
+  if (Applies(node, {kDiv})) return !graph.info(node.inputs[1]).constant;
   return Normalizes(node) || node.op.As<ops::Reduce>() != nullptr || Squares(node) ||
-         Applies(node, {kExp, kExpm1, kLog, kPow, kDiv, kReciprocal, kSqrt, kSoftplus});
+         Applies(node, {kExp, kExpm1, kLog, kPow, kReciprocal, kSqrt, kSoftplus});
 }
 
 bool HasHalfForm(const Node& node) {

@@ -23,7 +23,7 @@ bool Normalizes(const Node& node);
 /// Whether the size of its result hardly depends on that of its input.
 bool BoundsItsResult(const Node& node);
 /// Whether it loses much when its operands or its result are rounded, or soon leaves their range.
-bool IsSensitive(const Node& node);
+bool IsSensitive(const Graph& graph, const Node& node);
 /// Other operators, those of plug-ins among them, are only known to work in the model's own types.
 bool HasHalfForm(const Node& node);
 

@@ -206,7 +206,7 @@ class Narrower {
              built_.graph().type(built_.Find(input)).dtype == DataType::kF32;
     };
     const bool may = narrowing_.mode == PrecisionMode::kDefault ||
-                     (narrowing_.mode == PrecisionMode::kMixed && !IsSensitive(node));
+                     (narrowing_.mode == PrecisionMode::kMixed && !IsSensitive(source_, node));
     return may && std::ranges::none_of(node.inputs, is_wide);
   }
 
