@@ -98,31 +98,38 @@ Values Attention(Context& c) {
   };
   const Shape scores_shape{c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(k, 2)};
 
+  const DataType wide = type == DataType::kF64 ? type : DataType::kF32;
+  const KeyMask mask = ReadKeyMask(c, {wide, scores_shape}, past);
+  const auto hidden = [&](Value x) { return mask.kept ? c.Where(grouped(*mask.kept), x, kMasked) : x; };
+  // Causality alone leaves each query a key, and is no sign of padding.
+  const bool padded = c.has_input(3) || c.has_input(6);
+  const int64_t key_axis = sharing == 1 ? 3 : 4;
+
+  Value keys = grouped(c.Widen(k));
+  Value values = grouped(c.Cast(v, wide));
+  if (padded && mask.kept) {
+    // Padding may hold anything, and neither a bias of -inf nor a weight of 0 would stop a NaN.
+    const Value unseen = c.MoveAxis(HidesAll(c, hidden(c.Scalar(wide, 0)), AxisRange(2, key_axis)), -1, -2);
+    if (!c.wants_output(3)) keys = c.Where(unseen, 0, keys);
+    values = c.Where(unseen, 0, values);
+  }
+
   const double scale = c.Has("scale") ? c.Float("scale") : 1 / std::sqrt(static_cast<double>(c.dim(q, 3)));
-  Values stages{c.Scale(c.MatMul(grouped(c.Widen(q)), grouped(c.MoveAxis(c.Widen(k), 3, 2))), scale)};
+  Values stages{c.Scale(c.MatMul(grouped(c.Widen(q)), c.MoveAxis(keys, -1, -2)), scale)};
   const double cap = c.Float("softcap", 0);
   stages.push_back(cap > 0 ? c.Mul(c.Apply(Function::kTanh, {c.Div(stages.back(), cap)}), cap)
                            : stages.back());
-  const DataType wide = c.dtype(stages.back());
-  const KeyMask mask = ReadKeyMask(c, {wide, scores_shape}, past);
-  const auto hidden = [&](Value x) { return mask.kept ? c.Where(grouped(*mask.kept), x, kMasked) : x; };
-  stages.push_back(hidden(mask.bias ? c.Add(stages.back(), grouped(*mask.bias)) : stages.back()));
-  const int64_t key_axis = c.rank(stages.back()) - 1;
+  const Value bias = hidden(mask.bias ? grouped(*mask.bias) : c.Scalar(wide, 0));
+  const Value biased = mask.bias || mask.kept ? c.Add(stages.back(), bias) : stages.back();
+  // Scores that are an output come from the keys as they are, so the padding is left out only now.
+  stages.push_back(c.wants_output(3) ? hidden(biased) : biased);
   const DataType precision = c.Type("softmax_precision", wide) == DataType::kF64 ? DataType::kF64 : wide;
   stages.push_back(c.Cast(c.Softmax(c.Cast(stages.back(), precision), key_axis), wide));
 
-  // Causality alone leaves each query a key.
-  const bool padded = c.has_input(3) || c.has_input(6);
-  Value values = grouped(c.Cast(v, wide));
-  if (padded && mask.kept) {
-    // Padding may hold anything, and a weight of 0 would not stop a NaN.
-    const Value unseen = HidesAll(c, hidden(c.Scalar(wide, 0)), AxisRange(2, key_axis));
-    values = c.Where(c.MoveAxis(unseen, key_axis, key_axis - 1), 0, values);
-  }
   Value y = c.MatMul(stages.back(), values);
   if (padded) {
     // A query that sees no key gives zeros. Saying so after the product lets the softmax be fused.
-    const Value blind = HidesAll(c, hidden(mask.bias ? grouped(*mask.bias) : c.Scalar(wide, 0)), {key_axis});
+    const Value blind = HidesAll(c, bias, {key_axis});
     y = c.Where(blind, 0, y);
     if (c.wants_output(3)) stages.back() = c.Where(blind, 0, stages.back());
   }

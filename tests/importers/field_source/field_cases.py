@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from case_kit import INT64_MAX, INT64_MIN, OMITTED, Array, Graph, case, f32, i64, inlined, ramp, upgraded
+from case_kit import INT64_MAX, INT64_MIN, OMITTED, Array, Graph, case, exception, f32, i64, inlined, ramp, upgraded
 from onnx import TensorProto, helper, parser
 
 # Resampling, pooling and convolution
@@ -46,6 +46,7 @@ def resize_nearest_rounding(g: Graph) -> list[str]:
     return outputs
 
 
+@exception("onnx.reference 1.24 counts taps beyond the padding", oracle="onnxruntime")
 @case(opset=19)
 def averagepool_ceil_divisor(g: Graph) -> list[str]:
     """count_include_pad counts the declared padding, but not the overhang from ceil_mode."""
