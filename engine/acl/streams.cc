@@ -81,7 +81,9 @@ aclError DestroyStream(const char* function, aclrtStream handle,
 bool DeviceStream::Point::Wait(std::optional<std::chrono::milliseconds> timeout) const {
   if (event.WaitFor({})) return true;
   CheckNotHeld(stream);
-  return timeout ? event.WaitFor(*timeout) : event.Wait().ok();
+  if (timeout) return event.WaitFor(*timeout);
+  OrFail(event.Wait(), ACL_ERROR_RT_FAILURE);
+  return true;
 }
 
 void DeviceStream::Point::ThrowFailure() const {

@@ -1,4 +1,6 @@
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <thread>
@@ -55,6 +57,34 @@ struct Endless {
   aclmdlDataset* inputs = nullptr;
   aclmdlDataset* outputs = nullptr;
 };
+
+TEST_CASE("a forked child is told that it lacks a stream's thread, and may destroy the stream") {
+  const Acl acl;
+  aclrtStream stream = NewStream();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const bool told = aclrtSynchronizeStream(stream) == ACL_ERROR_RT_FAILURE &&
+                      std::string(aclGetRecentErrMsg()).find("before a fork") != std::string::npos;
+    _exit(told && aclrtDestroyStream(stream) == ACL_SUCCESS && aclFinalize() == ACL_SUCCESS ? 0 : 1);
+  }
+  int ending = -1;
+  REQUIRE(waitpid(child, &ending, 0) == child);
+  CHECK(ending == 0);
+  Do(aclrtDestroyStream(stream));
+}
+
+TEST_CASE("a loaded model does not need its file") {
+  Acl acl;
+  uint32_t id = 0;
+  Do(aclmdlLoadFromFile(
+      acl.Convert("g (float[2] x) => (float[2] y) <float[2] w = {10, 20}> { y = Add(x, w) }").c_str(), &id));
+  acl.Write("net.om", "");
+  aclDataBuffer* y = acl.Buffer(Floats{0, 0});
+  Do(aclmdlExecute(id, acl.Dataset({acl.Buffer(Floats{1, 2})}), acl.Dataset({y})));
+  CHECK(Download(y) == Floats{11, 22});
+  Do(aclmdlUnload(id));
+}
 
 TEST_CASE("a held stream delays its own work and what waits for its events, and nothing else") {
   Acl acl;

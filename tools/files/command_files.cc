@@ -34,7 +34,7 @@ CommandFiles::Identity CommandFiles::IdentityOf(const std::string& path) {
   if (stat(path.c_str(), &facts) == 0) return std::pair(facts.st_dev, facts.st_ino);
   int links_left = 40;  // as many as Linux follows
   std::error_code ignored;
-  const fs::path place = FuturePlace(fs::current_path(ignored), path, links_left);
+  fs::path place = FuturePlace(fs::current_path(ignored), path, links_left);
   if (stat(place.c_str(), &facts) == 0) return std::pair(facts.st_dev, facts.st_ino);
   return place;
 }
