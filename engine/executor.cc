@@ -105,7 +105,7 @@ Status Executor::RunLeaf(size_t index, FloatMode& mode) {
     const DueTask due{index, task, launch, call, *workers_};
     return monitor_ != nullptr ? monitor_->OnTask(due) : due.Execute();
   };
-  mode.FlushDenormals(task.kind == TaskKind::kCore);
+  mode.FlushDenormals(task.kind == TaskKind::kCore && contents_->programs[task.program].program.multiplies());
   if (task.kind == TaskKind::kCpu) {
     const aicpu::Call call = task.MakeCall(views_);
     return run(nullptr, &call);

@@ -22,7 +22,7 @@ class FloatMode {
   FloatMode& operator=(const FloatMode&) = delete;
   ~FloatMode() { std::fesetenv(&saved_); }
 
-  /// Whether denormal operands and results count as zero: the AI Core's rule, which costs no time.
+  /// Whether denormal operands and results count as zero: the rule for products, so that they cost no time.
   void FlushDenormals(bool flush) {
     if (flush != flushing_) Write(flush);
   }

@@ -98,7 +98,7 @@ Status Workers::RunBlocks(const aicore::Launch& launch, int64_t blocks) {
   }
   expect_more_.store(true, std::memory_order_relaxed);
   Announce();
-  TakeBlocks(lanes_[0]);
+  TakeBlocks(lanes_[0], nullptr);
   for (int64_t round = 0; unfinished_.load(std::memory_order_acquire) != 0; ++round) Relax(round);
 
   if (failed_block_.load(std::memory_order_relaxed) == kNoBlock) return Ok();
@@ -136,24 +136,24 @@ bool Workers::SpinForTask(uint64_t seen) const {
 void Workers::Serve(Lane& own) {
   pthread_setname_np(pthread_self(), "omlite-worker");
   FloatMode mode;
-  mode.FlushDenormals(true);
   uint64_t seen = 0;
   while (true) {
     if (!SpinForTask(seen)) SleepUntilTask(seen);
     seen = task_number_.load(std::memory_order_acquire);
     if (stopping_.load(std::memory_order_relaxed)) return;
-    TakeBlocks(own);
+    TakeBlocks(own, &mode);
   }
 }
 
 // A thread that comes late may find the blocks of a later task, which is just as good. Those that it has run
 // and not yet counted keep their task from ending, so they are all of one task.
-void Workers::TakeBlocks(Lane& own) {
+void Workers::TakeBlocks(Lane& own, FloatMode* mode) {
   const size_t own_index = &own - lanes_.data();
   int64_t done = 0;
   for (size_t step = 0; step < lanes_.size(); ++step) {
     Lane& lane = lanes_[(own_index + step) % lanes_.size()];
     for (int64_t block = lane.Take(step == 0); block != kNoBlock; block = lane.Take(step == 0)) {
+      if (mode != nullptr) mode->FlushDenormals(launch_->program.multiplies());
       RunBlock(block, own.memory);
       ++done;
     }

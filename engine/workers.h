@@ -12,6 +12,8 @@
 
 namespace omlite::engine {
 
+class FloatMode;
+
 /// Spreads the blocks of AI Core tasks over the calling thread and a fixed set of others.
 ///
 /// Each thread gets a contiguous range of blocks, so that from layer to layer it meets the data that it
@@ -56,7 +58,8 @@ class Workers {
   bool SpinForTask(uint64_t seen) const;
   void SleepUntilTask(uint64_t seen);
   void Announce();
-  void TakeBlocks(Lane& own);
+  /// `mode` is null on the caller's thread, whose mode is already the task's.
+  void TakeBlocks(Lane& own, FloatMode* mode);
   void RunBlock(int64_t block, std::byte* memory);
 
   HeapArray<Lane> lanes_;  ///< The caller's comes first.

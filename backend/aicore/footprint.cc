@@ -145,6 +145,10 @@ void VisitFootprint(const Issue& issue, size_t tile, bool reads_indices, RunVisi
     const int64_t side = a[0] + 2;
     return walk.Visit({a[1], a[2], side, a[0], -a[3], -a[4], a[5], tiles[0].rows / (side * side)});
   }
+  if (tile == 1 && rule == ShapeRule::kWinogradRisk) {
+    const int64_t across = CeilDiv(a[2], a[0]);
+    return walk.Visit({a[1], across, a[0] + 2, a[0], -a[3], -a[4], 0, across * CeilDiv(a[5], a[0])});
+  }
   if ((tile == 0 || tile == 3) && rule == ShapeRule::kWinogradOut) {
     const int64_t points = (a[0] + 2) * (a[0] + 2);
     return walk.Visit({a[1], CeilDiv(a[1], a[0]), a[0], a[0], 0, 0, a[2], tiles[1].rows / points});

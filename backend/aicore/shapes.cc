@@ -99,6 +99,24 @@ class Shapes {
     return Is(2, 1, dst_.cols) && Is(3, dst_.rows, dst_.cols) ? nullptr : "bias or addend does not match dst";
   }
 
+  const char* WinogradProduct() const {
+    if (arguments_[0] != 2 && arguments_[0] != 4) return "the size is not 2 or 4";
+    if (dst_.rows % Points() != 0 || tiles_[1].rows != dst_.rows)
+      return "a and dst are not the same whole tiles";
+    return Is(2, 9 * tiles_[1].cols, dst_.cols) ? nullptr
+                                                : "b needs nine rows for each column of a, and dst's columns";
+  }
+
+  const char* WinogradRisk() const {
+    if (arguments_[0] != 2 && arguments_[0] != 4) return "the size is not 2 or 4";
+    if (!IsImage(tiles_[1], arguments_[1]) || !Within(arguments_[2], 1, kMaxPosition) ||
+        !IsPad(arguments_[3]) || !IsPad(arguments_[4]) ||
+        !Within(arguments_[5], 0, kMaxPosition / arguments_[2])) {
+      return "a width, height or pad is out of range";
+    }
+    return Is(0, 1, 1) ? nullptr : "dst is not one element";
+  }
+
   /// True too of an operand that is left out.
   bool Is(size_t index, int64_t rows, int64_t cols) const {
     return instruction_.tiles[index].space == isa::Space::kNone ||
@@ -177,6 +195,10 @@ const char* FindShapeFault(const isa::InstructionInfo& info, const isa::Instruct
       return shapes.WinogradIn();
     case ShapeRule::kWinogradOut:
       return shapes.WinogradOut();
+    case ShapeRule::kWinogradProduct:
+      return shapes.WinogradProduct();
+    case ShapeRule::kWinogradRisk:
+      return shapes.WinogradRisk();
   }
   return "the shape rule is unknown";
 }

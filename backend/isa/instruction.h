@@ -17,6 +17,11 @@ inline constexpr size_t kMaxSlots = 64;
 inline constexpr size_t kMaxNesting = 16;
 /// Flag ids for each pair of pipes.
 inline constexpr int64_t kFlagIds = 6;
+/// What twinograd_risk lets pass: magnitudes below the limit, from which no transform overflows, and tiles
+/// whose largest is at most this many times that of each window, which bounds the rounding error that they
+/// share.
+inline constexpr float kWinogradLimit = 0x1p60F;
+inline constexpr float kWinogradContrast = 16;
 /// Columns in one panel of TileLayout::kPanels.
 inline constexpr int64_t kPanelWidth = 16;
 
@@ -56,6 +61,7 @@ enum class Opcode : uint8_t {
   kTMatMul = 64,
   kTMatMulWindow = 65,
   kTMatMulPairs = 66,
+  kTMatMulWinograd = 67,
 
   kTAdd = 80,
   kTSub = 81,
@@ -127,6 +133,8 @@ enum class Opcode : uint8_t {
   kTWinogradIn = 204,
   kTWinogradOut = 205,
   kTAffine = 206,
+  kTWinogradRisk = 207,
+  kTNonFinite = 208,
 };
 
 /// Where a tile is.

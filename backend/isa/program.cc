@@ -148,6 +148,7 @@ class Decoder {
       if (store_) program_.arguments_[arguments_] = argument;
       ++arguments_;
     }
+    program_.multiplies_ |= info->pipe == Pipe::kCube || info->opcode == Opcode::kTWindowMul;
     Nest(instruction);
     if (store_) program_.instructions_[instructions_] = instruction;
     ++instructions_;

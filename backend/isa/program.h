@@ -35,6 +35,8 @@ class Program {
   size_t register_count() const { return register_count_; }
   size_t slot_count() const { return slot_count_; }
   bool writes(size_t slot) const { return slot < kMaxSlots && ((written_slots_ >> slot) & 1U) != 0; }
+  /// Whether it has a matrix or depthwise product. Only such a program takes subnormal numbers for zero.
+  bool multiplies() const { return multiplies_; }
 
  private:
   friend class Decoder;
@@ -46,6 +48,7 @@ class Program {
   size_t register_count_ = 1;
   size_t slot_count_ = 0;
   uint64_t written_slots_ = 0;
+  bool multiplies_ = false;
 };
 
 }  // namespace omlite::isa

@@ -49,6 +49,8 @@ constexpr TileRole kPairTiles[] = {{"dst", kL0C, TypeRule::kI32, Form::kRows},
                                    {"b", kL0B, TypeRule::kInteger, Form::kPanels},
                                    kMatMulTiles[3],
                                    kMatMulTiles[4]};
+constexpr TileRole kWinogradProductTiles[] = {
+    {"dst", kL0C, TypeRule::kF32, Form::kRows}, kMatMulTiles[1], kMatMulTiles[2]};
 constexpr TileRole kAffineTiles[] = {{"dst", kUb, TypeRule::kNumber, Form::kRows},
                                      {"a", kUb, TypeRule::kNumber, Form::kRows},
                                      {"scale", kUbOrValue, TypeRule::kF32, Form::kBroadcast},
@@ -111,6 +113,9 @@ constexpr ArgumentRole kDirection[] = {{"descending"}};
 constexpr ArgumentRole kEpsilon[] = {{"epsilon", ArgumentKind::kFloat}};
 constexpr ArgumentRole kWinogradInArguments[] = {{"size"},    {"in_width"}, {"tiles_wide"},
                                                  {"pad_top"}, {"pad_left"}, {"first_tile"}};
+constexpr ArgumentRole kWinogradSize[] = {{"size"}};
+constexpr ArgumentRole kWinogradRiskArguments[] = {{"size"},    {"in_width"}, {"out_width"},
+                                                   {"pad_top"}, {"pad_left"}, {"out_height"}};
 constexpr ArgumentRole kWinogradOutArguments[] = {{"size"}, {"out_width"}, {"first_tile"}, kLow, kHigh};
 
 template <typename... More>
@@ -243,6 +248,11 @@ constexpr InstructionInfo kTable[] = {
      ShapeRule::kMatMulWindow, true,
      "tmatmul_window on whole numbers, exactly: an element of a holds two i16 and one of the i16 tile b two "
      "i8, low part first, and their product is the sum of the parts' products."},
+    {kTMatMulWinograd, "tmatmul_winograd", Family::kMatrix, Pipe::kCube, false, kWinogradProductTiles,
+     kWinogradSize, ShapeRule::kWinogradProduct, true,
+     "Each row of a, laid out as twinograd_in's result, times that point of the weight transform of b. b "
+     "holds 3x3 "
+     "weights as for tmatmul_window."},
 
     Map(kTAdd, "tadd", kBinary, "a + b."),
     Map(kTSub, "tsub", kBinary, "a - b."),
@@ -341,6 +351,12 @@ constexpr InstructionInfo kTable[] = {
              "a * scale + bias + b * b_scale, each step rounded, then clamped, with NaN taken as low. For a "
              "dst of i8, u8 or i16 it is then rounded to nearest even, zero is added, and it saturates.",
              kAffineArguments)),
+    Slide(kTWinogradRisk, "twinograd_risk", kArgTiles, kWinogradRiskArguments, ShapeRule::kWinogradRisk,
+          "1 if a tile of twinograd_in for this output holds a NaN, a magnitude of 2^60 or more, or one over "
+          "16 times the "
+          "largest in the 3x3 window of one of its output pixels; else 0."),
+    Host(Irregular(kTNonFinite, "tnonfinite", kArgTiles, ShapeRule::kOneElement,
+                   "1 if a holds an infinity or NaN, else 0.")),
 };
 
 constexpr auto kByNumber = [] {

@@ -88,6 +88,8 @@ enum class ShapeRule : uint8_t {
   kWindow,
   kWinogradIn,
   kWinogradOut,
+  kWinogradProduct,
+  kWinogradRisk,
   kScatter,
   kRowGather,
   kRowScatter,

@@ -38,8 +38,8 @@ OMLITE_FUNCTION(Reciprocal, hn::Div(hn::Set(d, 1.0F), a));
 OMLITE_FUNCTION(Fma, hn::MulAdd(a, b, c));
 OMLITE_FUNCTION(Erf, Saturate(d, a, isa::kErf));
 OMLITE_FUNCTION(Tanh, Saturate(d, a, isa::kTanh));
-OMLITE_FUNCTION(Sigmoid, hn::Div(hn::Set(d, 1.0F), Logistic(d, a)));
-OMLITE_FUNCTION(Silu, hn::Div(a, Logistic(d, a)));
+OMLITE_FUNCTION(Logistic, Sigmoid(d, a));
+OMLITE_FUNCTION(Swish, Silu(d, a));
 OMLITE_FUNCTION(Gelu, hn::Mul(a, hn::MulAdd(Saturate(d, hn::Mul(a, hn::Set(d, 0.707106781F)), isa::kErf),
                                             hn::Set(d, 0.5F), hn::Set(d, 0.5F))));
 #undef OMLITE_FUNCTION
@@ -148,8 +148,8 @@ void InstallElementwise(Target& target) {
   Install(target, kTFma, Map<3, Fma>);
   Install(target, kTErf, Map<1, Erf>);
   Install(target, kTTanh, Map<1, Tanh>);
-  Install(target, kTSigmoid, Map<1, Sigmoid>);
-  Install(target, kTSilu, Map<1, Silu>);
+  Install(target, kTSigmoid, Map<1, Logistic>);
+  Install(target, kTSilu, Map<1, Swish>);
   Install(target, kTGelu, Map<1, Gelu>);
   Install(target, kTClamp, ClampTile);
 }

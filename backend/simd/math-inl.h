@@ -26,12 +26,18 @@ HWY_INLINE V Polynomial(D d, V x, const std::array<float, kTerms>& terms) {
   return sum;
 }
 
-/// exp(x) + addend, for x from -88 to 89. A power below 2^-126.5 comes out as 0, and one above 2^127.5 as
-/// infinity.
+/// Lifts the smallest exponentials, which would be subnormal, into the normal range.
+inline constexpr float kLift = 32;
+inline constexpr float kUnlift = 0x1p-32F;
+/// The argument whose exponential, even lifted, is 0.
+inline constexpr float kLeastLifted = -110.2F;
+
+/// exp(x) * 2^lift + addend, where the power is from 2^-127.5 to 2^128.5. One below 2^-126.5 comes out as 0,
+/// and one above 2^127.5 as infinity.
 template <class D, class V>
-HWY_INLINE V ExpInRange(D d, V x, float addend = 0) {
+HWY_INLINE V ExpInRange(D d, V x, V lift, float addend = 0) {
   // Adding 1.5 * 2^23 rounds to an integer and leaves it, with the exponent's bias, in the low bits.
-  const V rounder = hn::Set(d, 12582912.0F + 127);
+  const V rounder = hn::Add(hn::Set(d, 12582912.0F + 127), lift);
   const V biased = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
   const V power = hn::Sub(biased, rounder);
 #if HWY_NATIVE_FMA
@@ -46,30 +52,32 @@ HWY_INLINE V ExpInRange(D d, V x, float addend = 0) {
   return addend == 0 ? hn::Mul(mantissa, scale) : hn::MulAdd(mantissa, scale, hn::Set(d, addend));
 }
 
-/// For x <= 0 or NaN.
+/// exp(x) * 2^kLift, for x <= 0 or NaN.
 template <class D, class V>
-HWY_INLINE V ExpOfNegative(D d, V x) {
-  return ExpInRange(d, AtLeast(x, hn::Set(d, -88.0F)));
+HWY_INLINE V LiftedExp(D d, V x) {
+  return ExpInRange(d, AtLeast(x, hn::Set(d, kLeastLifted)), hn::Set(d, kLift));
 }
 
 template <class D, class V>
 HWY_INLINE V Exp(D d, V x) {
-  // The largest results need 2^128, which has no exponent, so they are made from exp(x - 1).
-  const auto large = hn::Gt(x, hn::Set(d, 88.0F));
-  const V kept = Clamp(d, x, -88.0F, 89.5F);
-  const V value = ExpInRange(d, hn::IfThenElse(large, hn::Sub(kept, hn::Set(d, 1.0F)), kept));
-  return hn::IfThenElse(large, hn::Mul(value, hn::Set(d, 2.71828183F)), value);
+  // Neither the subnormal results nor the largest, which need 2^128, have an exponent of their own.
+  const auto small = hn::Lt(x, hn::Zero(d));
+  const V lift = hn::IfThenElse(small, hn::Set(d, kLift), hn::Set(d, -1.0F));
+  return hn::Mul(ExpInRange(d, Clamp(d, x, kLeastLifted, 89.5F), lift),
+                 hn::IfThenElse(small, hn::Set(d, kUnlift), hn::Set(d, 2.0F)));
 }
 
-/// A denormal argument counts as 0.
 template <class D, class V>
 HWY_INLINE V Log(D d, V x) {
+  const auto subnormal = hn::Lt(x, hn::Set(d, std::numeric_limits<float>::min()));
+  x = hn::IfThenElse(subnormal, hn::Mul(x, hn::Set(d, 1 / kUnlift)), x);
   // x = 2^power * mantissa, with the mantissa from sqrt(1/2) to sqrt(2).
   const hn::RebindToSigned<D> di;
   const hn::RebindToUnsigned<D> du;
   constexpr uint32_t kSqrtHalf = 0x3F3504F3;
   const auto shifted = hn::Sub(hn::BitCast(du, x), hn::Set(du, kSqrtHalf));
-  const V power = hn::ConvertTo(d, hn::ShiftRight<23>(hn::BitCast(di, shifted)));
+  const V power = hn::Sub(hn::ConvertTo(d, hn::ShiftRight<23>(hn::BitCast(di, shifted))),
+                          hn::IfThenElseZero(subnormal, hn::Set(d, kLift)));
   const V mantissa =
       hn::BitCast(d, hn::Add(hn::And(shifted, hn::Set(du, 0x7FFFFFU)), hn::Set(du, kSqrtHalf)));
   // log(m) = 2 atanh((m - 1) / (m + 1)), by its series.
@@ -82,14 +90,20 @@ HWY_INLINE V Log(D d, V x) {
   result = hn::IfThenElse(hn::Lt(x, hn::Set(d, kInfinity)), result, x);
   result =
       hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Set(d, std::numeric_limits<float>::quiet_NaN()), result);
-  return hn::IfThenElse(hn::Lt(hn::Abs(x), hn::Set(d, std::numeric_limits<float>::min())),
-                        hn::Set(d, -kInfinity), result);
+  return hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Set(d, -kInfinity), result);
 }
 
-/// 1 + exp(-x), the divisor of sigmoid and SiLU.
+/// x / (1 + exp(-x)).
 template <class D, class V>
-HWY_INLINE V Logistic(D d, V x) {
-  return ExpInRange(d, Clamp(d, hn::Neg(x), -88.0F, 89.0F), 1);
+HWY_INLINE V Silu(D d, V x) {
+  return hn::Div(x, ExpInRange(d, Clamp(d, hn::Neg(x), -88.0F, 89.0F), hn::Zero(d), 1));
+}
+
+/// Both sides of the quotient are scaled down, so that the divisor of a subnormal result is finite.
+template <class D, class V>
+HWY_INLINE V Sigmoid(D d, V x) {
+  return hn::Div(hn::Set(d, kUnlift),
+                 ExpInRange(d, Clamp(d, hn::Neg(x), -64.0F, 111.0F), hn::Set(d, -kLift), kUnlift));
 }
 
 template <class D, class V, size_t kTerms>

@@ -1,6 +1,7 @@
 // The Cube: products of row-major or windowed left matrices with right matrices in panels.
 
 #include "omlite/backend/simd/config.h"
+#include "omlite/backend/simd/panel_product.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "omlite/backend/simd/matmul.cc"
@@ -354,6 +355,29 @@ double SaturateFma(int64_t rounds) {
 }
 
 }  // namespace
+
+void MultiplyPanels(const PanelProduct& product) {
+  const float* starts[PanelProduct::kMostRows];
+  for (int64_t row = 0; row < product.rows; ++row) starts[row] = product.a + (row * product.a_stride);
+  const RowCut cut(product.rows);
+  const auto fetches = static_cast<uint32_t>(cut.tiles * std::max<int64_t>(product.depth / 2, 1));
+  Pass<Floats> pass{
+      .starts = starts,
+      .rows = product.rows,
+      .runs = 1,
+      .run_length = product.depth,
+      .panel_stride = product.panel_stride,
+      .c_stride = product.c_stride,
+      .addend_stride = product.c_stride,
+      .ahead = product.ahead,
+      .ahead_step = std::min(64U, (static_cast<uint32_t>(product.ahead_bytes) + fetches - 1) / fetches)};
+  for (int64_t col = 0; col < product.cols;) {
+    pass.b = product.b + (col / isa::kPanelWidth * product.panel_stride) + (col % isa::kPanelWidth);
+    pass.c = product.c + col;
+    pass.addend = product.accumulates ? pass.c : nullptr;
+    col += MultiplyStrip(pass, cut, product.cols - col);
+  }
+}
 
 void InstallMatMul(Target& target) {
   Install(target, isa::Opcode::kTMatMul, MatMul);

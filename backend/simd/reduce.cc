@@ -49,8 +49,11 @@ struct QuickMaximum {
   }
 };
 
-template <class How, class F = Unchanged>
-HWY_INLINE float ReduceRun(const float* from, int64_t count, F term = {}) {
+/// A sum of more terms than this is taken in halves, so that it does not drift.
+constexpr int64_t kLongestRun = 128 * kLanes;
+
+template <class How, class F>
+HWY_INLINE float ReduceShortRun(const float* from, int64_t count, F term) {
   const Wide d;
   auto total = hn::Set(Single(), How::kIdentity);
   int64_t at = 0;
@@ -70,6 +73,21 @@ HWY_INLINE float ReduceRun(const float* from, int64_t count, F term = {}) {
   return hn::GetLane(total);
 }
 
+template <class F>
+HWY_NOINLINE float SumInHalves(const float* from, int64_t count, F term) {
+  if (count <= kLongestRun) return ReduceShortRun<Sum>(from, count, term);
+  const int64_t half = RoundUp(count / 2, 4 * kLanes);
+  return SumInHalves(from, half, term) + SumInHalves(from + half, count - half, term);
+}
+
+template <class How, class F = Unchanged>
+HWY_INLINE float ReduceRun(const float* from, int64_t count, F term = {}) {
+  if constexpr (std::is_same_v<How, Sum>) {
+    if (count > kLongestRun) return SumInHalves(from, count, term);
+  }
+  return ReduceShortRun<How>(from, count, term);
+}
+
 template <class How>
 void ReduceRows(const Operands& operands) {
   const Tile& source = operands.tiles[1];
@@ -84,10 +102,17 @@ HWY_INLINE void ReduceStrip(D d, const Operands& operands, int64_t col) {
   const Tile& source = operands.tiles[1];
   hn::Vec<D> totals[kVectors];
   OMLITE_UNROLL for (auto& total : totals) total = hn::Set(d, How::kIdentity);
-  for (int64_t row = 0; row < source.rows; ++row) {
-    const float* from = Row(source, row) + col;
-    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] =
-        How::Combine(totals[v], hn::LoadU(d, from + (v * kLanesOf<D>)));
+  // In bands, so that a sum does not drift.
+  constexpr int64_t kBandRows = 64;
+  for (int64_t first = 0; first < source.rows; first += kBandRows) {
+    hn::Vec<D> band[kVectors];
+    OMLITE_UNROLL for (auto& total : band) total = hn::Set(d, How::kIdentity);
+    for (int64_t row = first; row < std::min(first + kBandRows, source.rows); ++row) {
+      const float* from = Row(source, row) + col;
+      OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) band[v] =
+          How::Combine(band[v], hn::LoadU(d, from + (v * kLanesOf<D>)));
+    }
+    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] = How::Combine(totals[v], band[v]);
   }
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v)
       hn::StoreU(totals[v], d, Row(operands.tiles[0], 0) + col + (v * kLanesOf<D>));
@@ -104,24 +129,24 @@ void ReduceColumns(const Operands& operands) {
 
 // In softmax and layer norm dst may be the source, so the overlapping last vector of a row is computed first.
 
-/// Writes exp(x - largest) and returns the sum.
+/// Writes exp(x - largest), lifted, and returns the sum.
 template <class D>
 HWY_INLINE float ExponentiateRun(D d, float* to, const float* from, int64_t count, float largest) {
   constexpr int64_t kStep = kLanesOf<D>;
   const int64_t tail = count - kStep;
   const auto shift = hn::Set(d, largest);
-  const auto last = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + tail), shift));
+  const auto last = LiftedExp(d, hn::Sub(hn::LoadU(d, from + tail), shift));
   auto sum = hn::Zero(d);
   int64_t at = 0;
   for (; kStep > 1 && at + (3 * kStep) < tail; at += 4 * kStep) {
     hn::Vec<D> values[4];
     OMLITE_UNROLL for (int v = 0; v < 4; ++v) values[v] =
-        ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + at + (v * kStep)), shift));
+        LiftedExp(d, hn::Sub(hn::LoadU(d, from + at + (v * kStep)), shift));
     OMLITE_UNROLL for (int v = 0; v < 4; ++v) hn::StoreU(values[v], d, to + at + (v * kStep));
     sum = hn::Add(sum, hn::Add(hn::Add(values[0], values[1]), hn::Add(values[2], values[3])));
   }
   for (; at < tail; at += kStep) {
-    const auto value = ExpOfNegative(d, hn::Sub(hn::LoadU(d, from + at), shift));
+    const auto value = LiftedExp(d, hn::Sub(hn::LoadU(d, from + at), shift));
     hn::StoreU(value, d, to + at);
     sum = hn::Add(sum, value);
   }
@@ -148,8 +173,11 @@ HWY_INLINE void SoftmaxRowsWith(D d, const Tile dst, const Tile source) {
   for (int64_t first = 0; first < dst.rows; first += band) {
     const int64_t rows = std::min(band, dst.rows - first);
     for (int64_t r = 0; r < rows; ++r) found[r] = ReduceRun<QuickMaximum>(Row(source, first + r), dst.cols);
-    for (int64_t r = 0; r < rows; ++r)
-      found[r] = 1 / ExponentiateRun(d, Row(dst, first + r), Row(source, first + r), dst.cols, found[r]);
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = Row(dst, first + r);
+      const float sum = ExponentiateRun(d, row, Row(source, first + r), dst.cols, found[r]);
+      found[r] = 1 / (dst.cols <= 2 * kLongestRun ? sum : SumInHalves(row, dst.cols, Unchanged()));
+    }
     for (int64_t r = 0; r < rows; ++r) ScaleRun(d, Row(dst, first + r), dst.cols, found[r]);
   }
 }

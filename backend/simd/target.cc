@@ -10,21 +10,24 @@
 namespace omlite::simd {
 
 // Each of these is defined once for each target, in the file of its name.
-#define OMLITE_DECLARE_TARGET(name)                                                              \
-  namespace name {                                                                               \
-  void InstallAffine(Target&);                                                                   \
-  void InstallConvert(Target&);                                                                  \
-  void InstallElementwise(Target&);                                                              \
-  void InstallMatMul(Target&);                                                                   \
-  void InstallMove(Target&);                                                                     \
-  void InstallReduce(Target&);                                                                   \
-  void InstallWindow(Target&);                                                                   \
-  void InstallWinograd(Target&);                                                                 \
-  static void InstallAll(Target& target) {                                                       \
-    for (const auto install : {InstallAffine, InstallConvert, InstallElementwise, InstallMatMul, \
-                               InstallMove, InstallReduce, InstallWindow, InstallWinograd})      \
-      install(target);                                                                           \
-  }                                                                                              \
+#define OMLITE_DECLARE_TARGET(name)                                                                     \
+  namespace name {                                                                                      \
+  void InstallAffine(Target&);                                                                          \
+  void InstallConvert(Target&);                                                                         \
+  void InstallElementwise(Target&);                                                                     \
+  void InstallMatMul(Target&);                                                                          \
+  void InstallMove(Target&);                                                                            \
+  void InstallReduce(Target&);                                                                          \
+  void InstallScreen(Target&);                                                                          \
+  void InstallWindow(Target&);                                                                          \
+  void InstallWinograd(Target&);                                                                        \
+  void InstallWinogradProduct(Target&);                                                                 \
+  static void InstallAll(Target& target) {                                                              \
+    for (const auto install :                                                                           \
+         {InstallAffine, InstallConvert, InstallElementwise, InstallMatMul, InstallMove, InstallReduce, \
+          InstallScreen, InstallWindow, InstallWinograd, InstallWinogradProduct})                       \
+      install(target);                                                                                  \
+  }                                                                                                     \
   }
 
 OMLITE_DECLARE_TARGET(N_SCALAR)

@@ -39,7 +39,10 @@ struct Line {
 /// Marks the weighted sum among the ways to combine taps.
 struct Weighted : Sum {};
 
-template <class How, int kVectors, class D>
+/// A sum of more taps than this is taken in parts, so that it does not drift.
+constexpr int64_t kMostTaps = 256;
+
+template <class How, bool kInParts, int kVectors, class D>
 HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t channel, float* out) {
   constexpr bool kWeighted = std::is_same_v<How, Weighted>;
   constexpr int64_t kStep = kLanesOf<D>;
@@ -49,6 +52,9 @@ HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t
     totals[v] = kWeighted && line.bias != nullptr ? hn::LoadU(d, line.bias + channel + (v * kStep))
                                                   : hn::Set(d, How::kIdentity);
   }
+  [[maybe_unused]] int64_t taps = 0;
+  [[maybe_unused]] hn::Vec<D> earlier[kVectors];
+  OMLITE_UNROLL for (auto& sum : earlier) sum = hn::Zero(d);
   for (int64_t ky = line.ys.first, y = line.ys.position; ky < line.ys.end; ++ky, y += window.dilation_h) {
     for (int64_t kx = xs.first, x = xs.position; kx < xs.end; ++kx, x += window.dilation_w) {
       const float* in = Row(line.image, (y * window.in_width) + x) + channel;
@@ -62,18 +68,28 @@ HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t
           totals[v] = How::Combine(totals[v], value);
         }
       }
+      if (kInParts && ++taps % kMostTaps == 0) {
+        OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+          earlier[v] = hn::Add(earlier[v], totals[v]);
+          totals[v] = hn::Zero(d);
+        }
+      }
     }
   }
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+    if (kInParts) totals[v] = hn::Add(earlier[v], totals[v]);
     hn::StoreU(kWeighted ? Clamp(d, totals[v], line.low, line.high) : totals[v], d,
                out + channel + (v * kStep));
   }
 }
 
 /// Any window, a pixel at a time.
-template <class How>
+template <class How, bool kInParts = false>
 void SlidePixels(const Line& line) {
   const isa::WindowArguments& window = line.window;
+  if constexpr (std::is_base_of_v<Sum, How> && !kInParts) {
+    if (window.kernel_h * window.kernel_w > kMostTaps) return SlidePixels<How, true>(line);
+  }
   const int64_t channels = line.image.cols;
   for (int64_t x = line.first_x; x < line.end_x; ++x) {
     const TapRange xs((x * window.stride_w) - window.pad_left, window.kernel_w, window.dilation_w,
@@ -81,11 +97,11 @@ void SlidePixels(const Line& line) {
     float* out = line.out + ((x - line.first_x) * line.out_stride);
     int64_t channel = 0;
     for (; channel + (4 * kLanes) <= channels; channel += 4 * kLanes)
-      SlideChannels<How, 4>(Wide(), line, xs, channel, out);
+      SlideChannels<How, kInParts, 4>(Wide(), line, xs, channel, out);
     for (; channels >= kLanes && channel < channels; channel += kLanes) {
-      SlideChannels<How, 1>(Wide(), line, xs, std::min(channel, channels - kLanes), out);
+      SlideChannels<How, kInParts, 1>(Wide(), line, xs, std::min(channel, channels - kLanes), out);
     }
-    for (; channel < channels; ++channel) SlideChannels<How, 1>(Single(), line, xs, channel, out);
+    for (; channel < channels; ++channel) SlideChannels<How, kInParts, 1>(Single(), line, xs, channel, out);
   }
 }
 
@@ -155,7 +171,8 @@ void WeighLine(const Line& line) {
   if constexpr (kLanes > 1) {
     const isa::WindowArguments& window = line.window;
     if (window.dilation_w == 1 && window.stride_w <= 2 && line.end_x - line.first_x >= kGroup &&
-        line.image.cols >= kLanes && line.ys.first < line.ys.end) {
+        line.image.cols >= kLanes && line.ys.first < line.ys.end &&
+        window.kernel_h * window.kernel_w <= kMostTaps) {
       const bool strided = window.stride_w == 2;
       if (window.kernel_w == 3) return strided ? WeighGroups<3, 2>(line) : WeighGroups<3, 1>(line);
       if (window.kernel_w == 5) return strided ? WeighGroups<5, 2>(line) : WeighGroups<5, 1>(line);

@@ -94,6 +94,46 @@ MaybePatch DropNeedlessCast(const Site& site) {
   return site.Become(inner.inputs[0]);
 }
 
+/// Whether a few nodes show that `value` is neither negative nor -0.
+bool HasNoSign(const Dataflow& graph, Value value, int depth = 6) {
+  if (const auto number = UniformNumber(graph, value)) return !std::signbit(*number);
+  const std::optional<NodeId> id = graph.info(value).producer;
+  if (!id || depth == 0) return false;
+  const Values& inputs = graph.node(*id).inputs;
+  const auto all_unsigned = [&] {
+    return std::ranges::all_of(inputs, [&](Value input) { return HasNoSign(graph, input, depth - 1); });
+  };
+  const Call call = graph.As<ops::Elementwise>(id);
+  if (!call)
+    return (graph.As<ops::Reduce>(id) || graph.As<ops::Reshape>(id) || graph.As<ops::Transpose>(id)) &&
+           all_unsigned();
+  const Function function = call.op->function;
+  if (function == Function::kAbs || function == Function::kExp ||
+      (function == Function::kMul && inputs[0] == inputs[1]))
+    return true;
+  const bool keeps_sign = function == Function::kAdd || function == Function::kMul ||
+                          function == Function::kDiv ||
+                          (function == Function::kCast && IsFloat(graph.type(inputs[0]).dtype));
+  return keeps_sign && all_unsigned();
+}
+
+/// x to the power 0.5, which unlike its square root is 0 for -0 and infinity for -infinity.
+Patch BecomeRoot(const Site& site, Value x) {
+  Patch patch(site.graph);
+  if (!HasNoSign(site.graph, x)) {
+    const auto number = [&](double value) {
+      return patch.Constant(CastTo(Tensor::Scalar(value), site.graph.type(x).dtype));
+    };
+    const Value lowest = number(-std::numeric_limits<double>::infinity());
+    const Value is_lowest = patch.Add(ops::Elementwise{Function::kEqual}, {x, lowest});
+    const Value highest = number(std::numeric_limits<double>::infinity());
+    const Value zero = number(0);
+    const Value without_minus_zero = patch.Add(ops::Elementwise{Function::kAdd}, {x, zero});
+    x = patch.Add(ops::Elementwise{Function::kWhere}, {is_lowest, highest, without_minus_zero});
+  }
+  return site.Finish(std::move(patch), ops::Elementwise{Function::kSqrt}, {x});
+}
+
 MaybePatch ExpandPower(const Site& site) {
   const Call power = CallOf(site.graph, site.output(), Function::kPow);
   if (!power || site.graph.type(power.inputs[0]) != site.graph.type(power.output)) return std::nullopt;
@@ -101,7 +141,7 @@ MaybePatch ExpandPower(const Site& site) {
   const DataType dtype = site.graph.type(x).dtype;
   const std::optional<double> exponent = UniformNumber(site.graph, power.inputs[1]);
   if (!IsFloat(dtype)) return std::nullopt;
-  if (exponent == 0.5) return site.Become(ops::Elementwise{Function::kSqrt}, {x});
+  if (exponent == 0.5) return BecomeRoot(site, x);
   if (exponent == 2) return site.Become(ops::Elementwise{Function::kMul}, {x, x});
   if (exponent != 3 || !IsWideFloat(dtype)) return std::nullopt;
   Patch patch(site.graph);
@@ -109,18 +149,9 @@ MaybePatch ExpandPower(const Site& site) {
   return site.Finish(std::move(patch), ops::Elementwise{Function::kMul}, {square, x});
 }
 
-/// Whether a division's result could be rounded to a whole number, where one bit of error shows.
-bool FeedsRounding(const Dataflow& graph, Value value) {
-  const auto rounds = [&](NodeId id) {
-    const Call call = graph.As<ops::Elementwise>(id);
-    if (!call) return false;
-    const Function function = call.op->function;
-    return function == Function::kRound || function == Function::kFloor || function == Function::kCeil ||
-           !IsWideFloat(graph.type(call.output).dtype);
-  };
-  return IsReadSoonBy(graph, value, rounds, [&](NodeId id) {
-    return graph.As<ops::Elementwise>(id) || graph.As<ops::Reshape>(id) || graph.As<ops::Transpose>(id);
-  });
+bool IsPowerOfTwo(double number) {
+  int exponent = 0;
+  return std::abs(std::frexp(number, &exponent)) == 0.5;
 }
 
 MaybePatch SimplifyDivision(const Site& site) {
@@ -131,7 +162,8 @@ MaybePatch SimplifyDivision(const Site& site) {
   if (UniformNumber(graph, division.inputs[0]) == 1 && graph.type(divisor) == graph.type(division.output)) {
     return site.Become(ops::Elementwise{Function::kReciprocal}, {divisor});
   }
-  if (graph.constant(divisor) == nullptr || FeedsRounding(graph, division.output)) return std::nullopt;
+  if (graph.constant(divisor) == nullptr) return std::nullopt;
+  if (site.RoundsAsWritten() && !IsPowerOfTwo(UniformNumber(graph, divisor).value_or(0))) return std::nullopt;
 
   Patch patch(graph);
   const Value factor = patch.Add(ops::Elementwise{Function::kReciprocal}, {divisor});

@@ -1,6 +1,7 @@
 // Faster ways to compute convolutions, each chosen by its cost.
 
 #include <algorithm>
+#include <cmath>
 
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/graph/passes/matching.h"
@@ -13,30 +14,10 @@ namespace {
 
 /// Groups with fewer outputs than this leave most of a vector idle.
 constexpr int64_t kLeastGroupOutputs = 8;
-/// Winograd's weights are up to four times as large. This is all that they may add to a graph's.
-constexpr int64_t kMaxWinogradGrowth = int64_t{512} << 20;
-
-/// w[taps..., in, outputs] for groups `factor` times as wide, with zeros between the old ones.
-Tensor BlockDiagonal(const Tensor& w, int64_t groups, int64_t factor) {
-  Shape shape = w.shape();
-  const int64_t outputs = shape.back();
-  const int64_t in = std::exchange(shape[shape.size() - 2], shape[shape.size() - 2] * factor);
-  Tensor merged({DataType::kF32, shape});
-  const auto from = w.values<float>();
-  const auto to = merged.mutable_values<float>();
-  for (int64_t row = 0; row < w.type().count() / outputs; ++row) {
-    for (int64_t output = 0; output < outputs; ++output) {
-      const int64_t member = output / (outputs / groups) % factor;
-      to[(((((row / in * factor) + member) * in) + (row % in)) * outputs) + output] =
-          from[(row * outputs) + output];
-    }
-  }
-  return merged;
-}
 
 MaybePatch MergeNarrowGroups(const Site& site) {
   const auto conv = site.As<ops::Conv>();
-  const Tensor* w = conv ? site.graph.constant(conv.inputs[1]) : nullptr;
+  const Tensor* w = conv && conv.op->joined == 1 ? site.graph.constant(conv.inputs[1]) : nullptr;
   if (w == nullptr || w->dtype() != DataType::kF32 || w->type().count() == 0) return std::nullopt;
   const int64_t groups = conv.op->groups;
   const int64_t outputs = w->shape().back() / groups;
@@ -48,35 +29,33 @@ MaybePatch MergeNarrowGroups(const Site& site) {
 
   Patch patch(site.graph);
   ops::Conv merged = *conv.op;
-  merged.groups /= factor;
-  Values inputs = site.node().inputs;
-  inputs[1] = patch.Constant(BlockDiagonal(*w, groups, factor));
-  if (!patch.RunsOnCore(merged, inputs, site.profile)) return std::nullopt;
-  return site.Finish(std::move(patch), merged, inputs);
+  merged.joined = factor;
+  if (!patch.RunsOnCore(merged, site.node().inputs, site.profile)) return std::nullopt;
+  return site.Finish(std::move(patch), merged, site.node().inputs);
 }
 
-/// The value for Conv::winograd, or 0 to leave the site as it is.
+/// No transform of weights below this overflows, nor do their products with what twinograd_risk lets pass.
+bool AreModerate(const Tensor& weights) {
+  return std::ranges::all_of(weights.values<float>(), [](float x) { return std::abs(x) < 0x1p30F; });
+}
+
+/// The value for Conv::winograd, or 0 to leave the site as it is. The method is not exact even on whole
+/// numbers, and may give a sum of positive terms a sign.
 int64_t WinogradSizeFor(const Site& site) {
   const auto conv = site.As<ops::Conv>();
-  if (!conv || conv.op->winograd != 0) return 0;
+  if (!conv || conv.op->winograd != 0 || site.exactness.Inside(site.id)[0] != 0) return 0;
   const ops::Signature use = site.graph.SignatureOf(site.id, site.profile);
   if (!conv.op->RunsOnCore(use)) return 0;
   const int64_t size = ChooseWinograd(*conv.op, use);
-  return size != 0 && IsFinite(*use.constants[1]) ? size : 0;
+  return size != 0 && AreModerate(*use.constants[1]) ? size : 0;
 }
 
-/// Earlier layers come first: their maps are the larger, so they gain more for each byte.
+/// A sweep, so that it comes before a layer is taken into stripes.
 Status UseWinograd(Rewriter& rewriter) {
-  const Dataflow& graph = rewriter.graph();
-  int64_t growth = 0;
-  for (const NodeId id : graph.RunningOrder()) {
-    const Site site{graph, rewriter.profile(), id};
+  for (const NodeId id : rewriter.graph().RunningOrder()) {
+    const Site site = rewriter.SiteOf(id);
     const int64_t size = WinogradSizeFor(site);
     if (size == 0) continue;
-    const int64_t bytes = graph.type(site.node().inputs[1]).bytes();
-    const int64_t more = (bytes / 9 * (size + 2) * (size + 2)) - bytes;
-    if (growth + more > kMaxWinogradGrowth) continue;
-    growth += more;
     ops::Conv faster = *site.As<ops::Conv>().op;
     faster.winograd = size;
     OMLITE_TRY(rewriter.Apply(id, site.Become(faster, site.node().inputs)));

@@ -32,7 +32,8 @@ std::optional<Affine> AffineOf(const Dataflow& graph, Value value) {
 MaybePatch FoldScale(const Site& site) {
   const Dataflow& graph = site.graph;
   const auto operands = WithConstant(graph, CallOf(graph, site.output(), Function::kMul));
-  if (!operands || !IsPerChannel(graph, operands->second, operands->first)) return std::nullopt;
+  if (!operands || site.RoundsAsWritten() || !IsPerChannel(graph, operands->second, operands->first))
+    return std::nullopt;
   const std::optional<Affine> affine = AffineOf(graph, operands->first);
   if (!affine || graph.constant(affine->product->inputs[1]) == nullptr) return std::nullopt;
 
@@ -52,7 +53,7 @@ MaybePatch FoldBias(const Site& site) {
                                    : WithConstant(graph, CallOf(graph, site.output(), Function::kAdd));
   if (!operands || !IsPerChannel(graph, operands->second, operands->first)) return std::nullopt;
   const std::optional<Affine> affine = AffineOf(graph, operands->first);
-  if (!affine || (!affine->bias && !difference)) return std::nullopt;
+  if (!affine || (affine->bias ? site.RoundsAsWritten() : !difference)) return std::nullopt;
 
   Patch patch(graph);
   Value bias =
@@ -66,7 +67,8 @@ MaybePatch MoveFactorsPastMatMul(const Site& site) {
   constexpr double kMaxFactor = 1024;
   const Dataflow& graph = site.graph;
   const auto matmul = site.As<ops::MatMul>();
-  if (!matmul || !matmul.op->epilogue.steps.empty() || graph.type(matmul.output).dtype != DataType::kF32)
+  if (!matmul || !matmul.op->epilogue.steps.empty() || graph.type(matmul.output).dtype != DataType::kF32 ||
+      site.RoundsAsWritten())
     return std::nullopt;
 
   Patch patch(graph);

@@ -1,6 +1,7 @@
 // Elementwise work joins the product before it, or else its elementwise neighbours.
 
 #include <algorithm>
+#include <cmath>
 
 #include "omlite/graph/passes/matching.h"
 
@@ -110,6 +111,32 @@ MaybePatch BecomeIfOnCore(const Site& site, const ops::Op& op, const Values& inp
   return site.Finish(std::move(patch), op, inputs);
 }
 
+bool HasSubnormals(const Tensor* constant) {
+  return constant != nullptr && constant->dtype() == DataType::kF32 &&
+         std::ranges::any_of(constant->values<float>(),
+                             [](float x) { return std::fpclassify(x) == FP_SUBNORMAL; });
+}
+
+/// A product's task takes subnormal numbers for zero, and so would all that joins it.
+bool WouldLoseSubnormals(const Site& site, const Dataflow::Vertex& product) {
+  const Dataflow& graph = site.graph;
+  const Values& inputs = site.node().inputs;
+  if (site.exactness.of(site.output()) != 0 &&
+      std::ranges::any_of(inputs, [&](Value input) { return HasSubnormals(graph.constant(input)); }))
+    return true;
+  const auto matter = [&](Value value) { return (site.exactness.of(value) & kSubnormals) != 0; };
+  if (!matter(site.output()) && std::ranges::none_of(inputs, matter)) return false;
+  const Call call = site.As<ops::Elementwise>();
+  if (!call) return true;
+  // A bias and bounds are a part of the product, as is the scale of whole sums.
+  const Function function = call.op->function;
+  const bool finishes = function == Function::kAdd || function == Function::kMax ||
+                        function == Function::kMin ||
+                        (function == Function::kMul && !IsFloat(graph.type(product.inputs[0]).dtype));
+  return function != Function::kRelu && function != Function::kCast &&
+         !(finishes && WithConstant(graph, call));
+}
+
 /// The site is the product's only reader, so its other operands cannot depend on the product.
 MaybePatch FuseIntoProduct(const Site& site) {
   const Dataflow& graph = site.graph;
@@ -124,6 +151,7 @@ MaybePatch FuseIntoProduct(const Site& site) {
 
   for (const Value link : links) {
     const Dataflow::Vertex& product = *ProductOf(graph, link);
+    if (WouldLoseSubnormals(site, product)) continue;
     Formula inner{*EpilogueOf(product.op), {product.inputs.begin() + 1, product.inputs.end()}};
     inner.inputs[0] = link;  // It stands for the bare product.
     const std::optional<Formula> epilogue = Compose(graph, inner, link, *outer);

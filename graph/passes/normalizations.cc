@@ -25,7 +25,12 @@ int64_t ReducedCount(const Dataflow& graph, Value x, const Ints& axes) {
 
 /// A mean, or a sum that is scaled into one.
 Reduction MeanOf(const Dataflow& graph, Value value) {
-  const auto scaled = WithNumber(graph, CallOf(graph, value, Function::kMul));
+  auto scaled = WithNumber(graph, CallOf(graph, value, Function::kMul));
+  if (const Call division = CallOf(graph, value, Function::kDiv)) {
+    const std::optional<double> divisor = UniformNumber(graph, division.inputs[1]);
+    if (divisor && graph.shape(division.inputs[0]) == graph.shape(value))
+      scaled = {division.inputs[0], 1 / *divisor};
+  }
   if (!scaled) return ReductionOf(graph, value, ops::Reduce::Kind::kMean);
   const Reduction sum = ReductionOf(graph, scaled->first, ops::Reduce::Kind::kSum);
   if (!sum) return {};

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "omlite/graph/dataflow.h"
+#include "omlite/graph/passes/exactness.h"
 #include "omlite/graph/passes/patch.h"
 
 namespace omlite::passes {
@@ -17,11 +18,14 @@ using MaybePatch = std::optional<Patch>;
 struct Site {
   const Dataflow& graph;
   const Profile& profile;
+  const Exactness& exactness;
   NodeId id;
 
   const Dataflow::Vertex& node() const { return graph.node(id); }
   Value output() const { return node().outputs[0]; }
 
+  /// Whether a change in the last bit of the result could be seen.
+  bool RoundsAsWritten() const { return exactness.RoundsAsWritten(output()); }
   template <typename T>
   Match<T> As() const {
     return graph.As<T>(id);
@@ -66,6 +70,7 @@ extern const Pass kCommonSubexpressions;
 extern const Pass kBodyInputs;
 extern const Pass kActivations;
 extern const Pass kNormalizations;
+extern const Pass kSums;
 extern const Pass kLookups;
 extern const Pass kLayout;
 extern const Pass kReshapes;
@@ -74,6 +79,7 @@ extern const Pass kFoldScales;
 extern const Pass kEpilogues;
 extern const Pass kElementwiseFusion;
 extern const Pass kAttention;
+extern const Pass kMultiplyAdds;
 extern const Pass kMergeGroups;
 extern const Pass kWinograd;
 extern const Pass kStripes;

@@ -21,6 +21,7 @@ std::vector<Stage> SimplifyingStages() {
       {&kActivations, &kNormalizations, &kViews},
       {&kViews, &kLayout, &kFoldPadding},
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
+      {&kSums},
       {&kIntegerProducts},
   };
 }
@@ -33,7 +34,7 @@ std::vector<Stage> FusingStages() {
       {&kAttention},
       {&kElementwiseFusion},
       {&kEpilogues},
-      {&kMergeGroups},
+      {&kMultiplyAdds, &kMergeGroups},
       {&kWinograd, &kStripes},
   };
 }
@@ -53,6 +54,7 @@ bool IsDisabled(const Pass& pass, std::span<const std::string> disabled) {
 Status OptimizeBodies(Rewriter& rewriter, OptimizeOptions options) {
   options.progress = nullptr;
   options.provenance = nullptr;
+  options.on_outputs = kAllDemands;  // They may come round again, or be read by anything.
   const Dataflow& graph = rewriter.graph();
   for (const NodeId id : graph.RunningOrder()) {
     std::vector<Graph> bodies;
@@ -111,7 +113,8 @@ Status CheckPassNames(std::span<const std::string> names) {
 }
 
 Result<Graph> Optimize(Graph graph, const OptimizeOptions& options) {
-  Rewriter rewriter(graph, options.profile, options.counts, options.provenance, options.room);
+  Rewriter rewriter(graph, options.profile, options.counts, options.provenance, options.room,
+                    options.on_outputs);
   graph = {};  // Or it would keep the weights that rules replace.
   std::vector<Stage> stages = Stages(options.phase);
   for (size_t i = 0; i < stages.size(); ++i) {

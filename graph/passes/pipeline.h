@@ -22,6 +22,7 @@ struct OptimizeOptions {
   Phase phase = Phase::kBoth;
   /// What is left of FoldingRoom() for a whole conversion. Without it, folding has no bound on its total.
   int64_t* room = nullptr;
+  Demands on_outputs = kAsWritten;
 };
 
 /// The bytes by which folding may grow the graph's constants. What does not fit is left to the run.

@@ -17,8 +17,12 @@ constexpr size_t kFewUses = 4;
 }  // namespace
 
 Rewriter::Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
-                   Provenance* provenance, int64_t* room)
-    : graph_(graph, room), profile_(profile), counts_(counts), provenance_(provenance) {
+                   Provenance* provenance, int64_t* room, Demands on_outputs)
+    : graph_(graph, room),
+      exactness_(graph_, on_outputs),
+      profile_(profile),
+      counts_(counts),
+      provenance_(provenance) {
   if (provenance_ != nullptr) provenance_->Begin(graph_);
 }
 
@@ -29,6 +33,7 @@ Result<Graph> Rewriter::Finish() {
 }
 
 Status Rewriter::Run(std::span<const Pass* const> passes) {
+  exactness_.Recompute();
   for (const Pass* pass : passes) {
     running_ = pass;
     if (pass->sweep != nullptr) OMLITE_TRY(pass->sweep(*this));
@@ -49,7 +54,7 @@ Status Rewriter::TryRules(NodeId id, std::span<const Pass* const> passes) {
   for (const Pass* pass : passes) {
     running_ = pass;
     for (const Rule& rule : pass->rules) {
-      MaybePatch patch = rule.match({graph_, profile_, id});
+      MaybePatch patch = rule.match(SiteOf(id));
       if (!patch || !patch->ok()) continue;
       Count(rule);
       const Status status = Apply(id, *std::move(patch));
@@ -85,6 +90,7 @@ Values Rewriter::Install(Patch& patch, size_t position) {
     for (size_t i = 0; i < node.outputs.size(); ++i)
       installed[IndexOf(node.outputs[i]) - known] = graph_.node(id).outputs[i];
     if (node.source) graph_.AddOrigins(id, graph_.node(*node.source).origins);
+    exactness_.NoteAdded(id);
     Revisit(id);
   }
   return installed;
@@ -108,6 +114,7 @@ Status Rewriter::Apply(NodeId root, Patch patch) {
     for (const Dataflow::Use use : graph_.uses(from)) Revisit(use.node);
     const Value replacement = IndexOf(to) < known ? to : installed[IndexOf(to) - known];
     if (provenance_ != nullptr) provenance_->BeforeReplacing(graph_, from, replacement);
+    exactness_.NoteReplaced(from, replacement);
     graph_.Replace(from, replacement);
     if (const auto producer = graph_.info(from).producer) candidates.push_back(*producer);
   }

@@ -147,7 +147,7 @@ MaybePatch DequantizeJustInTime(const Site& site) {
 
 Status PlaceWeights(Rewriter& rewriter) {
   for (const NodeId id : rewriter.graph().RunningOrder()) {
-    MaybePatch patch = DequantizeJustInTime({rewriter.graph(), rewriter.profile(), id});
+    MaybePatch patch = DequantizeJustInTime(rewriter.SiteOf(id));
     if (!patch || !patch->ok()) continue;
     OMLITE_TRY(rewriter.Apply(id, *std::move(patch)));
     rewriter.Count({"weights kept small"});

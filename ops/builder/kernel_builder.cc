@@ -214,6 +214,14 @@ void KernelBuilder::Issue(Opcode opcode, const Tiles& tiles, const Scalars& argu
   line.pipe = PipeOf(opcode, line.statement.tiles, profile());
 }
 
+Scalar KernelBuilder::Load(const Tile& element, int64_t low, int64_t high) {
+  Issue(Opcode::kLoad, {element});
+  Line& line = listing_.last();
+  line.read = {std::exchange(line.written, {})};
+  line.statement.result = listing_.NewRegister();
+  return {listing_, {0, line.statement.result}, low, high};
+}
+
 int64_t KernelBuilder::ReserveFlags(Pipe from, Pipe to, int64_t count) {
   int64_t& used = flags_used_[Index(from)][Index(to)];
   used += count;

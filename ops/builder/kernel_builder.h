@@ -70,6 +70,8 @@ class KernelBuilder {
 
   /// Appends exactly this instruction. A barrier goes before it if it depends on work of its own pipe.
   void Issue(isa::Opcode opcode, const Tiles& tiles, const Scalars& arguments = {});
+  /// The value of a tile of one i32 or i64, which the caller knows to be within the bounds.
+  Scalar Load(const Tile& element, int64_t low, int64_t high);
   /// The first of `count` flag ids that nothing else uses between these pipes.
   int64_t ReserveFlags(isa::Pipe from, isa::Pipe to, int64_t count);
   /// Leaves all barriers to the caller.

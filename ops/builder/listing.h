@@ -27,6 +27,7 @@ class Listing {
   /// Appends a scalar instruction and returns the register of its result.
   uint16_t Calculate(isa::Opcode opcode, isa::Operand a, isa::Operand b);
   Line& Append(isa::Statement statement) { return lines_.emplace_back(Line{std::move(statement)}); }
+  Line& last() { return lines_.back(); }
   /// Notes that flags have ordered all earlier work on `region` before whatever follows.
   void Renew(const Region& region) { Append({isa::Opcode::kAdd, 0, {}, {{}, {}}}).renewed = region; }
   void Prepend(const std::vector<isa::Statement>& statements);

@@ -41,13 +41,24 @@ void LowerSaturating(KernelBuilder& k, const Tile& dst, const Tile& x, const isa
   Clamp(k, dst, dst, -1, 1);
 }
 
-/// numerator / (1 + exp(-x)).
-void LowerLogistic(KernelBuilder& k, const Tile& dst, const Tile& x, const Tile& numerator) {
+void LowerSilu(KernelBuilder& k, const Tile& dst, const Tile& x) {
   const Tile divisor = TemporaryLike(k, dst);
   Compute(k, kTNeg, divisor, {x});
   Compute(k, kTExp, divisor, {divisor});
   Compute(k, kTAdd, divisor, {divisor, Tile::Value(1)});
-  Compute(k, kTDiv, dst, {numerator, divisor});
+  Compute(k, kTDiv, dst, {x, divisor});
+}
+
+/// exp(min(x, 0)) / (1 + exp(-|x|)), in which nothing overflows on the way to a subnormal result.
+void LowerSigmoid(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  const Tile divisor = TemporaryLike(k, dst);
+  Compute(k, kTAbs, divisor, {x});
+  Compute(k, kTNeg, divisor, {divisor});
+  Compute(k, kTExp, divisor, {divisor});
+  Compute(k, kTAdd, divisor, {divisor, Tile::Value(1)});
+  Compute(k, kTMin, dst, {x, Tile::Value(0)});
+  Compute(k, kTExp, dst, {dst});
+  Compute(k, kTDiv, dst, {dst, divisor});
 }
 
 void LowerGelu(KernelBuilder& k, const Tile& dst, const Tile& x) {
@@ -103,9 +114,9 @@ void Lower(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Tiles& s
     case kTTanh:
       return LowerSaturating(k, dst, x, isa::kTanh);
     case kTSigmoid:
-      return LowerLogistic(k, dst, x, Tile::Value(1));
+      return LowerSigmoid(k, dst, x);
     case kTSilu:
-      return LowerLogistic(k, dst, x, x);
+      return LowerSilu(k, dst, x);
     case kTGelu:
       return LowerGelu(k, dst, x);
     case kTRowSoftmax:

@@ -111,6 +111,16 @@ void Compute(KernelBuilder& k, Opcode opcode, const Tile& dst, Tiles sources, co
   });
 }
 
+bool CanScreen(const Profile& profile, Opcode opcode) {
+  return profile.in_place && profile.in_order && profile.has(opcode);
+}
+
+Scalar Screen(KernelBuilder& k, Opcode opcode, const Tile& source, const Scalars& arguments) {
+  const Tile verdict = k.Temporary(Space::kUb, DataType::kI32, 1, 1);
+  k.Issue(opcode, {verdict, source}, arguments);
+  return k.Load(verdict, 0, 1);
+}
+
 void Clamp(KernelBuilder& k, const Tile& dst, const Tile& source, float low, float high) {
   Compute(k, Opcode::kTClamp, dst, {source}, {FloatArgument(low), FloatArgument(high)});
 }

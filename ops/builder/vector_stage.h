@@ -22,6 +22,10 @@ void GatherRows(KernelBuilder& k, const Tile& target, const Tile& table, const T
 /// first. A source that the instruction takes in f32 is widened. `dst` may be a source.
 void Compute(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, Tiles sources,
              const Scalars& arguments = {});
+/// Whether the profile can run Screen with this instruction.
+bool CanScreen(const Profile& profile, isa::Opcode opcode);
+/// The verdict, 1 or 0, of tnonfinite or twinograd_risk on `source`.
+Scalar Screen(KernelBuilder& k, isa::Opcode opcode, const Tile& source, const Scalars& arguments = {});
 /// `source`, kept between the bounds.
 void Clamp(KernelBuilder& k, const Tile& dst, const Tile& source, float low, float high);
 /// A temporary in UB of the size of `other`.

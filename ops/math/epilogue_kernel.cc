@@ -15,17 +15,6 @@ std::optional<Layout> UnderView(const Layout& layout, const Shape& result, const
   return layout.Broadcast(result).Reshaped(view);
 }
 
-/// `expression` without step `index`, whose readers read input 0 instead.
-Expression WithoutStep(Expression expression, size_t index) {
-  const size_t removed = expression.inputs + index;
-  expression.steps.erase(expression.steps.begin() + static_cast<ptrdiff_t>(index));
-  for (Expression::Step& step : expression.steps) {
-    for (size_t& operand : step.operands)
-      operand = operand == removed ? 0 : operand - (operand > removed ? 1 : 0);
-  }
-  return expression;
-}
-
 }  // namespace
 
 Status Epilogue::Check(const Expression& expression, const Signature& use, const Shape& view) {
@@ -121,7 +110,7 @@ void Epilogue::Bind(KernelBuilder& k, size_t first, const Shape& view) {
     const GlobalTensor bias = given.dtype == sum_type_ ? given : k.AddConstant(AsFloats(*given.constant));
     bias_row_ = bias.With(*UnderView(bias.layout, result_, view));
   }
-  if (IsByte(k.input(0).dtype)) requantization_ = Requantization::Match(k, rest_, tensors_);
+  if (IsByte(k.input(0).dtype)) requantization_ = Requantization::Take(k, rest_, tensors_);
 }
 
 Finishing Epilogue::Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
@@ -184,7 +173,17 @@ void Epilogue::EmitDepthwise(KernelBuilder& k, const Tile& dst, const Tile& imag
 void Epilogue::EmitRest(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
                         const Range& rows, const Range& cols) const {
   if (IsDone(dst, sums)) return;
-  if (requantization_) return requantization_->Emit(k, dst, sums, batch, rows, cols);
+  if (!requantization_) return EmitSteps(k, dst, sums, batch, rows, cols);
+  if (!has_rest()) return requantization_->Emit(k, dst, sums, batch, rows, cols);
+  k.Scope([&] {
+    const Tile quantized = TemporaryLike(k, dst, requantization_->dtype());
+    requantization_->Emit(k, quantized, sums, batch, rows, cols);
+    EmitSteps(k, dst, quantized, batch, rows, cols);
+  });
+}
+
+void Epilogue::EmitSteps(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
+                         const Range& rows, const Range& cols) const {
   const Tiles whole = RestInputs(sums, batch, rows, cols);
   const TileSize size = FitTile(sums.rows.high(), sums.cols.high(), ExpressionTileElements(k, rest_, whole));
   k.ForParts(sums.rows, size.rows, [&](const Range& part_rows) {

@@ -52,7 +52,11 @@ class Epilogue {
  private:
   Tile PlaceForSums(KernelBuilder& k, const Tile& dst, const Scalars& batch, const Range& rows,
                     const Range& cols) const;
-  bool IsDone(const Tile& dst, const Tile& sums) const { return !has_rest() && dst.dtype == sums.dtype; }
+  bool IsDone(const Tile& dst, const Tile& sums) const {
+    return !has_rest() && !requantization_ && dst.dtype == sums.dtype;
+  }
+  void EmitSteps(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows,
+                 const Range& cols) const;
   /// The inputs of the rest.
   Tiles RestInputs(const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const;
   bool Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities);

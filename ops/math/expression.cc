@@ -36,7 +36,9 @@ class ExpressionReader {
       if (rest_.starts_with('$')) {
         OMLITE_ASSIGN(const size_t operand, ReadValue());
         step.operands.push_back(operand);
-      } else if (const auto type = DataTypeFromName(ReadWord())) {
+      } else if (const std::string_view word = ReadWord(); word == "contracted") {
+        step.contracted = true;
+      } else if (const auto type = DataTypeFromName(word)) {
         step.to = *type;
       } else {
         return Expected("a value or an element type");
@@ -115,6 +117,16 @@ Result<Tensor> Expression::Evaluate(const Tensors& input_values) const {
   return values.back();
 }
 
+Expression WithoutStep(Expression expression, size_t index) {
+  const size_t removed = expression.inputs + index;
+  expression.steps.erase(expression.steps.begin() + static_cast<ptrdiff_t>(index));
+  for (Expression::Step& step : expression.steps) {
+    for (size_t& operand : step.operands)
+      operand = operand == removed ? 0 : operand - (operand > removed ? 1 : 0);
+  }
+  return expression;
+}
+
 std::string ToString(const Expression& expression) {
   std::string text;
   size_t number = expression.inputs;
@@ -123,7 +135,7 @@ std::string ToString(const Expression& expression) {
     for (const size_t operand : step.operands)
       text += fmt::format("{}${}", text.back() == '(' ? "" : ",", operand);
     if (step.to != DataType::kUndefined) text += fmt::format(",{}", Name(step.to));
-    text += ')';
+    text += step.contracted ? ",contracted)" : ")";
   }
   return text;
 }

@@ -20,6 +20,7 @@ struct Expression {
     Function function = Function::kCast;
     std::vector<size_t> operands;        ///< Numbers of earlier values.
     DataType to = DataType::kUndefined;  ///< For kCast.
+    bool contracted = false;             ///< For kAdd: an operand that is a product need not be rounded.
 
     bool operator==(const Step&) const = default;
   };
@@ -33,7 +34,11 @@ struct Expression {
   bool operator==(const Expression&) const = default;
 };
 
-/// "$2=Add($0,$1) $3=Cast($2,f16)". The first step's number tells how many inputs there are.
+/// `expression` without step `index`, whose readers read input 0 instead.
+Expression WithoutStep(Expression expression, size_t index);
+
+/// "$2=Add($0,$1) $3=Cast($2,f16) $4=Add($3,$1,contracted)". The first step's number tells how many inputs
+/// there are.
 std::string ToString(const Expression& expression);
 Result<Expression> ParseExpression(std::string_view text);
 

@@ -127,8 +127,8 @@ Action ActionFor(const Expression::Step& step, size_t result, const Tiles& input
 }
 
 /// Makes `second` do the work of `first` too, whose only reader it is, if one instruction can.
-bool Absorb(Action& second, const Action& first) {
-  if (first.opcode == Opcode::kTMul && second.opcode == Opcode::kTAdd) {
+bool Absorb(Action& second, const Action& first, bool contracted) {
+  if (contracted && first.opcode == Opcode::kTMul && second.opcode == Opcode::kTAdd) {
     const size_t other = second.operands[second.operands[0] == first.result ? 1 : 0];
     second.opcode = Opcode::kTFma;
     second.operands = {first.operands[0], first.operands[1], other};
@@ -152,7 +152,8 @@ std::vector<Action> PlanActions(const Expression& expression, const Tiles& input
     Action action = ActionFor(expression.steps[index], expression.inputs + index, inputs);
     for (auto earlier = actions.begin(); earlier != actions.end(); ++earlier) {
       if (std::ranges::count(action.operands, earlier->result) == 1 &&
-          CountReads(expression, earlier->result) == 1 && Absorb(action, *earlier)) {
+          CountReads(expression, earlier->result) == 1 &&
+          Absorb(action, *earlier, expression.steps[index].contracted)) {
         actions.erase(earlier);
         break;
       }

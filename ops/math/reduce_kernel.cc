@@ -40,6 +40,23 @@ GlobalTensors KeptByReduced(const KernelBuilder& k) {
   return WithLastAxes(std::move(tensors), kept, reduced);
 }
 
+/// Combines into `out` what `term` computes for each of `steps`. That goes by a tree, so that a sum does not
+/// drift.
+void Combine(KernelBuilder& k, Opcode combine, const Tile& out, const Range& steps,
+             const std::function<void(const Tile&, const Scalar&)>& term) {
+  constexpr int64_t kBranches = 64;
+  if (steps.count.Is(1)) return term(out, steps.first);
+  int64_t span = 1;
+  while (span * kBranches < steps.count.high()) span *= kBranches;
+  k.ForParts(steps.count, span, [&](const Range& part) {
+    const Tile partial = TemporaryLike(k, out);
+    Combine(k, combine, partial, {steps.first + part.first, span == 1 ? 1 : part.count}, term);
+    k.If(
+        Less(part.first, 1), [&] { Compute(k, Opcode::kTMov, out, {partial}); },
+        [&] { Compute(k, combine, out, {out, partial}); });
+  });
+}
+
 }  // namespace
 
 Status Reduce::RunsOnCore(const Signature& use) const {
@@ -77,22 +94,14 @@ void Reduce::Emit(KernelBuilder& k) const {
     if (!down) target.col_stride = 1;
     WriteFloats(k, target, [&](const Tile& out) {
       const int64_t parts = CeilDiv(reduced, reduced_part);
-      k.For(Product(steps) * parts, [&](const Scalar& step) {
+      Combine(k, how.combine, out, {0, Product(steps) * parts}, [&](const Tile& partial, const Scalar& step) {
         Scalars at = Leading(index, 1);
         Scalar rest = step / parts;
         for (size_t axis = others; axis-- > 0; rest = rest / steps[axis])
           at[axis] = at[axis] + (rest % steps[axis]);
         const Tile source =
             oriented(tensors[0].Matrix(at).Part(kept_range, PartOf(reduced, reduced_part, step % parts)));
-        Read(k, {source}, [&](const Tiles& part) {
-          k.If(
-              Less(step, 1), [&] { Compute(k, fold, out, part); },
-              [&] {
-                const Tile partial = TemporaryLike(k, out);
-                Compute(k, fold, partial, part);
-                Compute(k, how.combine, out, {out, partial});
-              });
-        });
+        Read(k, {source}, [&](const Tiles& part) { Compute(k, fold, partial, part); });
       });
       if (kind == Kind::kMean)
         Compute(k, Opcode::kTDiv, out, {out, Tile::Value(static_cast<float>(Product(steps) * reduced))});

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
+#include <ranges>
+#include <set>
 
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/vector_stage.h"
@@ -41,23 +42,19 @@ class ChainReader {
     AffineForm form;
     DataType dtype = DataType::kF32;
     int64_t zero = 0;
+    std::set<size_t> steps;
   };
 
-  std::optional<std::vector<Found>> Read() {
-    for (size_t index = 0; index < expression_.steps.size(); ++index) {
+  std::optional<Found> Read() {
+    for (size_t index = 0; index < expression_.steps.size() && found_.dtype == DataType::kF32; ++index) {
       const Expression::Step& step = expression_.steps[index];
-      const size_t result = expression_.inputs + index;
-      if (CountReads(expression_, result) != 1) return std::nullopt;
-      if (step.function == Function::kDequantize && step.operands[0] != current_) {
-        sides_[result] = &step;
-      } else if (std::ranges::count(step.operands, current_) == 1 && Follow(step)) {
-        current_ = result;
-      } else {
-        return std::nullopt;
-      }
+      if (std::ranges::count(step.operands, current_) == 0) continue;
+      if (CountReads(expression_, current_) != 1 || !Follow(step)) return std::nullopt;
+      found_.steps.insert(index);
+      current_ = expression_.inputs + index;
     }
-    if (!sides_.empty()) return std::nullopt;
-    if (form_) found_.push_back({*form_});
+    if (found_.dtype == DataType::kF32 && regrouped_) return std::nullopt;
+    found_.form = form_;
     return found_;
   }
 
@@ -83,12 +80,6 @@ class ChainReader {
   }
 
   bool Follow(const Expression::Step& step) {
-    if (step.function == Function::kDequantize) {
-      const auto parameters = Parameters(step);
-      if (parameters) form_ = AffineForm{{parameters->first}, {-parameters->first * parameters->second}};
-      return parameters.has_value();
-    }
-    if (!form_) return false;
     const size_t other = step.operands[step.operands[0] == current_ ? step.operands.size() - 1 : 0];
     switch (step.function) {
       case Function::kCast:
@@ -102,7 +93,7 @@ class ChainReader {
       case Function::kMul:
         return Scale(Constant(other));
       case Function::kAdd:
-        return sides_.contains(other) ? AddSide(other) : Shift(Constant(other));
+        return other >= expression_.inputs ? AddSide(other) : Shift(Constant(other));
       case Function::kQuantize:
         return step.operands[0] == current_ && Quantize(step);
       default:
@@ -112,36 +103,41 @@ class ChainReader {
 
   bool Bound(const std::optional<Numbers>& bound, bool is_low) {
     if (!bound || bound->size() != 1) return false;
-    for (double* own : {&form_->low, &form_->high})
+    for (double* own : {&form_.low, &form_.high})
       *own = is_low ? std::max(*own, (*bound)[0]) : std::min(*own, (*bound)[0]);
     return true;
   }
 
   bool Scale(const std::optional<Numbers>& factor) {
     if (!factor) return false;
-    if (form_->addend || form_->clamps()) {
+    regrouped_ |= std::exchange(scaled_, true) || shifted_ || form_.clamps();
+    if (form_.addend || form_.clamps()) {
       if (factor->size() != 1 || (*factor)[0] <= 0) return false;
-      for (double* own : {&form_->addend_scale, &form_->low, &form_->high}) *own *= (*factor)[0];
+      for (double* own : {&form_.addend_scale, &form_.low, &form_.high}) *own *= (*factor)[0];
     }
-    Update(form_->scale, *factor, std::multiplies());
-    Update(form_->bias, *factor, std::multiplies());
+    Update(form_.scale, *factor, std::multiplies());
+    Update(form_.bias, *factor, std::multiplies());
     return true;
   }
 
   bool Shift(const std::optional<Numbers>& term) {
-    if (!term || form_->clamps()) return false;
-    Update(form_->bias, *term, std::plus());
+    if (!term || form_.clamps()) return false;
+    regrouped_ |= std::exchange(shifted_, true);
+    Update(form_.bias, *term, std::plus());
     return true;
   }
 
   bool AddSide(size_t number) {
-    const Expression::Step& side = *sides_.extract(number).mapped();
+    const Expression::Step& side = expression_.steps[number - expression_.inputs];
+    if (side.function != Function::kDequantize || CountReads(expression_, number) != 1) return false;
+    found_.steps.insert(number - expression_.inputs);
+    regrouped_ = true;
     const size_t input = side.operands[0];
     const auto parameters = Parameters(side);
-    if (!parameters || form_->addend || input == 0 || input >= inputs_.size()) return false;
+    if (!parameters || form_.addend || input == 0 || input >= inputs_.size()) return false;
     const Layout& layout = inputs_[input].layout;
-    form_->addend = input;
-    form_->addend_scale = parameters->first;
+    form_.addend = input;
+    form_.addend_scale = parameters->first;
     return (layout.shape.back() == 1 || layout.strides.back() == 1) &&
            Shift(Numbers{-parameters->first * parameters->second});
   }
@@ -149,17 +145,19 @@ class ChainReader {
   bool Quantize(const Expression::Step& step) {
     const auto parameters = Parameters(step);
     if (!parameters || !Scale(Numbers{1 / parameters->first})) return false;
-    found_.push_back({*std::exchange(form_, std::nullopt), inputs_[step.operands[2]].dtype,
-                      static_cast<int64_t>(parameters->second)});
+    found_.dtype = inputs_[step.operands[2]].dtype;
+    found_.zero = static_cast<int64_t>(parameters->second);
     return true;
   }
 
   const Expression& expression_;
   const GlobalTensors& inputs_;
   size_t current_ = 0;
-  std::optional<AffineForm> form_ = AffineForm();  ///< Nothing while the value is quantized.
-  std::map<size_t, const Expression::Step*> sides_;
-  std::vector<Found> found_;
+  AffineForm form_;
+  bool scaled_ = false;
+  bool shifted_ = false;
+  bool regrouped_ = false;  ///< The form rounds otherwise than the steps do.
+  Found found_;
 };
 
 GlobalTensor RowOf(KernelBuilder& k, const Numbers& numbers) {
@@ -171,40 +169,34 @@ GlobalTensor RowOf(KernelBuilder& k, const Numbers& numbers) {
 
 }  // namespace
 
-std::optional<Requantization> Requantization::Match(KernelBuilder& k, const Expression& expression,
-                                                    const GlobalTensors& inputs) {
+std::optional<Requantization> Requantization::Take(KernelBuilder& k, Expression& expression,
+                                                   const GlobalTensors& inputs) {
   if (expression.steps.empty() || !k.profile().in_place || !k.profile().has(isa::Opcode::kTAffine))
     return std::nullopt;
   const auto found = ChainReader(expression, inputs).Read();
   if (!found) return std::nullopt;
+  for (const size_t step : std::views::reverse(found->steps))
+    expression = WithoutStep(std::move(expression), step);
+
+  const AffineForm& form = found->form;
+  const auto argument = [](double value) { return FloatArgument(static_cast<float>(value)); };
   Requantization result;
-  for (const auto& [form, dtype, zero] : *found) {
-    const auto argument = [](double value) { return FloatArgument(static_cast<float>(value)); };
-    result.rounds_.push_back({RowOf(k, form.scale),
-                              RowOf(k, form.bias),
-                              form.addend ? std::optional(inputs[*form.addend]) : std::nullopt,
-                              {argument(form.addend_scale), zero, argument(form.low), argument(form.high)},
-                              dtype});
-  }
+  result.scale_ = RowOf(k, form.scale);
+  result.bias_ = RowOf(k, form.bias);
+  if (form.addend) result.addend_ = inputs[*form.addend];
+  result.arguments_ = {argument(form.addend_scale), found->zero, argument(form.low), argument(form.high)};
+  result.dtype_ = found->dtype;
   return result;
 }
 
 void Requantization::Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
                           const Range& rows, const Range& cols) const {
-  k.Scope([&] {
-    Tile source = sums;
-    for (const Round& round : rounds_) {
-      const Tile result = &round == &rounds_.back() ? dst : TemporaryLike(k, dst, round.dtype);
-      const Tile addend = round.addend ? round.addend->Matrix(batch).Part(rows, cols) : Tile();
-      const auto row = [&](const GlobalTensor& tensor) {
-        const Tile whole = tensor.MatrixOrValue();
-        return whole.is_value() ? whole : whole.Cols(cols);
-      };
-      Compute(k, isa::Opcode::kTAffine, result, {source, row(round.scale), row(round.bias), addend},
-              round.arguments);
-      source = result;
-    }
-  });
+  const Tile addend = addend_ ? addend_->Matrix(batch).Part(rows, cols) : Tile();
+  const auto row = [&](const GlobalTensor& tensor) {
+    const Tile whole = tensor.MatrixOrValue();
+    return whole.is_value() ? whole : whole.Cols(cols);
+  };
+  Compute(k, isa::Opcode::kTAffine, dst, {sums, row(scale_), row(bias_), addend}, arguments_);
 }
 
 }  // namespace omlite::ops

@@ -9,27 +9,25 @@
 
 namespace omlite::ops {
 
-/// The epilogue of an integer product as taffine instructions, with its constants multiplied out: one
-/// instruction up to each Quantize, and one for what follows the last.
+/// The front of an integer product's epilogue as one taffine: up to the first Quantize, with its constants
+/// multiplied out, or all of an epilogue that taffine computes as it is written.
 class Requantization {
  public:
-  /// Nothing if `expression` is not such a chain. `inputs` are numbered as its own; the first is unused.
-  static std::optional<Requantization> Match(KernelBuilder& k, const Expression& expression,
-                                             const GlobalTensors& inputs);
+  /// Nothing if `expression` starts with no such chain. Otherwise the chain is taken out of it, and its input
+  /// 0 is the chain's result. `inputs` are numbered as its own; the first is unused.
+  static std::optional<Requantization> Take(KernelBuilder& k, Expression& expression,
+                                            const GlobalTensors& inputs);
 
+  DataType dtype() const { return dtype_; }
   void Emit(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch, const Range& rows,
             const Range& cols) const;
 
-  struct Round {
-    GlobalTensor scale;  ///< [1, cols], or one known value; so is `bias`.
-    GlobalTensor bias;
-    std::optional<GlobalTensor> addend;
-    Scalars arguments;
-    DataType dtype = DataType::kF32;
-  };
-
  private:
-  std::vector<Round> rounds_;
+  GlobalTensor scale_;  ///< [1, cols], or one known value; so is `bias_`.
+  GlobalTensor bias_;
+  std::optional<GlobalTensor> addend_;
+  Scalars arguments_;
+  DataType dtype_ = DataType::kF32;
 };
 
 }  // namespace omlite::ops

@@ -16,6 +16,9 @@ struct Conv {
   /// 2 or 4 to compute with Winograd's F(size, 3), which changes only the rounding; 0 to compute directly.
   int64_t winograd = 0;
   int64_t zero_point = 0;  ///< As MatMul's. Padding stands for it, and so adds nothing to a sum.
+  /// This many groups are multiplied as one, with zeros between their weights, wherever their inputs are
+  /// finite.
+  int64_t joined = 1;
 
   void Fields(FieldVisitor& visit) {
     window.Fields(visit);
@@ -23,6 +26,7 @@ struct Conv {
     visit("epilogue", epilogue);
     visit("winograd", winograd);
     visit("zero_point", zero_point);
+    visit("joined", joined);
   }
   Result<Types> Infer(const Types& inputs) const;
   int64_t Macs(const Types& inputs) const;

@@ -54,38 +54,97 @@ void EmitDepthwise(KernelBuilder& k, const WindowView& all, const Epilogue& tail
   });
 }
 
-void EmitProducts(KernelBuilder& k, const WindowView& all, int64_t groups, const Epilogue& tail) {
+/// w[taps..., in, outputs] for groups `joined` times as wide, with zeros between the old ones.
+Tensor BlockDiagonal(const Tensor& w, int64_t groups, int64_t joined) {
+  Shape shape = w.shape();
+  const int64_t outputs = shape.back();
+  const int64_t in = std::exchange(shape[shape.size() - 2], shape[shape.size() - 2] * joined);
+  Tensor merged({DataType::kF32, shape});
+  const auto from = w.values<float>();
+  const auto to = merged.mutable_values<float>();
+  for (int64_t row = 0; row < w.type().count() / outputs; ++row) {
+    for (int64_t output = 0; output < outputs; ++output) {
+      const int64_t member = output / (outputs / groups) % joined;
+      to[(((((row / in * joined) + member) * in) + (row % in)) * outputs) + output] =
+          from[(row * outputs) + output];
+    }
+  }
+  return merged;
+}
+
+/// The weights as a matrix [taps * channels, outputs] for each group.
+GlobalTensor ByGroup(const GlobalTensor& w, int64_t groups) {
+  const int64_t outputs = w.shape().back();
+  return w.With(Layout::Dense({Product(w.shape()) / outputs, groups, outputs / groups}).Permuted({1, 0, 2}));
+}
+
+/// The pixels of the image from the first that the windows touch to the last.
+Range TouchedPixels(const WindowView& windows) {
+  const Range ys = windows.y.Touched(windows.rows);
+  const Range xs = windows.x.Touched(windows.cols);
+  const Scalar& width = windows.x.in_size;
+  return {(ys.first * width) + xs.first, Min(ys.count, 1) * (((ys.count - 1) * width) + xs.count)};
+}
+
+void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, const Epilogue& tail) {
   const Shape result = ImageShape(k.output().shape());
+  const int64_t groups = conv.groups / conv.joined;
   const int64_t channels = k.input(0).shape().back() / groups;
-  const int64_t depth = all.taps() * channels;
   const int64_t cols = result[2] / groups;
-  const RightOperand weights(k, k.input(1).With(Layout::Dense({depth, groups, cols}).Permuted({1, 0, 2})),
-                             all.taps());
+  GlobalTensor w = k.input(1);
+  if (conv.joined > 1) {
+    w.constant = BlockDiagonal(*w.constant, conv.groups, conv.joined);
+    w.layout = Layout::Dense(w.constant->shape());
+  }
+  const RightOperand weights(k, ByGroup(w, groups), all.taps());
   const bool pointwise = all.IsPointwise();
   const ProductSize size{.count = result[0] * groups,
                          .rows = result[1],
-                         .depth = depth,
+                         .depth = all.taps() * channels,
                          .cols = cols,
                          .overlap = std::max<int64_t>(all.taps() / (all.y.stride * all.x.stride), 1),
                          .packs = !weights.is_ready(),
                          .line = pointwise ? 1 : all.x.out_size,
                          .widens = k.input(0).dtype != DataType::kF32};
-  const TileSize tile = ChooseCubeTile(k, size);
+  TileSize tile = ChooseCubeTile(k, size);
+  if (conv.joined > 1) tile.cols = cols;
   const PixelTiles rectangles(all, tile.rows);
   const int64_t down = pointwise ? CeilDiv(result[1], tile.rows) : rectangles.count();
-
   k.Parallel({result[0], down, groups, CeilDiv(cols, tile.cols)}, size.cycles(), [&](const Scalars& index) {
     const Scalars image = {index[0]};
     const Scalar& group = index[2];
     const auto windows = pointwise ? std::nullopt : std::optional(rectangles.At(index[1]));
     const Range pixels = windows ? windows->Pixels() : PartOf(result[1], tile.rows, index[1]);
-    const Range in_group = PartOf(cols, tile.cols, index[3]);
-    const Range outputs = {(group * cols) + in_group.first, in_group.count};
-    const Tile x = AsImages(k.input(0)).Matrix(image).Cols({group * channels, channels});
-    const Tile dst = AsImages(k.output()).Matrix(image).Part(pixels, outputs);
-    tail.EmitProduct(k, dst, windows ? x : x.Rows(pixels), weights.At({group}).Cols(in_group), image, pixels,
-                     outputs, windows);
+    const Tile x = AsImages(k.input(0)).Matrix(image);
+    const auto multiply = [&](const Range& inputs, const Tile& b, const Range& outputs) {
+      tail.EmitProduct(k, AsImages(k.output()).Matrix(image).Part(pixels, outputs),
+                       (windows ? x : x.Rows(pixels)).Cols(inputs), b, image, pixels, outputs, windows);
+    };
+    const Range inputs = {group * channels, channels};
+    const auto at_once = [&] {
+      const Range in_group = PartOf(cols, tile.cols, index[3]);
+      multiply(inputs, weights.At({group}).Cols(in_group), {(group * cols) + in_group.first, in_group.count});
+    };
+    if (conv.joined == 1) return at_once();
+
+    // A zero times an infinity would carry it to the other groups.
+    const auto one_by_one = [&] {
+      k.For(conv.joined, [&](const Scalar& member) {
+        const Scalar own = (group * conv.joined) + member;
+        const int64_t own_inputs = channels / conv.joined;
+        const int64_t own_outputs = cols / conv.joined;
+        multiply({own * own_inputs, own_inputs}, ByGroup(k.input(1), conv.groups).Matrix({own}),
+                 {own * own_outputs, own_outputs});
+      });
+    };
+    k.If(Screen(k, isa::Opcode::kTNonFinite, x.Part(windows ? TouchedPixels(*windows) : pixels, inputs)),
+         one_by_one, at_once);
   });
+}
+
+bool CanJoinGroups(const Conv& conv, const Signature& use) {
+  return conv.joined > 1 && conv.groups % conv.joined == 0 && use.inputs[1].dtype == DataType::kF32 &&
+         use.constants.size() > 1 && use.constants[1] && CanScreen(use.profile, isa::Opcode::kTNonFinite);
 }
 
 }  // namespace
@@ -102,6 +161,9 @@ Status Conv::RunsOnCore(const Signature& use) const {
   OMLITE_TRY(RequireImages(window, KernelShape(use)));
   if (winograd != 0 && !WinogradApplies(*this, use, winograd))
     return FallsBack("Winograd's F({}, 3) does not apply", winograd);
+  if (joined != 1 && !CanJoinGroups(*this, use))
+    return FallsBack("its groups cannot be joined by {}", joined);
+  if (depthwise) OMLITE_TRY(RequireSteadyWindowSum(use.profile, isa::Opcode::kTWindowMul, KernelShape(use)));
   return Epilogue::Check(epilogue, use, ImageShape(use.outputs[0].shape));
 }
 
@@ -120,7 +182,7 @@ void Conv::Emit(KernelBuilder& k) const {
   tail.Bind(k, 2, ImageShape(k.output().shape()));
   if (winograd != 0) return EmitWinograd(k, all, winograd, tail);
   if (IsDepthwise(*this, k.use())) return EmitDepthwise(k, all, tail);
-  EmitProducts(k, all, groups, tail);
+  EmitProducts(k, all, *this, tail);
 }
 
 }  // namespace omlite::ops

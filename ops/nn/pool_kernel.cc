@@ -9,6 +9,7 @@ namespace omlite::ops {
 Status Pool::RunsOnCore(const Signature& use) const {
   OMLITE_TRY(kind == Kind::kMax && IsByte(use.inputs[0].dtype) ? RequireTileable(use)
                                                                : RequireVectorInput(use));
+  if (kind == Kind::kSum) OMLITE_TRY(RequireSteadyWindowSum(use.profile, isa::Opcode::kTWindowSum, kernel));
   return RequireImages(window, kernel);
 }
 

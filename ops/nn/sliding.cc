@@ -51,6 +51,12 @@ Status RequireImages(const Window& window, const Shape& kernel) {
   return Ok();
 }
 
+Status RequireSteadyWindowSum(const Profile& profile, isa::Opcode opcode, const Shape& kernel) {
+  constexpr int64_t kMostTaps = 1024;
+  if (Product(kernel) <= kMostTaps || (profile.in_place && profile.has(opcode))) return Ok();
+  return FallsBack("the Vector unit's sum of more than {} taps would drift", kMostTaps);
+}
+
 WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& input, const Shape& output) {
   const auto along = [&](size_t axis) {
     return WindowAxis{kernel[axis],    window.stride(axis), window.dilation(axis), window.pad_before(axis),

@@ -17,6 +17,8 @@ GlobalTensor AsImages(const GlobalTensor& tensor);
 /// Ok if the window instructions can describe this.
 Status RequireImages(const Window& window, const Shape& kernel);
 
+/// Ok unless the profile lacks the instruction, and adding this many taps one by one would drift.
+Status RequireSteadyWindowSum(const Profile& profile, isa::Opcode opcode, const Shape& kernel);
 /// The windows of all of the output. One spatial axis is the width.
 WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& input, const Shape& output);
 

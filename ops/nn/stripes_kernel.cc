@@ -219,7 +219,8 @@ Status Stripes::RunsOnCore(const Signature& use) const {
     const bool is_middle = &layer == &layers[before ? 1 : 0];
     const bool fits = is_middle ? conv->groups == channels && layer.inputs[0].shape.back() == channels
                                 : conv->groups == 1 && own.constants[1];
-    if (!fits || conv->winograd != 0) return FallsBack("a layer has the wrong groups, or unknown weights");
+    if (!fits || conv->winograd != 0 || conv->joined != 1)
+      return FallsBack("a layer has the wrong groups, or unknown weights");
   }
   if (after && !WindowsOf(layers.back()).IsPointwise()) return FallsBack("the last layer is not pointwise");
   // The rest of the room is for the epilogues.

@@ -1,7 +1,8 @@
 #pragma once
 
 // 3x3 convolution by Winograd's F(size, 3): each tile of size x size outputs takes (size + 2)^2 products for
-// a pair of channels instead of 9 size^2, and the weights grow by (size + 2)^2 / 9.
+// a pair of channels instead of 9 size^2. A tile's outputs share their rounding errors, so rows whose input
+// twinograd_risk objects to are computed directly, from the same weights.
 
 #include "omlite/ops/nn/conv.h"
 
@@ -12,7 +13,7 @@ struct WindowView;
 
 bool WinogradApplies(const Conv& conv, const Signature& use, int64_t size);
 
-/// The value for Conv::winograd at which this use costs least, the fetching of the larger weights included.
+/// The value for Conv::winograd at which this use costs least.
 int64_t ChooseWinograd(const Conv& conv, const Signature& use);
 
 void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const Epilogue& tail);

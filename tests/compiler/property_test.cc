@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <set>
 
 #include "omlite/graph/control_flow.h"
@@ -6,6 +5,7 @@
 #include "omlite/graph/passes/pipeline.h"
 #include "omlite/graph/text.h"
 #include "omlite/tests/support/check.h"
+#include "omlite/tests/support/dice.h"
 #include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/profiles.h"
 #include "omlite/tests/support/random_graph.h"
@@ -14,14 +14,6 @@ namespace omlite::test {
 namespace {
 
 constexpr double kTolerance = 1e-3;
-
-/// OMLITE_TEST_SEED runs that one seed; OMLITE_TEST_FULL runs fifty times as many.
-std::vector<uint64_t> Seeds(uint64_t count) {
-  if (const char* one = std::getenv("OMLITE_TEST_SEED")) return {std::strtoull(one, nullptr, 10)};
-  std::vector<uint64_t> seeds(std::getenv("OMLITE_TEST_FULL") != nullptr ? 50 * count : count);
-  for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = i;
-  return seeds;
-}
 
 TEST_CASE("random graphs compile to what their reference computes") {
   for (const uint64_t seed : Seeds(400)) {

@@ -77,18 +77,5 @@ TEST_CASE("scale: a Concat grows by one part at a time") {
   CHECK(CheckResult(g, F32({1}, {0}), Counting({NodeCount() / 2})).core_tasks == NodeCount() / 2);
 }
 
-TEST_CASE("scale: Winograd's method adds at most 512 MiB to the weights") {
-  GraphBuilder g;
-  Symbol x = g.Input("x", {DataType::kF32, {1, 56, 56, 512}});
-  const Symbol w = g.Constant(Tensor({DataType::kF32, {3, 3, 512, 512}}));
-  for (int layer = 0; layer < 24; ++layer) x = g.Conv(x, w);
-  g.Output("y", x);
-  int64_t grown = 0;
-  for (const Graph graph = Must(passes::Optimize(Must(g.Finish()), {HostProfile()}));
-       const Node& node : graph.nodes())
-    grown += node.op.As<ops::Conv>()->winograd == 4 ? 1 : 0;
-  CHECK(grown == 512 / 27);  // Each grows from 9 MiB to 36.
-}
-
 }  // namespace
 }  // namespace omlite::test

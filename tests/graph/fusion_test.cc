@@ -75,22 +75,23 @@ TEST_CASE("a one-hot product is a gather, whatever the indices are") {
 TEST_CASE("batch norm folds into the weights and one bias") {
   const PassNames passes = {"fold-scales"};
   const std::string x = "x: f32[1,4,4,2]";
-  CheckRewrite(passes, x,
-               "return Add(Mul(Sub(Add(Conv(x, f32[3,3,2,3]{...}), f32[3]{...}), f32[3]{...}), f32[3]{...}), "
-               "f32[3]{...})",
-               "return Add(Conv(x, f32[3,3,2,3]{...}), f32[3]{...})");
-  CheckRewrite(passes, x, "w = f32[2,3]{...} return Mul(MatMul(x, w), f32[3]{...}), MatMul(x, w)",
-               "return MatMul(x, f32[2,3]{...}), MatMul(x, f32[2,3]{...})");
-  CheckUnchanged(passes, x, "p = MatMul(x, f32[2,3]{...}) return Mul(p, f32[3]{...}), p");
-  CheckUnchanged(passes, x, "return Mul(MatMul(x, f32[2,4]{...}), f32[4,1]{...})");
-  CheckUnchanged(passes, x, "return Mul(MatMul(x, f32[2,1]{...}), f32[3]{...})");
-  CheckUnchanged(passes, x, "return Mul(MatMul(x, f32[2,3]{...}), inf)");
+  const std::string norm =
+      "Add(Mul(Sub(Add(Conv(x, f32[3,3,2,3]{...}), f32[3]{...}), f32[3]{...}), f32[3]{...}), f32[3]{...})";
+  CheckRewrite(passes, x, "return Tanh(" + norm + ")",
+               "return Tanh(Add(Conv(x, f32[3,3,2,3]{...}), f32[3]{...}))");
+  CheckUnchanged(passes, x, "return Tanh(Floor(" + norm + "))");
+  CheckRewrite(passes, x, "w = f32[2,3]{...} return Tanh(Mul(MatMul(x, w), f32[3]{...})), MatMul(x, w)",
+               "return Tanh(MatMul(x, f32[2,3]{...})), MatMul(x, f32[2,3]{...})");
+  CheckUnchanged(passes, x, "p = MatMul(x, f32[2,3]{...}) return Tanh(Mul(p, f32[3]{...})), p");
+  CheckUnchanged(passes, x, "return Tanh(Mul(MatMul(x, f32[2,4]{...}), f32[4,1]{...}))");
+  CheckUnchanged(passes, x, "return Tanh(Mul(MatMul(x, f32[2,1]{...}), f32[3]{...}))");
+  CheckUnchanged(passes, x, "return Tanh(Mul(MatMul(x, f32[2,3]{...}), inf))");
 }
 
 TEST_CASE("the scales of queries and keys move to their product") {
   CheckRewrite({"fold-scales"}, "q: f32[3,4] k: f32[5,4]",
-               "return MatMul(Mul(q, 0.5), Transpose(Mul(0.25, k), perm=[1,0]))",
-               "return Mul(MatMul(q, Transpose(k, perm=[1,0])), 0.125)");
+               "return Softmax(MatMul(Mul(q, 0.5), Transpose(Mul(0.25, k), perm=[1,0])))",
+               "return Softmax(Mul(MatMul(q, Transpose(k, perm=[1,0])), 0.125))");
 }
 
 TEST_CASE("bias, residual and activation become an epilogue") {

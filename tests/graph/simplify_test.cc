@@ -59,10 +59,11 @@ TEST_CASE("powers and divisions become products") {
   const std::string x = "x: f32[5]";
   CheckRewrite(passes, x, "return Pow(x, 2)", "return Mul(x, x)");
   CheckRewrite(passes, x, "return Pow(x, i64[]{3})", "return Mul(Mul(x, x), x)");
-  CheckRewrite(passes, x, "return Pow(x, 0.5)", "return Sqrt(x)");
+  CheckRewrite(passes, x, "return Pow(Abs(x), 0.5)", "return Sqrt(Abs(x))");
+  CheckRewrite(passes, x, "return Tanh(Div(x, 5))", "return Tanh(Mul(x, 0.2))");
   CheckRewrite(passes, x, "return Div(x, 4)", "return Mul(x, 0.25)");
   CheckRewrite(passes, x, "return Div(1, x)", "return Reciprocal(x)");
-  for (const char* kept : {"Pow(x, 2.5)", "Pow(x, f32[2,1]{2})", "Div(x, 0)", "Div(x, 1e-40)",
+  for (const char* kept : {"Pow(x, 2.5)", "Pow(x, f32[2,1]{2})", "Div(x, 0)", "Div(x, 1e-40)", "Div(x, 3)",
                            "Round(Div(x, 3))", "Cast(Div(x, 3), to=i32)", "Floor(Add(Div(x, 3), 0.5))"}) {
     CheckUnchanged(passes, x, std::string("return ") + kept);
   }

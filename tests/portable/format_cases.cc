@@ -124,18 +124,32 @@ void AddOtherInstructions(InstructionList& list) {
   list.text += "mscatter gm0:f32[9,9], ub@8192:f32[2,9], ub@8320:i32[2,1]\n";
 }
 
-TEST_CASE("format: instructions that the compiler seldom emits") {
-  InstructionList list;
-  list.Add("tmov", "gm1:f32[9,9]", "f32", 9);  // mscatter's table
-  AddElementwiseInstructions(list);
-  AddOtherInstructions(list);
+void WriteInstructions(const std::string& name, const InstructionList& list) {
   om::Image image{HostProfile()};
   om::Plan& plan = image.plans.emplace_back();
   const om::CpuTensor x = AddInput(plan, "x", {kF32, {144}});
   const om::CpuTensor y = AddOutput(plan, "y", {kF32, {list.count}});
   plan.tasks.push_back(
       {om::CoreTask{image.programs.Add(Must(isa::Assemble(list.text))), 1, {y.buffer, x.buffer}}, "All"});
-  WriteImage("instructions", image, {{NoiseOf(x.type, 1)}});
+  WriteImage(name, image, {{NoiseOf(x.type, 1)}});
+}
+
+TEST_CASE("format: instructions that the compiler seldom emits") {
+  InstructionList list;
+  list.Add("tmov", "gm1:f32[9,9]", "f32", 9);  // mscatter's table
+  AddElementwiseInstructions(list);
+  AddOtherInstructions(list);
+  WriteInstructions("instructions", list);
+}
+
+TEST_CASE("format: the guarded convolutions' instructions") {
+  InstructionList list;
+  list.Add("tnonfinite", "A", "i32", 1, 1);
+  list.Add("twinograd_risk",
+           "gm1:f32[16,2], size=2, in_width=4, out_width=6, pad_top=1, pad_left=1, out_height=4", "i32", 1,
+           1);
+  list.Add("tmatmul_winograd", "gm1:f32[16,1], gm1:f32[9,5]panels{16,144}, size=2", "f32", 16, 5);
+  WriteInstructions("guarded_convolutions", list);
 }
 
 TEST_CASE("format: each elementwise function of the AI CPU") {

@@ -16,6 +16,7 @@
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/gather.h"
 #include "omlite/ops/tensor/views.h"
+#include "omlite/tests/support/dice.h"
 #include "omlite/tests/support/graphs.h"
 
 namespace omlite::test {
@@ -26,25 +27,6 @@ using Kind = ops::Reduce::Kind;
 
 constexpr int64_t kMaxElements = 3000;
 constexpr float kMaxMagnitude = 30;
-
-/// The standard library's distributions differ between implementations.
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : state_((seed + 1) * 0x9e3779b97f4a7c15U) {}
-
-  int64_t Below(int64_t limit) {
-    state_ = (state_ * 6364136223846793005U) + 1442695040888963407U;
-    return static_cast<int64_t>((state_ >> 33U) % std::max<int64_t>(limit, 1));
-  }
-  bool OneIn(int64_t odds) { return Below(odds) == 0; }
-  template <typename T>
-  T Among(const std::vector<T>& choices) {
-    return choices[Below(std::ssize(choices))];
-  }
-
- private:
-  uint64_t state_;
-};
 
 /// Grows a graph and computes it alongside. A node that is invalid, too large or wild is left out, and its
 /// first input stands in for it.
@@ -62,7 +44,7 @@ class Grower {
         &Grower::Transpose, &Grower::Reshape,   &Grower::Slice,      &Grower::Broadcast, &Grower::Concat,
         &Grower::Concat,    &Grower::Reduce,    &Grower::Gather,     &Grower::MatMul,    &Grower::Convolve,
         &Grower::Convolve,  &Grower::Normalize, &Grower::Activation, &Grower::Shuffle,   &Grower::Attention,
-        &Grower::Branch,    &Grower::Loop};
+        &Grower::Branch,    &Grower::Loop,      &Grower::Patches};
     for (int64_t step = 0; step < steps; ++step) {
       const Value x = dice_.OneIn(4) ? dice_.Among(pool_) : pool_.back();
       const Value result = (this->*dice_.Among(kinds))(x);
@@ -107,7 +89,11 @@ class Grower {
     const Result<ops::Tensors> results = op.Evaluate(Known(inputs));
     if (!results || !std::ranges::all_of(*results, IsTame)) return stand_in.value_or(inputs[0]);
     const Values outputs = *graph_.AddNode(op, inputs, {"n" + std::to_string(graph_.nodes().size())});
-    for (size_t i = 0; i < outputs.size(); ++i) Remember(outputs[i], (*results)[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      // The compiler traces only values that have names.
+      graph_.SetName(outputs[i], "t" + std::to_string(depth_) + "_" + std::to_string(known_.size()));
+      Remember(outputs[i], (*results)[i]);
+    }
     return outputs.back();
   }
   Value Call(ops::Function function, const Values& inputs) { return Add(ops::Elementwise{function}, inputs); }
@@ -302,6 +288,21 @@ class Grower {
     if (shape.size() != 4 || shape[1] % 2 != 0) return x;
     const Value split = Add(ops::Reshape{{shape[0], 2, shape[1] / 2, shape[2], shape[3]}}, {x});
     return Add(ops::Reshape{shape}, {Add(ops::Transpose{{0, 2, 1, 3, 4}}, {split})});
+  }
+
+  /// A convolution's result, which lies channels-last, under a higher rank that joins its batch and channels.
+  /// No strides describe that.
+  Value Patches(Value x) {
+    x = Convolve(x);
+    const Shape shape = ShapeOf(x);
+    if (shape.size() < 3) return x;
+    Shape split = {shape[0] * shape[1]};
+    for (size_t axis = 2; axis < shape.size(); ++axis) {
+      const int64_t factor = shape[axis] % 2 == 0 ? 2 : 1;
+      split.insert(split.end(), {shape[axis] / factor, factor});
+    }
+    const Value view = Add(ops::Reshape{split}, {x});
+    return dice_.OneIn(4) ? Slice(Broadcast(view)) : Transpose(view);
   }
 
   /// Mostly `right`, so that a pattern is sometimes intact and sometimes a near miss.

@@ -20,15 +20,12 @@ using Numbers = std::vector<int64_t>;
 
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 constexpr int64_t kWidths[] = {1, 3, 8, 15, 16, 17, 33, 70};
-constexpr float kEdges[] = {0,         -0.0F,      1,
-                            -1,        0.5F,       -1.5F,
-                            2.5F,      1e-7F,      -1e-20F,
-                            3.9F,      -5.5F,      9.9F,
-                            87.3F,     -87.3F,     88.6F,
-                            -88.6F,    -104,       200,
-                            -200,      65504,      65520,
-                            1e30F,     3.4e38F,    -3.4e38F,
-                            kInfinite, -kInfinite, std::numeric_limits<float>::quiet_NaN()};
+constexpr float kEdges[] = {0,       -0.0F, 1,         -1,         0.5F,
+                            -1.5F,   2.5F,  1e-7F,     -1e-20F,    3.9F,
+                            -5.5F,   9.9F,  87.3F,     -87.3F,     88.6F,
+                            -88.6F,  -104,  200,       -200,       65504,
+                            65520,   1e30F, 3.4e38F,   -3.4e38F,   1e-40F,
+                            -3e-42F, -97,   kInfinite, -kInfinite, std::numeric_limits<float>::quiet_NaN()};
 
 int64_t BitsOfFloat(float value) { return std::bit_cast<uint32_t>(value); }
 
@@ -57,6 +54,7 @@ class ExampleMaker {
       AddProducts(cols);
       AddWindows(cols);
       AddWinograd(cols);
+      AddScreens(cols);
     }
     for (const auto [rows, channels, cols] : {std::array{31, 401, 20}, {31, 383, 70}, {101, 3, 530}})
       AddBytePairs(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
@@ -405,6 +403,29 @@ class ExampleMaker {
         Add(kTWinogradOut, {image, points, Ub(kF32, 1, channels), first == 0 ? Itself(image) : ExampleTile{}},
             Joined({size, kSide, first}, Bounds(first == 0)));
       }
+      const int64_t rows = (channels < 8 ? 7 : 1) * (size + 2) * (size + 2);
+      const int64_t depth = channels == 17 ? 131 : 5;
+      Add(kTMatMulWinograd,
+          {Random(Space::kL0C, kF32, rows, channels), Random(Space::kL0A, kF32, rows, depth),
+           InPanels(Random(Space::kL0B, kF32, 9 * depth, channels))},
+          {size});
+    }
+  }
+
+  /// An image of moderate values, with one element changed, or with a dark square.
+  void AddScreens(int64_t channels) {
+    const int64_t width = channels == 3 ? 133 : 7;
+    constexpr int64_t kHeight = 6;
+    for (const float odd :
+         {2.0F, 16.0F, -70.0F, 1e30F, -kInfinite, std::numeric_limits<float>::quiet_NaN(), 0.0F}) {
+      ExampleTile image = Between(Ub(kF32, kHeight * width, channels), 1, 2);
+      const int64_t pixel = (Draw(0, kHeight - 3) * width) + Draw(width - 7, width - 3);
+      image.values[(pixel * channels) + Draw(0, channels - 1)] = odd;
+      for (int64_t y = 0; odd == 0 && y < 3; ++y)
+        std::fill_n(&image.values[(pixel + (y * width)) * channels], 3 * channels, 0);
+      Add(kTNonFinite, {Ub(kI32, 1, 1), image});
+      for (const int64_t size : {2, 4})
+        Add(kTWinogradRisk, {Ub(kI32, 1, 1), image}, {size, width, width, 1, 1, kHeight});
     }
   }
 

@@ -96,8 +96,9 @@ class Meaning {
       case isa::Family::kReduce:
         return Reduction(r, c);
       case isa::Family::kMatrix:
-        return MatrixProduct(r, c);
+        return opcode_ == kTMatMulWinograd ? WinogradProduct(r, c) : MatrixProduct(r, c);
       case isa::Family::kWindow:
+        if (opcode_ == kTWinogradRisk) return {IsRiskyForWinograd() ? 1.0 : 0.0};
         return opcode_ == kTWinogradIn    ? WinogradIn(r, c)
                : opcode_ == kTWinogradOut ? WinogradOut(r, c)
                                           : Slide(r, c);
@@ -313,6 +314,46 @@ class Meaning {
     return Bounded(sum);
   }
 
+  Expected WinogradProduct(int64_t r, int64_t c) const {
+    // In 24ths.
+    static constexpr int kSmall[4][3] = {{24, 0, 0}, {12, 12, 12}, {12, -12, 12}, {0, 0, 24}};
+    static constexpr int kLarge[6][3] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
+                                         {1, 2, 4}, {1, -2, 4},   {0, 0, 24}};
+    const int64_t side = arguments_[0] + 2;
+    const auto* shares = side == 4 ? kSmall : kLarge;
+    const int64_t channels = tiles_[1].cols;
+    Sum sum;
+    for (int64_t k = 0; k < 9 * channels; ++k) {
+      const int share = shares[r / side % side][k / channels / 3] * shares[r % side][k / channels % 3];
+      sum.Add(share * Source(1, r, k % channels) * Source(2, k, c) / (24 * 24));
+    }
+    return sum.Between();
+  }
+
+  /// The largest magnitude in the square of the image that starts under output pixel (y, x).
+  double LargestInSquare(int64_t y, int64_t x, int64_t side) const {
+    double largest = 0;
+    for (int64_t point = 0; point < side * side; ++point) {
+      for (int64_t channel = 0; channel < tiles_[1].cols; ++channel) {
+        const auto value = Pixel(arguments_[1], y + (point / side) - arguments_[3],
+                                 x + (point % side) - arguments_[4], channel);
+        largest = Larger(largest, std::fabs(value.value_or(0)));
+      }
+    }
+    return largest;
+  }
+
+  bool IsRiskyForWinograd() const {
+    const int64_t size = arguments_[0];
+    for (int64_t y = 0; y < arguments_[5]; ++y) {
+      for (int64_t x = 0; x < arguments_[2]; ++x) {
+        const double largest = LargestInSquare(y - (y % size), x - (x % size), size + 2);
+        if (!(largest < 0x1p60) || largest > 16 * LargestInSquare(y, x, 3)) return true;
+      }
+    }
+    return false;
+  }
+
   double Sorted(int64_t r, int64_t c) const {
     const std::vector<double> line = Line(r, c);
     std::vector<int64_t> order(line.size());
@@ -327,6 +368,8 @@ class Meaning {
   }
 
   double Irregular(int64_t r, int64_t c) const {
+    if (opcode_ == kTNonFinite)
+      return std::ranges::all_of(tiles_[1].values, [](double x) { return std::isfinite(x); }) ? 0 : 1;
     if (opcode_ == kTGather) return Source(1, r, IndexAt(r, c, tiles_[1].cols));
     if (opcode_ == kTIota)
       return Wrapped(static_cast<double>(arguments_[0] + (r * arguments_[1]) + (c * arguments_[2])),

@@ -53,15 +53,12 @@ double FromBytes(DataType type, const std::byte* data) {
 
 bool Agrees(DataType type, double got, Expected expected) {
   if (std::isnan(expected.value) || std::isnan(got)) return std::isnan(expected.value) && std::isnan(got);
-  // A denormal f32 operand may count as zero, and only such a one rounds to a bf16 this small.
-  if (type == DataType::kBf16 && got == 0 && std::fabs(expected.value) <= std::numeric_limits<float>::min())
-    return true;
   if (type != DataType::kF32) return got == expected.value;
   const double rounded = static_cast<float>(expected.value);
   if (std::isinf(rounded) || std::isinf(got)) return got == rounded;
-  // Results below the smallest normal number may be flushed.
-  return std::fabs(got - rounded) <=
-         (std::isfinite(expected.slack) ? expected.slack : 0) + std::numeric_limits<float>::min();
+  // An approximation that is subnormal has few digits, and may be wrong in the last.
+  const double last_digit = expected.slack > 0 ? std::numeric_limits<float>::denorm_min() : 0;
+  return std::fabs(got - rounded) <= (std::isfinite(expected.slack) ? expected.slack : 0) + last_digit;
 }
 
 /// An example as a program, with all its memory in one piece: the local buffers, then one global slot.
@@ -148,7 +145,7 @@ class Bench final : aicore::Observer, aicore::RunVisitor {
 
   Status Run(const aicore::Launch& launch, bool poisons) {
     engine::FloatMode mode;
-    mode.FlushDenormals(true);
+    mode.FlushDenormals(launch.program.multiplies());
     return aicore::RunBlock(launch, 0, memory_, poisons ? this : nullptr);
   }
 

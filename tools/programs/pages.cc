@@ -133,7 +133,7 @@ const char* ShapesOf(isa::ShapeRule rule) {
   switch (rule) {
       // clang-format off
     case isa::ShapeRule::kNone: return "";
-    case isa::ShapeRule::kOneElement: return "1x1";
+    case isa::ShapeRule::kOneElement: return "the first is 1x1";
     case isa::ShapeRule::kSame: return "all RxC";
     case isa::ShapeRule::kGather: return "RxC, NxC, Rx1";
     case isa::ShapeRule::kScatter: return "NxC, RxC, Rx1";
@@ -147,6 +147,8 @@ const char* ShapesOf(isa::ShapeRule rule) {
     case isa::ShapeRule::kWindow: return "RxC, pixels x C, then taps x C, 1xC";
     case isa::ShapeRule::kWinogradIn: return "points x C, pixels x C";
     case isa::ShapeRule::kWinogradOut: return "pixels x C, points x C, 1xC, pixels x C";
+    case isa::ShapeRule::kWinogradProduct: return "points x N, points x C, 9 C x N";
+    case isa::ShapeRule::kWinogradRisk: return "1x1, pixels x C";
       // clang-format on
   }
   return "";
