@@ -10,12 +10,14 @@
 namespace omlite::importer {
 namespace {
 
-Values Conv(Context& c) {
+Values Convolve(Context& c) {
   const ops::Conv conv = ReadConv(c, c.input(0), c.input(1));
   Value y = c.Emit(conv, {c.ChannelsLast(c.input(0)), ChannelsLastWeight(c, c.input(1))});
   if (c.has_input(2)) y = c.Add(y, c.Reshape(c.input(2), {c.dim(y, -1)}));
   return {c.ChannelsFirst(y)};
 }
+
+Values Conv(Context& c) { return AddsBiasApart(c) ? InF32<Convolve>(c) : Convolve(c); }
 
 Value PoolChannelsLast(Context& c, ops::Pool::Kind kind, const PoolWindow& pool, Value x) {
   return c.Emit(ops::Pool{kind, pool.kernel, pool.window}, {c.ChannelsLast(x)});

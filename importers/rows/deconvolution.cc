@@ -200,7 +200,7 @@ class PhaseConvolutions {
   std::optional<Value> bias_;
 };
 
-Values ConvTranspose(Context& c) {
+Values Deconvolve(Context& c) {
   const Value x = c.input(0);
   Value w = c.input(1);
   PhaseConvolutions convolutions(c, ReadSpreadAxes(c, SpatialShape(c, x), SpatialShape(c, w)),
@@ -215,6 +215,8 @@ Values ConvTranspose(Context& c) {
   w = c.Unsqueeze(c.MoveAxis(w, axes, axes + 1), axes + 2);
   return {c.ChannelsFirst(convolutions.Run(c.ChannelsLast(x), w))};
 }
+
+Values ConvTranspose(Context& c) { return AddsBiasApart(c) ? InF32<Deconvolve>(c) : Deconvolve(c); }
 
 Values Col2Im(Context& c) {
   const Value columns = c.input(0);

@@ -81,6 +81,8 @@ Value ChannelsLastWeight(Builder& b, Value w) {
   return b.Transpose(w, perm);
 }
 
+bool AddsBiasApart(Context& c) { return c.has_input(2) && c.rank(c.input(0)) > 4; }
+
 PoolWindow ReadPoolWindow(Context& c, const Shape& spatial) {
   Require(c.Has("kernel_shape"), "the attribute 'kernel_shape' is missing");
   PoolWindow pool{.kernel = WindowList(c, "kernel_shape", spatial.size(), 1)};

@@ -27,6 +27,10 @@ ops::Conv ReadConv(Context& c, Value x, Value w);
 /// w[O, I, kernel...] as [kernel..., I, O].
 Value ChannelsLastWeight(Builder& b, Value w);
 
+/// Whether a Conv or ConvTranspose node adds its bias in a task of its own, after the sums are stored. So it
+/// is with more than two spatial axes, which only the AI CPU takes.
+bool AddsBiasApart(Context& c);
+
 struct PoolWindow {
   Shape kernel;
   ops::Window window;   ///< With the padding that ceil_mode adds.

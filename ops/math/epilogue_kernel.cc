@@ -127,8 +127,9 @@ Tile Epilogue::PlaceForSums(KernelBuilder& k, const Tile& dst, const Scalars& ba
                             const Range& cols) const {
   if (dst.dtype == sum_type_) return dst;
   if (k.profile().in_place) return TemporaryLike(k, dst, sum_type_);
-  // A chip rounds a product of halves as it stores it.
-  if (IsHalf(dst.dtype) && dst.dtype == product_type_) return dst;
+  // A chip rounds a product of halves as it stores it, which is too early if its bias is still to be added.
+  const bool awaits_bias = !bias_ && has_rest() && rest_.steps[0].function == Function::kAdd;
+  if (IsHalf(dst.dtype) && dst.dtype == product_type_ && !awaits_bias) return dst;
   return k.AddWorkspace({sum_type_, view_}).Matrix(batch).Part(rows, cols);
 }
 

@@ -215,7 +215,7 @@ TEST_CASE("by default what a loop's next trip does with a value counts") {
 const std::string kGrowing = R"(x: f32[256,2]
   first = Add(MatMul(x, f32[2,100]{2}), f32[100]{0.5})
   grown = MatMul(first, f32[100,24]{80})
-  capped = Min(Add(grown, f32[24]{0.5}), 6)
+  capped = Min(Add(grown, f32[24]{...}), 6)
   return MatMul(capped, f32[24,4]{0.5}))";
 
 TEST_CASE("an overflow by default fails the run in every mode, names its node, and has remedies") {

@@ -117,7 +117,7 @@ TEST_CASE("the project's own cases pass, on host and in a chip's f32, except for
   chip.options.soc_version = "Ascend910B1";
   chip.options.precision.mode = PrecisionMode::kOrigin;
   for (const auto& [set, count] :
-       std::map<std::string, size_t>{{"field", 40}, {"operator", 12}, {"reported", 58}}) {
+       std::map<std::string, size_t>{{"field", 40}, {"operator", 13}, {"reported", 58}}) {
     const std::vector<fs::path> cases = CasesIn(SourcePath("tests/importers/" + set));
     CHECK(cases.size() == count);
     for (const fs::path& folder : cases) {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from case_kit import MS, OMITTED, Graph, case, contrib, exception, f16, f32, i8, i64, levels, ramp, u8
+from case_kit import MS, OMITTED, Array, Graph, case, contrib, exception, f16, f32, i8, i64, levels, ramp, u8
 from onnx import parser
 
 silent = exception("the specification is silent", oracle="onnxruntime")
@@ -156,4 +156,22 @@ def float16_steps_inside(g: Graph) -> list[str]:
         g.op("Sum", big, big, less),
         g.op("Gemm", less, f16(np.eye(2)), big, beta=2.0),
         g.op("Einsum", big, f16([0.25]), equation="ij,i->i"),
+    ]
+
+
+@narrow
+@case(opset=21)
+def float16_product_before_bias(g: Graph) -> list[str]:
+    """A product passes 65504 until its bias is added, be that uniform, an input or a matrix, in any rank."""
+
+    def full(value: float, *shape: int) -> Array:
+        return np.full(shape, value, np.float16)
+
+    image, volume = g.input("image", full(100, 1, 8, 2, 2)), g.input("volume", full(300, 1, 1, 2, 2, 2))
+    return [
+        g.op("Conv", image, full(100, 8, 8, 1, 1), full(-60000, 8)),
+        g.op("Conv", image, full(900, 8, 1, 1, 1), g.input("bias", full(-60000, 8)), group=8),
+        g.op("Conv", volume, full(300, 1, 1, 1, 1, 1), full(-60000, 1)),
+        g.op("ConvTranspose", volume, full(300, 1, 1, 1, 1, 1), full(-60000, 1)),
+        g.op("Gemm", g.input("rows", full(300, 2, 1)), full(300, 1, 2), f16([[-6e4, -5e4], [-4e4, -3e4]])),
     ]

@@ -1,0 +1,2 @@
+
+BbiasJSûSûSûSûSûSûSûSû

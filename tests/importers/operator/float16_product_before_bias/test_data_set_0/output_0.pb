@@ -1,0 +1,2 @@
+
+Bconv_0J@âtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtâtât

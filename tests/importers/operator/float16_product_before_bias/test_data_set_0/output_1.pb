@@ -1,0 +1,2 @@
+
+Bconv_1J@SwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSwSw

@@ -1,0 +1,2 @@
+
+Bconv_2JSwSwSwSwSwSwSwSw

@@ -1,0 +1,2 @@
+
+Bconvtranspose_3JSwSwSwSwSwSwSwSw
