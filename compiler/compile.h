@@ -120,7 +120,7 @@ class CompiledModel {
   explicit CompiledModel(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
   const CompileSummary& summary() const;
-  /// Replaces `path` atomically: on failure an earlier file is untouched, and so is a process that maps it.
+  /// Replaces `path` atomically: on failure an earlier file is untouched.
   Status Save(const std::string& path) const;
   /// The file's bytes, for Model::FromMemory.
   Result<std::vector<std::byte>> Bytes() const;

@@ -54,8 +54,10 @@ TEST_CASE("each block of each task runs exactly once") {
 }
 
 TEST_CASE("a network gives the same bits on 1 to 4 threads") {
+  CompileOptions options;
+  options.onnx.input_shapes = {{"image", {8, 1, 28, 28}}};
   const Model model =
-      Must(Model::FromCopy(Must(Must(Compile(SourcePath("samples/demo/fashion.onnx"))).Bytes())));
+      Must(Model::FromCopy(Must(Must(Compile(SourcePath("samples/demo/fashion.onnx"), options)).Bytes())));
   const auto& tasks = model.contents().plans[0].tasks;
   REQUIRE(
       std::any_of(tasks.begin(), tasks.end(), [](const om::LoadedTask& task) { return task.blocks > 1; }));
@@ -129,7 +131,7 @@ TEST_CASE("threads sleep after a run") {
   CHECK(least_seconds < 0.003);
 }
 
-TEST_CASE("the AI Core flushes denormals, the AI CPU keeps them, and both round to nearest") {
+TEST_CASE("sums keep subnormals and round to nearest on both engines, whatever the caller has set") {
   constexpr int64_t kRows = 2000;
   om::Image image{HostProfile()};
   om::Plan& plan = image.plans.emplace_back();
@@ -161,7 +163,7 @@ TEST_CASE("the AI Core flushes denormals, the AI CPU keeps them, and both round 
   std::fesetround(FE_TONEAREST);
 
   REQUIRE((bound && status));
-  CHECK(BitsOfOutput(session, "core") == rows_of(0, one));
+  CHECK(BitsOfOutput(session, "core") == rows_of(11, one));
   CHECK(BitsOfOutput(session, "cpu") == rows_of(11, one));
   CHECK(flags == 0);
   CHECK(std::bit_cast<uint32_t>(+sum) == 10);
