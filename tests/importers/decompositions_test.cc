@@ -118,7 +118,10 @@ TEST_CASE("nearest Resize follows exact places for every pair of sizes") {
   for (int from = 1; from <= 30; ++from) {
     for (int to = 1; to <= 30; ++to) {
       Numbers wanted;
-      for (int x = 0; x < to; ++x) wanted.push_back(((2 * x) + 1) * from / (2 * to));
+      for (int x = 0; x < to; ++x) {
+        const int pixel = ((2 * x) + 1) * from / (2 * to);
+        wanted.push_back(pixel);
+      }
       const char* node = R"(y = Resize<nearest_mode="round_prefer_ceil">(x, , , a))";
       CHECK(Snippet{node, Counting({from}), {I64({1}, {static_cast<double>(to)})}}.Run() ==
             F32({to}, wanted));
