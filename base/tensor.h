@@ -22,6 +22,7 @@ using Shape = Ints;
 
 /// "[1,3,8]".
 std::string ToString(std::span<const int64_t> values);
+inline std::string ToString(const Ints& values) { return ToString(std::span(values)); }
 
 /// NumPy's broadcast of two shapes, if they have one.
 std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b);

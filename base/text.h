@@ -1,7 +1,7 @@
 #pragma once
 
 // Text from outside: how a file's bytes become text, and how a model's names are shown. It is all inline, so
-// that each library takes only what it uses; the runtime uses only HarmlessLength, which does not allocate.
+// that each library takes only what it uses; the runtime uses only what does not allocate.
 
 #include <algorithm>
 #include <array>
@@ -66,24 +66,34 @@ inline std::string Escape(std::string_view text, std::string_view kept = "") {
 /// Escaped, between single quotes: a name in a message.
 inline std::string Quote(std::string_view text) { return std::string("'").append(Escape(text)) + '\''; }
 
-/// A word that a shell takes literally and a terminal shows harmlessly. It has quotes only if it needs them.
-inline std::string ShellWord(std::string_view text) {
+/// Calls `put` with each piece of ShellWord(text), for those who must not allocate.
+template <typename Put>
+void SpellShellWord(std::string_view text, Put put) {
   const auto is_inert = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= ':') || c == '_';
   };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_inert)) return std::string(text);
-  const bool plain = Escape(text) == text;
-  std::string word = plain ? "'" : "$'";
-  for (const char c : text) {
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_inert)) return put(text);
+  std::string_view rest = text;
+  while (!rest.empty() && HarmlessLength(rest) > 0) rest.remove_prefix(HarmlessLength(rest));
+  const bool plain = rest.empty();
+  put(plain ? "'" : "$'");
+  for (const char& c : text) {
     if (plain && c == '\'') {
-      word += "'\\''";
+      put("'\\''");
     } else if (plain || (c >= ' ' && c <= '~' && c != '\'' && c != '\\' && c != '!')) {
-      word += c;
+      put(std::string_view(&c, 1));
     } else {
-      word += SpellByte(c).data();
+      put(SpellByte(c).data());
     }
   }
-  return word + '\'';
+  put("'");
+}
+
+/// A word that a shell takes literally and a terminal shows harmlessly. It has quotes only if it needs them.
+inline std::string ShellWord(std::string_view text) {
+  std::string word;
+  SpellShellWord(text, [&](std::string_view piece) { word += piece; });
+  return word;
 }
 
 }  // namespace omlite

@@ -1,7 +1,8 @@
-"""Cases in the layout of ONNX's test data: model.onnx beside test_data_set_0/{input,output}_K.pb."""
+"""Cases in the layout of ONNX's test data: model.onnx beside test_data_set_N/{input,output}_K.pb."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ INT8_SUFFIX = "_int8"
 LEAST_INT8_COSINE = 0.99
 # Without VNNI, onnxruntime's 8-bit products saturate. Its time is wanted all the same.
 LEAST_PEER_INT8_COSINE = 0.95
+# A vocoder magnifies the last bits of its input, so that onnxruntime misses the usual tolerance against itself.
+DRIFT_FACTOR = 2
 
 
 def read_tensor(path: Path) -> Tensor:
@@ -41,6 +44,7 @@ class Input:
 @dataclass(frozen=True)
 class Case:
     folder: Path
+    data_set: int = 0
 
     @property
     def name(self) -> str:
@@ -52,17 +56,16 @@ class Case:
 
     @property
     def data(self) -> Path:
-        return self.folder / "test_data_set_0"
+        return self.folder / f"test_data_set_{self.data_set}"
+
+    @property
+    def drift(self) -> Path:
+        """May hold how far onnxruntime's optimizations move its own outputs from the expected ones, at most."""
+        return self.data / "drift.txt"
 
     def inputs(self) -> list[Input]:
-        graph = onnx.load(str(self.model), load_external_data=False).graph
-        weights = {tensor.name for tensor in graph.initializer}
-        found = []
-        for k, value in enumerate(value for value in graph.input if value.name not in weights):
-            kind = value.type.tensor_type
-            fixed = kind.HasField("shape") and all(dim.dim_value > 0 for dim in kind.shape.dim)
-            found.append(Input(value.name, read_tensor(self.data / f"input_{k}.pb"), fixed))
-        return found
+        declared = enumerate(_declared_inputs(self.model))
+        return [Input(name, read_tensor(self.data / f"input_{k}.pb"), fixed) for k, (name, fixed) in declared]
 
     def weight_bytes(self) -> int:
         return sum(numpy_helper.to_array(tensor).nbytes for tensor in onnx.load(str(self.model)).graph.initializer)
@@ -77,7 +80,7 @@ class Case:
         """Describes how these outputs are wrong, if they are."""
         want = self.expected()
         if not self.name.endswith(INT8_SUFFIX) or [x.shape for x in got] != [x.shape for x in want]:
-            return difference(got, want)
+            return difference(got, want, DRIFT_FACTOR * float(self.drift.read_text()) if self.drift.exists() else 0)
         for k, similarity in enumerate(map(cosine, got, want)):
             if not similarity >= least_cosine:
                 return f"output {k}: its cosine similarity is {similarity:.4f}, under {least_cosine}"
@@ -98,6 +101,18 @@ def read_outputs(folder: Path) -> list[Tensor]:
     return [read_tensor(file) for file in _numbered(folder, "output")]
 
 
+@functools.cache
+def _declared_inputs(model: Path) -> list[tuple[str, bool]]:
+    """Each input's name, and whether the model states every dimension."""
+    graph = onnx.load(str(model), load_external_data=False).graph
+    weights = {tensor.name for tensor in graph.initializer}
+    kinds = {value.name: value.type.tensor_type for value in graph.input if value.name not in weights}
+    return [
+        (name, kind.HasField("shape") and all(dim.dim_value > 0 for dim in kind.shape.dim))
+        for name, kind in kinds.items()
+    ]
+
+
 def _numbered(folder: Path, role: str) -> list[Path]:
     return sorted(folder.glob(f"{role}_*.pb"), key=lambda file: int(file.stem.rpartition("_")[2]))
 
@@ -107,14 +122,14 @@ def cosine(a: Tensor, b: Tensor) -> float:
     return float(x @ y / (np.linalg.norm(x) * np.linalg.norm(y)))
 
 
-def difference(got: Sequence[Tensor], want: Sequence[Tensor]) -> str | None:
+def difference(got: Sequence[Tensor], want: Sequence[Tensor], least_atol: float = 0) -> str | None:
     """Describes the first output that is outside the tolerance for whole networks, if there is one."""
     if len(got) != len(want):
         return f"{len(got)} outputs, expected {len(want)}"
     for k, (ours, theirs) in enumerate(zip(got, want, strict=True)):
         if ours.shape != theirs.shape or ours.dtype != theirs.dtype:
             return f"output {k} is {ours.dtype}{list(ours.shape)}, expected {theirs.dtype}{list(theirs.shape)}"
-        close = _close(ours, theirs)
+        close = _close(ours, theirs, max(least_atol, 1e-5))
         if not close.all():
             at = int(np.argmin(close))
             return (
@@ -124,10 +139,10 @@ def difference(got: Sequence[Tensor], want: Sequence[Tensor]) -> str | None:
     return None
 
 
-def _close(got: Tensor, want: Tensor) -> Tensor:
+def _close(got: Tensor, want: Tensor, least_atol: float) -> Tensor:
     if want.dtype.kind != "f":
         return np.asarray(got == want)
     # Rounding error follows the tensor's typical size, not each value's. Mask values would distort that size.
     sizes = np.abs(want[np.abs(want) < 1e6].astype(np.float64))
-    atol = max(1e-5, 1e-3 * float(sizes.mean())) if sizes.size else 1e-5
+    atol = max(least_atol, 1e-3 * float(sizes.mean())) if sizes.size else least_atol
     return np.asarray(np.isclose(got, want, rtol=1e-3 if want.itemsize >= 4 else 1e-2, atol=atol, equal_nan=True))

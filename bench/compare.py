@@ -1,37 +1,32 @@
 #!/usr/bin/env python3
 """Checks and times omlite beside other engines on a folder of cases, and prints Markdown tables.
 
-An engine that cannot convert a model, or gets it wrong, is reported and not timed. The exit status is 1 if
-that engine is omlite.
+If the folder has MiniLM, ResNet-50 or Piper, each is also converted once with shape ranges and timed at three sizes.
+
+An engine that cannot convert a model, or gets it wrong, is reported and not timed. With ranges, one that gets it
+wrong is reported and timed. The exit status is 1 if that engine is omlite.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import os
 import platform
 import re
+import shlex
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+import ranges
 import report
 from cases import Case, find_cases
 from engines import Engine, Omlite, PeerProcess, measure_peak
 from peers import PEERS
 from process import Failure
-from results import OURS, ModelResult, Results
-
-ROUND_MS = 500
-LEAST_RUNS, MOST_RUNS = 10, 2000
-
-
-def progress(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+from results import FIXED, OURS, RANGES_PEER, ModelResult, Results
+from rounds import LEAST_RUNS, ROUND_MS, Schedule, noting_failure, take_turns
 
 
 def cpu_name() -> str:
@@ -40,57 +35,30 @@ def cpu_name() -> str:
     return found[1] if found else platform.machine()
 
 
-@contextmanager
-def on_first_cpus(count: int) -> Iterator[None]:
-    """Keeps every engine on the same CPUs, since those of a shared machine differ in speed."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
-
-
-def compare(case: Case, scratch: Path, args: argparse.Namespace) -> ModelResult:
-    result = ModelResult(case.name, case.weight_bytes(), runs=args.runs or LEAST_RUNS)
+def compare(case: Case, scratch: Path, args: argparse.Namespace, schedule: Schedule) -> ModelResult:
+    result = ModelResult(case.name, case.weight_bytes())
     ours = Omlite(args.bin, case, scratch / OURS)
-    engines: dict[str, Engine] = {OURS: ours, **{name: PeerProcess(name, case, scratch / name) for name in args.peers}}
-
-    @contextmanager
-    def dropped_on_failure(name: str, step: str) -> Iterator[None]:
-        try:
-            yield
-        except Failure as failure:
-            progress(f"{case.name}: {name} failed to {step}: {failure}")
-            result.failures[name] = f"failed to {step}: {failure}"
-            result.rounds.pop(name, None)
-            del engines[name]
-
-    progress(f"{case.name}: converting and checking")
-    for name, engine in list(engines.items()):
+    engines: dict[str, Engine] = {
+        OURS: ours,
+        **{name: PeerProcess(name, [case], scratch / name) for name in args.peers},
+    }
+    for name in engines:
         (scratch / name).mkdir()
-        with dropped_on_failure(name, "convert it"):
-            engine.convert()
-    for name, engine in list(engines.items()):
-        with dropped_on_failure(name, "give the expected outputs"):
-            for threads in args.threads:
-                engine.check(threads)
-    if OURS in engines:
-        with dropped_on_failure(OURS, "inspect and time it"):
+    take_turns(result, engines, schedule)
+    if OURS not in result.failures:
+        with noting_failure(result, OURS, "inspect it"):
             result.plan = ours.plan()
-            if not args.runs:
-                once_ms = max(ours.time(args.threads[0], 3).min_ms, ROUND_MS / MOST_RUNS)
-                result.runs = max(LEAST_RUNS, round(ROUND_MS / once_ms))
-
-    for threads in args.threads:
-        progress(f"{case.name}: timing, threads {threads}, rounds {args.rounds}, runs {result.runs}")
-        for number in range(args.rounds):
-            # Every other round goes backwards, so that a drift in the machine's speed favours no engine.
-            for name, engine in list(engines.items())[:: -1 if number % 2 else 1]:
-                with dropped_on_failure(name, "run it"), on_first_cpus(threads):
-                    timed = engine.time(threads, result.runs)
-                    result.rounds.setdefault(name, {}).setdefault(threads, []).append(timed)
     return result
+
+
+def ranged_networks(args: argparse.Namespace) -> list[ranges.Network]:
+    """A folder of other cases has none of them, which is an error only if they were asked for."""
+    wanted = [network for network in ranges.NETWORKS if args.ranges is not False and args.only.search(network.name)]
+    missing = [network for network in wanted if not (args.models / network.file).exists()]
+    if missing and args.ranges:
+        names = " ".join(network.name for network in missing)
+        sys.exit(f"{args.models} lacks networks; run bench/export.py --output {shlex.quote(str(args.models))} {names}")
+    return [network for network in wanted if network not in missing]
 
 
 def positive(text: str) -> int:
@@ -131,6 +99,7 @@ def options() -> argparse.ArgumentParser:
     add("--runs", type=positive, metavar="N", help=f"runs in a round (default: {ROUND_MS} ms, {LEAST_RUNS} at least)")
     add("--only", type=pattern, default="", metavar="REGEX", help="selects cases by name")
     add("--peers", type=peer_names, default=installed, help=f"any of {','.join(PEERS)} (default: those installed)")
+    add("--ranges", action=argparse.BooleanOptionalAction, help="time only shape ranges, or leave them out")
     add("--statistic", choices=report.STATISTICS, default="median", help="min is steadier on a busy machine")
     add("--json", type=Path, metavar="FILE", help="also write every round's figures to this file")
     return parser
@@ -139,28 +108,35 @@ def options() -> argparse.ArgumentParser:
 def main() -> int:
     args = options().parse_args()
     args.bin = args.bin.resolve()
-    cases = [case for case in find_cases(args.models) if args.only.search(case.name)]
-    if not cases:
+    cases = [case for case in find_cases(args.models) if args.only.search(case.name) and not args.ranges]
+    networks = ranged_networks(args)
+    if not cases and not networks:
         sys.exit(f"no matching cases in {args.models}; bench/export.py writes them")
     if incomplete := [case.name for case in cases if not case.expected()]:
         sys.exit(f"no test_data_set_0/output_0.pb in {', '.join(incomplete)}")
-    if missing := [name for name in ("atc-lite", "omlite") if not (args.bin / name).exists()]:
+    programs = ["atc-lite", "omlite", *(["omlite-mixed"] if any(network.mixed for network in networks) else [])]
+    if missing := [name for name in programs if not (args.bin / name).exists()]:
         sys.exit(f"no {' or '.join(missing)} in {args.bin}; build first, or give --bin")
     if args.json and not args.json.parent.is_dir():
         sys.exit(f"cannot write {args.json}: no such folder")
 
-    results = Results(cpu_name(), {name: PEERS[name].version() for name in args.peers}, args.threads, args.rounds)
+    peers = args.peers if cases else [RANGES_PEER]
+    results = Results(cpu_name(), {name: PEERS[name].version() for name in peers}, args.threads, args.rounds)
+    schedule = Schedule(args.threads, args.rounds, args.runs)
     try:
-        results.peak = measure_peak(args.bin)
+        results.peak = measure_peak(args.bin) if cases else None
     except Failure as failure:
         results.peak_failure = str(failure)
     for case in cases:
         with tempfile.TemporaryDirectory(prefix="omlite-bench-") as scratch:
-            results.models.append(compare(case, Path(scratch), args))
+            results.models.append(compare(case, Path(scratch), args, schedule))
+    for network in networks:
+        with tempfile.TemporaryDirectory(prefix="omlite-bench-") as scratch:
+            results.ranged.append(ranges.compare(network, args.models, args.bin, Path(scratch), schedule))
     print(report.markdown(results, args.statistic))
     if args.json:
         args.json.write_text(json.dumps(asdict(results), indent=2) + "\n")
-    return int(any(OURS in model.failures for model in results.models))
+    return int(any({OURS, FIXED} & {*part.failures, *part.wrong} for part in results.parts()))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import sys
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -46,20 +48,24 @@ class Omlite:
     binaries: Path
     case: Case
     work: Path
+    flags: Sequence[str] = ()  # for each conversion
 
     def convert(self) -> None:
+        """Fixes the model's open dimensions at the case's sizes."""
         unfixed = [given for given in self.case.inputs() if not given.fixed]
         shapes = ";".join(f"{given.name}:{','.join(map(str, given.value.shape))}" for given in unfixed)
         flags = [f"--input_shape={shapes}"] if shapes else []
         flags += [f"--input_value={given.name}={given.value}" for given in self.case.inputs() if given.is_setting]
-        call([self.binaries / "atc-lite", self.case.model, f"--output={self.work / 'model'}", *flags])
+        self.convert_from(self.case.model, flags)
+
+    def convert_from(self, model: Path, flags: Sequence[str]) -> None:
+        call([self.binaries / "atc-lite", model, f"--output={self.work / 'model'}", *flags, *self.flags])
 
     def check(self, threads: int) -> None:
-        folder = self.work / f"outputs-{threads}"
-        folder.mkdir()
-        call([*self._command("run", threads), "--output", folder, "--format", "pb"])
-        if found := self.case.fault_in(read_outputs(folder)):
-            raise Failure(f"wrong {found}")
+        with tempfile.TemporaryDirectory(dir=self.work) as folder:
+            call([*self._command("run", threads), "--output", folder, "--format", "pb"])
+            if found := self.case.fault_in(read_outputs(Path(folder))):
+                raise Failure(f"wrong {found}")
 
     def time(self, threads: int, runs: int) -> Round:
         return _round([*self._command("bench", threads), "--runs", runs, "--json"])
@@ -80,7 +86,7 @@ class Omlite:
 @dataclass(frozen=True)
 class PeerProcess:
     peer: str
-    case: Case
+    cases: Sequence[Case]  # data sets of one model; a run takes each in turn
     work: Path
 
     def convert(self) -> None:
@@ -94,4 +100,28 @@ class PeerProcess:
 
     def _command(self, step: str) -> list[object]:
         script = Path(__file__).with_name("peer_process.py")
-        return [sys.executable, script, step, self.peer, self.case.folder, self.work]
+        data_sets = [case.data_set for case in self.cases]
+        return [sys.executable, script, step, self.peer, self.cases[0].folder, self.work, *data_sets]
+
+
+@dataclass(frozen=True)
+class RangedOmlite:
+    """A model that `converted` has converted with ranges. A run takes each of the cases in turn, in one session."""
+
+    converted: Omlite
+    cases: Sequence[Case]
+
+    def convert(self) -> None:
+        """All sizes share one file."""
+
+    def check(self, threads: int) -> None:
+        for case in self.cases:
+            replace(self.converted, case=case).check(threads)
+
+    def time(self, threads: int, runs: int) -> Round:
+        if len(self.cases) == 1:
+            return replace(self.converted, case=self.cases[0]).time(threads, runs)
+        files = [file for case in self.cases for file in case.input_files()]
+        return _round(
+            [self.converted.binaries / "omlite-mixed", self.converted.work / "model.om", threads, runs, *files]
+        )

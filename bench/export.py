@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Writes the benchmark networks as cases: DIR/NAME/model.onnx, an input and the expected outputs.
 
+Piper, which is timed only with shape ranges, is the one file DIR/piper.onnx.
 Cases that are already in DIR are kept. Expected outputs come from onnxruntime with graph optimizations off.
 """
 
@@ -18,7 +19,7 @@ from cases import Case, Tensor
 
 TRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 SEEDED = {"mobilenetv2": "mobilenetv2_100", "efficientnet_b0": "efficientnet_b0", "vit_small": "vit_small_patch16_224"}
-NAMES = [*TRAINED, *SEEDED, "minilm"]
+NAMES = [*TRAINED, *SEEDED, "minilm", "piper"]
 
 
 def fetch_minilm(path: Path) -> dict[str, Tensor]:
@@ -29,6 +30,13 @@ def fetch_minilm(path: Path) -> dict[str, Tensor]:
     return samples.sentence(0)
 
 
+def fetch_piper(path: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    published = hf_hub_download("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
+    shutil.copyfile(published, path.with_suffix(".part")).rename(path)
+
+
 def write_model(name: str, exporter: str, path: Path) -> dict[str, Tensor]:
     if name == "minilm":
         return fetch_minilm(path)
@@ -37,11 +45,15 @@ def write_model(name: str, exporter: str, path: Path) -> dict[str, Tensor]:
     return vision.export((TRAINED | SEEDED)[name], name in TRAINED, exporter, path)
 
 
-def write_expected(case: Case, feeds: dict[str, Tensor]) -> None:
+def reference_session(model: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(case.model), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+
+def write_expected(case: Case, feeds: dict[str, Tensor], session: onnxruntime.InferenceSession | None = None) -> None:
+    session = session or reference_session(case.model)
     inputs = {value.name: feeds[value.name] for value in session.get_inputs()}
     names = [value.name for value in session.get_outputs()]
     case.write_data(inputs, dict(zip(names, session.run(names, inputs), strict=True)))
@@ -80,7 +92,10 @@ def main() -> None:
     args.output.mkdir(parents=True, exist_ok=True)
     for name in args.names or NAMES:
         folder = args.output / name
-        if Case(folder).model.exists():
+        if name == "piper":
+            print(f"{name}: writing {folder}.onnx", flush=True)
+            fetch_piper(folder.with_suffix(".onnx"))
+        elif Case(folder).model.exists():
             print(f"{name}: already in {folder}", flush=True)
         elif folder.exists() and any(folder.iterdir()):
             parser.exit(1, f"{folder} holds files but no model.onnx; move it away and run again\n")

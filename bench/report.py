@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable, Sequence
 
 from cases import INT8_SUFFIX
-from results import OURS, ModelResult, Results, Round
+from results import FIXED, OURS, RANGES_PEER, ModelResult, Results, Round
 
 Statistic = Callable[[Sequence[Round]], float]
 
@@ -126,14 +126,43 @@ def _peak(results: Results) -> str:
     )
 
 
-def markdown(results: Results, statistic_name: str) -> str:
-    statistic, meaning = STATISTICS[statistic_name]
-    peers = ", ".join(f"{name} {version}" for name, version in results.peers.items())
+def _ranges(results: Results, threads: int, statistic: Statistic) -> dict[str, list[str]]:
+    """The mixed runs come last, and count in neither the mean nor the worst."""
+    sizes = [row for network in results.ranged for row in network.sizes]
+    mixed = [network.mixed for network in results.ranged if network.mixed]
+
+    def column(cells: Sequence[str], mean: str = "", worst: str = "") -> list[str]:
+        return [*cells[: len(sizes)], mean, worst, *cells[len(sizes) :]]
+
+    engines = (OURS, FIXED, RANGES_PEER)
+    times = {engine: [_figure(row, engine, threads, statistic) for row in sizes + mixed] for engine in engines}
+    columns = {"Model and size": column([row.name for row in sizes + mixed], "geometric mean", "worst")}
+    columns |= {f"{engine} ms": column(list(map(_digits, values))) for engine, values in times.items()}
+    for other in (FIXED, RANGES_PEER):
+        ratios = list(map(_ratio, times[OURS], times[other]))
+        counted = ratios[: len(sizes)]
+        worst = _cell(max(filter(None, counted), default=None), ".2f")
+        columns[f"over {other}"] = column([_cell(ratio, ".2f") for ratio in ratios], _mean(counted), worst)
+    return columns
+
+
+def _ranges_parts(results: Results, statistic: Statistic) -> list[str]:
     parts = [
-        f"CPU: {results.cpu}. Peers: {peers}. Alternating rounds: {results.rounds}.",
-        f"A time is {meaning}. \"Over\" is omlite's time divided by the peer's: below 1, omlite is faster.",
-        _peak(results),
+        "### Shape ranges",
+        f'Each network runs from one file. "{FIXED}" is omlite on a conversion for that size alone.',
+        "\n".join(
+            f"- {network.whole.name}: `{' '.join(network.flags)}`, in an arena of {_digits(plan.arena_bytes / 1e6)} MB"
+            for network in results.ranged
+            if (plan := network.whole.plan)
+        ),
     ]
+    for threads in results.threads:
+        parts += [f"### Run time with ranges, {_threads(threads)}", _table(_ranges(results, threads, statistic))]
+    return parts
+
+
+def _fixed_parts(results: Results, statistic: Statistic) -> list[str]:
+    parts = [_peak(results)]
     for threads in results.threads:
         columns = _comparison(results, threads, statistic) | {"of FMA peak": _peak_shares(results, threads, statistic)}
         parts += [f"### Run time, {_threads(threads)}", _table(columns)]
@@ -143,6 +172,23 @@ def markdown(results: Results, statistic_name: str) -> str:
     parts += [f"### Median load time, {_threads(first)}", _table(_comparison(results, first, _load_ms))]
     if any(model.plan for model in results.models):
         parts += ["### Memory and placement", _table(_plans(results))]
-    if failures := [f"- {m.name}, {engine}: {why}" for m in results.models for engine, why in m.failures.items()]:
+    return parts
+
+
+def markdown(results: Results, statistic_name: str) -> str:
+    statistic, meaning = STATISTICS[statistic_name]
+    peers = ", ".join(f"{name} {version}" for name, version in results.peers.items())
+    parts = [
+        f"CPU: {results.cpu}. Peers: {peers}. Alternating rounds: {results.rounds}.",
+        f"A time is {meaning}. \"Over\" is omlite's time divided by the peer's: below 1, omlite is faster.",
+    ]
+    if results.models:
+        parts += _fixed_parts(results, statistic)
+    if any(network.sizes for network in results.ranged):
+        parts += _ranges_parts(results, statistic)
+    wrong = [f"- {m.name}, {engine}: {why}" for m in results.parts() for engine in m.wrong for why in m.wrong[engine]]
+    if wrong:
+        parts += ["### Timed, but failed a check", "\n".join(wrong)]
+    if failures := [f"- {m.name}, {engine}: {why}" for m in results.parts() for engine, why in m.failures.items()]:
         parts += ["### Not timed", "\n".join(failures)]
     return "\n\n".join(parts)

@@ -59,7 +59,7 @@ if(OMLITE_BUILD_COMPILER)
     ops/cv/sample.h ops/cv/suppress.h ops/math/accumulate.h ops/math/determinant.h ops/math/elementwise.h
     ops/math/matmul.h ops/math/top_k.h ops/nn/conv.h ops/nn/layer_norm.h ops/nn/pool.h ops/nn/pool_indices.h
     ops/nn/softmax.h ops/tensor/bit_cast.h ops/tensor/concat.h ops/tensor/gather.h ops/tensor/scatter.h
-    ops/tensor/selection.h ops/tensor/views.h)
+    ops/tensor/random.h ops/tensor/selection.h ops/tensor/sizes.h ops/tensor/views.h)
   omlite_install_pkg_config(compiler omlite-compiler)
 endif()
 

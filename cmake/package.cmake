@@ -29,7 +29,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # Packages that link libomlite.so are content with either package.
-file(CONFIGURE OUTPUT debian/shlibs CONTENT "libomlite ${PROJECT_VERSION_MAJOR} omlite-runtime (>= ${PROJECT_VERSION})\n")
+file(CONFIGURE OUTPUT debian/shlibs CONTENT "libomlite ${OMLITE_SOVERSION} omlite-runtime (>= ${PROJECT_VERSION})\n")
 file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/shlibs ${PROJECT_BINARY_DIR}/debian/triggers)
 if(CMAKE_CROSSCOMPILING) # dpkg-shlibdeps knows only the host's libraries.

@@ -40,7 +40,8 @@ add_library(omlite_runtime STATIC $<TARGET_OBJECTS:omlite_objects>)
 add_library(omlite_runtime_shared SHARED $<TARGET_OBJECTS:omlite_objects>)
 target_link_options(omlite_runtime_shared PRIVATE -Wl,--gc-sections -Wl,--as-needed
   -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(omlite_runtime_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+set(OMLITE_SOVERSION 2) # Rises when programs must be compiled again.
+set_target_properties(omlite_runtime_shared PROPERTIES VERSION ${OMLITE_SOVERSION}.${PROJECT_VERSION} SOVERSION ${OMLITE_SOVERSION}
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 foreach(name runtime runtime_shared)
   omlite_configure(omlite_${name} -O2)

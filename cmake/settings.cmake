@@ -104,9 +104,13 @@ endfunction()
 
 # Files in the runtime's folders that only conversion needs. They may throw and use fmt.
 omlite_glob(OMLITE_OFFLINE_SOURCES
+  base/dim.cc
+  base/dim_text.cc
   base/error.cc
   base/layout.cc
+  base/polynomial.cc
   base/tensor.cc
+  base/value_type.cc
   backend/aicore/cycle_model.cc
   backend/aicore/instruction_cost.cc
   backend/aicore/memory_model.cc

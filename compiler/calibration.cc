@@ -15,22 +15,35 @@ Result<Model> CompileProbe(Graph graph, const Values& values, const CompileOptio
     graph.AddOutput({fmt::format("calibrated value {}", static_cast<size_t>(value)), value});
   CompileOptions plain;
   plain.states = options.states;
+  plain.properties = options.properties;
   OMLITE_ASSIGN(const CompiledModel compiled, Compile(std::move(graph), plain));
   OMLITE_ASSIGN(const std::vector<std::byte> bytes, compiled.Bytes());
   return Model::FromCopy(bytes);
 }
 
-Status RunSample(Session& session, const CalibrationData& data, size_t sample) {
-  for (size_t i = 0; i < session.inputs().size(); ++i) {
+Status RunSample(const Model& model, Session& session, const CalibrationData& data, size_t sample) {
+  const std::span<const TensorInfo> inputs = model.inputs();
+  ops::Tensors tensors(inputs.size());
+  std::vector<ShapeRequest> shapes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorInfo& info = inputs[i];
+    const TensorType type{info.dtype, {info.shape.begin(), info.shape.end()}};
+    const Shape least(info.least_shape.begin(), info.least_shape.end());
+    const bool is_open = least != type.shape;
+    OMLITE_ASSIGN(tensors[i], is_open ? data.ReadInRange(sample, info.name, least, type)
+                                      : data.Read(sample, info.name, type));
+    if (is_open) shapes.push_back({i, tensors[i].shape()});
+  }
+  OMLITE_TRY(session.SetInputShapes(shapes));
+  for (size_t i = 0; i < inputs.size(); ++i) {
     const TensorInfo& info = session.inputs()[i];
     const TensorType type{info.dtype, {info.shape.begin(), info.shape.end()}};
-    OMLITE_ASSIGN(const Tensor tensor, data.Read(sample, info.name, type));
-    if (tensor.type() != type) {
+    if (tensors[i].type() != type) {
       return Error(Code::kInvalidArgument, "input {} is {}, not {}", Quote(info.name), ToString(type),
-                   ToString(tensor.type()));
+                   ToString(tensors[i].type()));
     }
     OMLITE_ASSIGN(const std::span<std::byte> place, session.InputBytes(i));
-    std::ranges::copy(tensor.bytes(), place.begin());
+    std::ranges::copy(tensors[i].bytes(), place.begin());
   }
   return session.Run();
 }
@@ -52,7 +65,7 @@ Result<precision::ValueRanges> Calibrate(const Graph& graph, const Values& value
   const auto observe = [&](const std::function<Status(size_t, std::span<const float>)>& see) -> Status {
     session.ResetState();
     for (size_t sample = 0; sample < samples; ++sample) {
-      Status status = RunSample(session, *wanted.calibration, sample);
+      Status status = RunSample(model, session, *wanted.calibration, sample);
       for (size_t i = 0; status && i < values.size(); ++i)
         status = see(i, *session.Output<float>(first_output + i));
       OMLITE_TRY(At(fmt::format("calibration sample {} of {}", sample + 1, samples), status));

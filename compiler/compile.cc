@@ -1,6 +1,7 @@
 #include "omlite/compiler/compile.h"
 
 #include "omlite/compiler/conversion.h"
+#include "omlite/compiler/default_bound.h"
 #include "omlite/compiler/gears.h"
 #include "omlite/compiler/source_record.h"
 #include "omlite/graph/passes/pipeline.h"
@@ -31,16 +32,19 @@ Status AddGear(Conversion& conversion, std::optional<OnnxModel>& model, bool las
                const CompileOptions& options) {
   Report(options, "importing", 0);
   std::vector<NodeVerdict> nodes;
-  OMLITE_ASSIGN(Graph graph, model->Import(gear, &nodes));
+  std::vector<OpenDimension> dimensions;
+  OMLITE_ASSIGN(Graph graph, model->Import(gear, &nodes, nullptr, &dimensions));
   Report(options, "importing", 1);
+  OMLITE_TRY(compiler::CheckGearIsFixed(options.gears, dimensions));
   if (last) AddProducers(conversion, *model, graph, options);
+  if (last) conversion.SetDimensions(std::move(dimensions));
   if (last) model.reset();  // Or it would keep every weight beside its packed form.
   OMLITE_TRY(conversion.Add(std::move(graph), nodes));
   return conversion.CheckFallbacks();
 }
 
 template <typename Read>
-Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
+Result<CompiledModel> CompileOnce(Read read, const CompileOptions& options) {
   OMLITE_ASSIGN(Conversion conversion, Conversion::Start(options));
   OMLITE_ASSIGN(const auto gears, compiler::ShapesOfGears(options.onnx.input_shapes, options.gears));
   OMLITE_ASSIGN(auto record, compiler::RecordSource(options, gears));
@@ -58,6 +62,32 @@ Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
   for (om::Property& property : compiler::GearProperties(options, conversion.image().plans[0]))
     conversion.AddProperty(std::move(property));
   return std::move(conversion).Finish();
+}
+
+template <typename Read>
+Result<CompiledModel> CompileOnnx(Read read, const CompileOptions& options) {
+  return compiler::WithFittingBound(options,
+                                    [&](const CompileOptions& tried) { return CompileOnce(read, tried); });
+}
+
+std::vector<OpenDimension> DimensionsOf(const Graph& graph) {
+  std::vector<OpenDimension> dimensions;
+  for (const Value input : graph.inputs()) {
+    const ValueInfo& info = graph.info(input);
+    for (size_t axis = 0; axis < info.type.shape.size(); ++axis) {
+      const SizeVariable* variable = info.type.shape[axis].variable();
+      if (variable == nullptr) continue;
+      auto known =
+          std::ranges::find(dimensions, variable->name, [](const auto& other) { return other.range.name; });
+      if (known == dimensions.end()) {
+        known = dimensions.insert(known, {{variable->name, variable->low, variable->high},
+                                          variable->low_is_chosen,
+                                          variable->high_is_chosen});
+      }
+      known->axes.push_back({info.name, axis});
+    }
+  }
+  return dimensions;
 }
 
 }  // namespace
@@ -84,9 +114,10 @@ Result<CompiledModel> Compile(std::span<const std::byte> onnx_bytes, const Compi
 Result<CompiledModel> Compile(Graph graph, const CompileOptions& options) {
   return WithoutExceptions([&]() -> Result<CompiledModel> {
     if (options.gears.kind != Gears::Kind::kNone) {
-      return Error(Code::kInvalidArgument, "a graph's shapes are fixed, so gears need an ONNX model");
+      return Error(Code::kInvalidArgument, "a graph's types are settled, so gears need an ONNX model");
     }
     OMLITE_ASSIGN(Conversion conversion, Conversion::Start(options));
+    conversion.SetDimensions(DimensionsOf(graph));
     OMLITE_TRY(conversion.Add(std::move(graph)));
     OMLITE_TRY(conversion.CheckFallbacks());
     return std::move(conversion).Finish();

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "omlite/base/result.h"
 #include "omlite/base/tensor.h"
 #include "omlite/graph/graph.h"
@@ -22,7 +23,8 @@ namespace omlite {
 
 struct Profile;
 
-/// Several input shapes for one model. Each gear fills the dimensions that are -1 in `input_shapes`.
+/// Several input shapes for one model. Each gear fills the dimensions that are -1 in `input_shapes`, and no
+/// other may have more than one size.
 struct Gears {
   enum class Kind : uint8_t {
     kNone,
@@ -67,6 +69,7 @@ struct CompileSummary {
     std::string name;
     TensorType type;
     bool sized_by_data = false;  ///< `type` is then a bound.
+    Dims sizes;                  ///< Each axis as a number or an expression, of which `type` has the bounds.
   };
   struct Rewrites {
     std::string pass;
@@ -100,6 +103,10 @@ struct CompileSummary {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Port> states;  ///< Under their inputs' names.
+  /// Each dimension of the inputs that was left open, with its final range. That may be one size.
+  std::vector<OpenDimension> dimensions;
+  /// The greatest size from data, among those that only ImportOptions::default_bound limits.
+  std::optional<int64_t> data_bound;
   std::vector<Rewrites> rewrites;
   std::vector<Fallback> fallbacks;  ///< One for each AI CPU task.
   int64_t gears = 1;
@@ -129,6 +136,8 @@ class CompiledModel {
   std::shared_ptr<const Contents> contents_;
 };
 
+/// If the options have no default bound, and the model passes a limit or has operands too large for the AI
+/// Core, the bound is halved until it fits, down to 64.
 Result<CompiledModel> Compile(const std::string& onnx_path, const CompileOptions& options = {});
 Result<CompiledModel> Compile(std::span<const std::byte> onnx_bytes, const CompileOptions& options = {});
 /// Move the graph in, and each of its weights is freed as soon as it is packed.

@@ -38,9 +38,8 @@ Result<schedule::Feedback> FindFeedback(const Graph& graph, const StatePair& pai
   OMLITE_ASSIGN(const size_t output, FindPort("output", outputs, pair.output));
   OMLITE_ASSIGN(const size_t input, FindPort("input", inputs, pair.input));
 
-  const TensorType& given = graph.type(graph.outputs()[output].value);
-  const TensorType& taken = graph.type(graph.inputs()[input]);
-  if (graph.outputs()[output].shape) return Error(Code::kUnsupported, "the output is sized by data");
+  const ValueType& given = graph.type(graph.outputs()[output].value);
+  const ValueType& taken = graph.type(graph.inputs()[input]);
   if (given != taken) {
     return Error(Code::kInvalidArgument, "the output is {} but the input is {}", ToString(given),
                  ToString(taken));
@@ -64,26 +63,40 @@ Result<std::vector<schedule::Feedback>> FindFeedbacks(const Graph& graph,
   return found;
 }
 
-std::vector<CompileSummary::Port> Describe(const std::vector<om::Port>& ports) {
+std::vector<CompileSummary::Port> Describe(const std::vector<schedule::Port>& ports) {
   std::vector<CompileSummary::Port> result;
   result.reserve(ports.size());
-  for (const om::Port& port : ports) result.push_back({port.name, port.type, port.shape_offset.has_value()});
+  for (const auto& [name, type, storage] : ports)
+    result.push_back(
+        {name, type.bound(), std::ranges::any_of(type.shape, &Dim::depends_on_data), type.shape});
   return result;
 }
 
+/// As properties: the dimensions that ended with one size, where a flag could give them others.
+std::vector<std::pair<std::string, std::string>> NamesOfFixed(const std::vector<OpenDimension>& dimensions) {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const auto& [range, low_is_chosen, high_is_chosen, axes] : dimensions) {
+    if (range.low != range.high || !(low_is_chosen || high_is_chosen)) continue;
+    for (const auto& [input, axis] : axes) names.emplace_back(om::DimensionKey(input, axis), range.name);
+  }
+  return names;
+}
+
 CompileSummary Summarize(const om::Plan& plan, const std::vector<passes::RewriteCount>& rewrites) {
-  CompileSummary summary{.inputs = Describe(plan.inputs),
-                         .outputs = Describe(plan.outputs),
-                         .arena_bytes = plan.arena_bytes,
+  CompileSummary summary{.arena_bytes = plan.arena_bytes,
                          .arena_lower_bound_bytes = plan.arena_lower_bound_bytes};
+  for (const auto& variable : plan.variables) {
+    if (variable.from_data && variable.high_is_chosen)
+      summary.data_bound = std::max(summary.data_bound.value_or(0), variable.high);
+  }
   for (const passes::RewriteCount& entry : rewrites) {
     summary.rewrites.push_back({std::string(entry.pass), std::string(entry.rule), entry.count, entry.fusion});
   }
   ForEachLeafTask(plan.tasks, [&](const om::Task& task) {
-    summary.macs += task.macs;
+    summary.macs = CheckedAdd(summary.macs, task.macs).value_or(INT64_MAX);
     if (IsOnCore(task)) {
       ++summary.core_tasks;
-      summary.core_macs += task.macs;
+      summary.core_macs = CheckedAdd(summary.core_macs, task.macs).value_or(INT64_MAX);
     } else {
       summary.fallbacks.push_back({task.op, task.nodes, task.fallback_reason});
     }
@@ -128,7 +141,10 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   std::vector<passes::RewriteCount> rewrites;
   std::optional<precision::NarrowingReport> narrowing;
   int64_t room = passes::FoldingRoom(graph);
-  OMLITE_ASSIGN(graph, OptimizeAtPrecision(std::move(graph), nodes, *options_,
+  // Calibration runs a model of its own, whose errors should suggest the same flags.
+  CompileOptions named = *options_;
+  named.properties = NamesOfFixed(dimensions_);
+  OMLITE_ASSIGN(graph, OptimizeAtPrecision(std::move(graph), nodes, named,
                                            {image.profile, options_->disabled_passes, &rewrites,
                                             options_->progress, &provenance, passes::Phase::kBoth, &room},
                                            narrowing));
@@ -136,14 +152,19 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   OMLITE_ASSIGN(schedule::Schedule tasks,
                 schedule::Partition(std::move(graph), image.profile, feedbacks, options_->progress));
   OMLITE_ASSIGN(const memory::Arena arena, memory::PlanArena(tasks));
-  std::vector<om::Intermediate> intermediates = FindIntermediates(tasks, arena, provenance);
-  OMLITE_TRY(AddPlan(std::move(tasks), arena, image));
-  image.plans.back().intermediates = std::move(intermediates);
+  const std::vector<Intermediate> intermediates = FindIntermediates(tasks, arena, provenance);
+  auto inputs = Describe(tasks.inputs);
+  auto outputs = Describe(tasks.outputs);
+  auto states = Describe(tasks.states);
+  OMLITE_TRY(AddPlan(std::move(tasks), arena, intermediates, image));
   if (narrowing) TrapOverflows(*narrowing, image.plans.back().tasks);
 
   if (image.plans.size() == 1 || arena.bytes > contents_->summary.arena_bytes) {
     contents_->summary = Summarize(image.plans.back(), rewrites);
     if (narrowing) contents_->summary.narrowing = DescribeNarrowing(*narrowing, nodes);
+    contents_->summary.inputs = std::move(inputs);
+    contents_->summary.outputs = std::move(outputs);
+    contents_->summary.states = std::move(states);
     contents_->summary.graph_text = std::move(text);
   }
   return Ok();
@@ -165,7 +186,8 @@ Status Conversion::CheckFallbacks() const {
 Result<CompiledModel> Conversion::Finish() && {
   CompileSummary& summary = contents_->summary;
   summary.profile = image().profile.name.data();
-  for (const om::State& state : image().states) summary.states.push_back({state.name, state.type});
+  for (auto& [key, name] : NamesOfFixed(dimensions_)) AddProperty({std::move(key), std::move(name)});
+  summary.dimensions = std::move(dimensions_);
   summary.gears = std::ssize(image().plans);
   summary.weight_bytes = image().weights.bytes();
   OMLITE_ASSIGN(summary.file_bytes, om::FileBytes(image()));

@@ -28,6 +28,9 @@ class Conversion {
   Status CheckFallbacks() const;
   const om::Image& image() const { return contents_->image; }
   void AddProperty(om::Property property) { contents_->image.properties.push_back(std::move(property)); }
+  /// For the summary. The file also names those that ended with one size, so that a run can say which flag
+  /// gives more.
+  void SetDimensions(std::vector<OpenDimension> dimensions) { dimensions_ = std::move(dimensions); }
   Result<CompiledModel> Finish() &&;
 
  private:
@@ -35,6 +38,7 @@ class Conversion {
 
   const CompileOptions* options_;
   std::shared_ptr<CompiledModel::Contents> contents_;
+  std::vector<OpenDimension> dimensions_;
 };
 
 /// What `work` returns, or the exception that it throws as an error.

@@ -4,6 +4,7 @@
 
 #include "omlite/base/error.h"
 #include "omlite/base/limits.h"
+#include "omlite/base/text.h"
 #include "omlite/models/properties.h"
 
 namespace omlite::compiler {
@@ -19,10 +20,8 @@ std::string_view FlagOf(Gears::Kind kind) {
 Status CheckOpenDimensions(const InputShape& input, Gears::Kind kind) {
   const int64_t open = std::ranges::count(input.shape, kOpen);
   std::string_view remedy;
-  if (open == 0 || kind == Gears::Kind::kDims) return Ok();
-  if (kind == Gears::Kind::kNone) {
-    remedy = "give its size, or list sizes with --dynamic_batch_size, --dynamic_image_size or --dynamic_dims";
-  } else if (kind == Gears::Kind::kBatchSize && (open != 1 || input.shape[0] != kOpen)) {
+  if (open == 0) return Ok();
+  if (kind == Gears::Kind::kBatchSize && (open != 1 || input.shape[0] != kOpen)) {
     remedy = "--dynamic_batch_size fills only the first dimension; try --dynamic_dims";
   } else if (kind == Gears::Kind::kImageSize && open != 2) {
     remedy = "--dynamic_image_size fills two, the height and the width; try --dynamic_dims";
@@ -78,6 +77,20 @@ Result<std::vector<std::vector<InputShape>>> ShapesOfGears(const std::vector<Inp
     }
   }
   return all;
+}
+
+Status CheckGearIsFixed(const Gears& gears, std::span<const OpenDimension> dimensions) {
+  if (gears.kind == Gears::Kind::kNone) return Ok();
+  std::string flags;
+  for (const OpenDimension& dimension : dimensions) {
+    if (dimension.range.low != dimension.range.high)
+      flags += fmt::format(" --dim={}=N", ShellWord(dimension.range.name));
+  }
+  if (flags.empty()) return Ok();
+  return Error(Code::kInvalidArgument,
+               "each gear has fixed shapes, but some dimensions are still open; give each a size with{0}, or "
+               "drop {1} and give ranges alone",
+               flags, FlagOf(gears.kind));
 }
 
 std::vector<om::Property> GearProperties(const CompileOptions& options, const om::Plan& plan) {

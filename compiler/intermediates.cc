@@ -33,10 +33,9 @@ std::optional<Layout> InSourceOrder(Layout layout, const passes::SourceView& sou
 
 }  // namespace
 
-std::vector<om::Intermediate> FindIntermediates(const schedule::Schedule& schedule,
-                                                const memory::Arena& arena,
-                                                const passes::Provenance& provenance) {
-  std::vector<om::Intermediate> found;
+std::vector<Intermediate> FindIntermediates(const schedule::Schedule& schedule, const memory::Arena& arena,
+                                            const passes::Provenance& provenance) {
+  std::vector<Intermediate> found;
   std::unordered_set<std::string> names;
   int64_t end = 0;
   for (const schedule::Task& task : schedule.tasks) {
@@ -47,9 +46,7 @@ std::vector<om::Intermediate> FindIntermediates(const schedule::Schedule& schedu
       for (const passes::SourceView& source : provenance.Of(result.name)) {
         const std::optional<Layout> layout = InSourceOrder(result.layout, source);
         if (!layout || !names.insert(source.name).second) continue;
-        found.push_back({source.name, source.type, step, result.dtype,
-                         slot->offset + (layout->offset * SizeOf(result.dtype)), layout->shape,
-                         layout->strides, source.scale, source.zero_point});
+        found.push_back({source, step, result.dtype, slot->offset, *layout});
       }
     }
   }

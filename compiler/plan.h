@@ -1,5 +1,6 @@
 #pragma once
 
+#include "omlite/compiler/intermediates.h"
 #include "omlite/graph/memory/arena.h"
 #include "omlite/graph/partition/schedule.h"
 #include "omlite/models/writer.h"
@@ -8,7 +9,8 @@ namespace omlite::compiler {
 
 /// Adds a schedule to `image` as one more plan, sharing the weights and programs that are there already.
 /// Fails if its ports or state do not match those of the earlier plans.
-Status AddPlan(schedule::Schedule schedule, const memory::Arena& arena, om::Image& image);
+Status AddPlan(schedule::Schedule schedule, const memory::Arena& arena,
+               std::span<const Intermediate> intermediates, om::Image& image);
 
 /// Calls `visit` on each AI Core and AI CPU task of a vector, those inside branches and loops included.
 template <typename Tasks, typename Visitor>
@@ -19,7 +21,7 @@ void ForEachLeafTask(Tasks& tasks, Visitor&& visit) {
       ForEachLeafTask(branch->else_tasks, visit);
     } else if (auto* loop = std::get_if<om::LoopTask>(&task.work)) {
       ForEachLeafTask(loop->body, visit);
-    } else {
+    } else if (!std::holds_alternative<om::SizeTask>(task.work)) {
       visit(task);
     }
   }

@@ -13,7 +13,7 @@ namespace omlite {
 
 /// A plug-in shares C++ types with the compiler, so both must come from one version of omlite. This changes
 /// with those types.
-inline constexpr int kPluginInterface = 1;
+inline constexpr int kPluginInterface = 2;
 
 /// Loads the library at `path`, which runs its code, and returns its operators for
 /// ImportOptions::custom_operators. It stays loaded. Fails with kIo or kInvalidArgument.

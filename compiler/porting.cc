@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "omlite/compiler/conversion.h"
+#include "omlite/compiler/default_bound.h"
 #include "omlite/compiler/gears.h"
 #include "omlite/compiler/plan.h"
 
@@ -60,7 +61,8 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
   first_gear.input_shapes = gears[0];
   std::vector<NodeVerdict> imported;
   Graph part;
-  Result<Graph> graph = model.Import(first_gear, &imported, &part);
+  std::vector<OpenDimension> dimensions;
+  Result<Graph> graph = model.Import(first_gear, &imported, &part, &dimensions);
   for (const NodeVerdict& node : imported) verdicts.push_back({node});
   if (!graph && part.outputs().empty()) return graph.status();
 
@@ -68,6 +70,7 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
   const Status added = conversion.Add(whole ? *std::move(graph) : std::move(part), imported);
   if (added) AssignEngines(conversion.image().plans[0], options.no_fallback, verdicts);
   OMLITE_TRY(whole);
+  OMLITE_TRY(compiler::CheckGearIsFixed(options.gears, dimensions));
   OMLITE_TRY(added);
   return conversion.CheckFallbacks();
 }
@@ -75,9 +78,18 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
 }  // namespace
 
 PortingReport CheckPorting(const std::string& onnx_path, const CompileOptions& options) {
-  PortingReport report;
-  report.status = compiler::WithoutExceptions([&] { return JudgeNodes(onnx_path, options, report.nodes); });
-  return report;
+  const auto attempt = [&](const CompileOptions& tried) {
+    PortingReport report;
+    report.status = compiler::WithoutExceptions([&] { return JudgeNodes(onnx_path, tried, report.nodes); });
+    return report;
+  };
+  PortingReport best;
+  const Status status = compiler::WithoutExceptions([&] {
+    best = compiler::WithFittingBound(options, attempt);
+    return Ok();
+  });
+  if (!status) best.status = status;
+  return best;
 }
 
 }  // namespace omlite

@@ -10,11 +10,12 @@
 namespace omlite::compiler {
 namespace {
 
-// A key that ends with a dot is followed by an input's name, or an output's position.
+// A key that ends with a dot is followed by an input's or a dimension's name, or an output's position.
 constexpr std::string_view kPinnedTextKey = "source.text.";
 constexpr std::string_view kPinnedTensorKey = "source.tensor.";
 constexpr std::string_view kOutNodeKey = "source.output.";
 constexpr std::string_view kStateKey = "source.state.";
+constexpr std::string_view kRangeKey = "source.range.";
 constexpr std::string_view kBoundKey = "source.bound";
 
 std::string ShapeKey(size_t gear) { return fmt::format("source.shape.{}.", gear); }
@@ -54,7 +55,9 @@ Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
   for (size_t i = 0; i < options.onnx.out_nodes.size(); ++i)
     add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
   for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
-  add(kBoundKey, "", std::to_string(options.onnx.default_bound));
+  for (const auto& [name, low, high] : options.onnx.dims)
+    add(kRangeKey, name, fmt::format("{}~{}", low, high));
+  if (const auto& bound = options.onnx.default_bound) add(kBoundKey, "", std::to_string(*bound));
   if (!options.aipp.empty()) add(om::kAippKey, "", options.aipp);
   return record;
 }
@@ -75,7 +78,9 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     if (is(kPinnedTextKey)) options.input_values.push_back({name, std::string(value)});
     if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
     if (is(kStateKey)) source.states.push_back({std::string(value), name});
-    if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound);
+    if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound.emplace());
+    if (const Ints ends = is(kRangeKey) ? NumbersIn(value) : Ints(); ends.size() == 2)
+      options.dims.push_back({name, ends[0], ends[1]});
     if (is(om::kAippKey)) aipp = value;
     if (is(kPinnedTensorKey)) {
       OMLITE_ASSIGN(Tensor tensor, ParseTensorProto(std::as_bytes(std::span(value))));

@@ -9,14 +9,16 @@ namespace omlite::engine {
 
 using om::Region;
 
-Status CheckMonitor::BeginRun(const om::LoadedPlan& plan, const Bindings& bindings) {
+Status CheckMonitor::BeginRun(const Bindings& bindings) {
+  const om::LoadedPlan& plan = bindings.sizes().plan();
   plan_ = &plan;
   bindings_ = &bindings;
   outermost_ = 0;
   OMLITE_ASSIGN(written_, aicore::WrittenBytes::Track(
-                              {bindings.Start(plan, Region::kArena), static_cast<size_t>(plan.arena_bytes)}));
+                              {bindings.Start(Region::kArena), static_cast<size_t>(plan.arena_bytes)}));
   for (size_t input = 0; input < plan.inputs.size(); ++input) {
-    written_.Mark(bindings.Start(plan, Region::kInput, input), plan.inputs.infos[input].bytes, true);
+    written_.Mark(bindings.Start(Region::kInput, input), bindings.sizes().infos(Region::kInput)[input].bytes,
+                  true);
   }
   return Ok();
 }
@@ -31,7 +33,7 @@ void CheckMonitor::ForgetValuesOf(size_t first_task, size_t end_task) {
              dead.offset < other.offset + other.bytes;
     };
     if (std::ranges::none_of(plan_->allocations, lives_there)) {
-      written_.Mark(bindings_->Start(*plan_, Region::kArena) + dead.offset, dead.bytes, false);
+      written_.Mark(bindings_->Start(Region::kArena) + dead.offset, dead.bytes, false);
     }
   }
 }
@@ -42,19 +44,17 @@ Status CheckMonitor::OnTask(const DueTask& due) {
     ForgetValuesOf(outermost_, plan_->tasks[outermost_].end);
   }
   if (due.launch != nullptr)
-    return aicore::CheckTask(*due.launch, due.task.blocks, due.local_memory(), written_);
-  for (size_t operand = due.task.input_count; operand < due.task.operand_count; ++operand) {
-    const om::Buffer& buffer = plan_->operands[due.task.first_operand + operand].buffer;
-    written_.Mark(bindings_->Start(*plan_, buffer.region, buffer.index) + buffer.offset, buffer.bytes, true);
-  }
+    return aicore::CheckTask(*due.launch, due.fitted.blocks, due.local_memory(), written_);
+  for (const aicore::GlobalBuffer& result : due.fitted.buffers.subspan(due.task.input_count))
+    written_.Mark(result.data, result.bytes, true);
   return due.Execute();
 }
 
 Status CheckMonitor::EndRun() const {
   for (size_t output = 0; output < plan_->outputs.size(); ++output) {
-    const TensorInfo& info = plan_->outputs.infos[output];
+    const TensorInfo& info = bindings_->sizes().infos(Region::kOutput)[output];
     const auto bytes = static_cast<int64_t>(info.bytes);
-    const int64_t hole = written_.CountUntil(bindings_->Start(*plan_, Region::kOutput, output), bytes, false);
+    const int64_t hole = written_.CountUntil(bindings_->Start(Region::kOutput, output), bytes, false);
     if (info.sized_by_data || hole == bytes) continue;
     return Errorf(Code::kIllegalProgram, "ORDER_UNWRITTEN: %s, but no task wrote its byte %" PRId64,
                   Message().AddTensor("output", info).text(), hole);

@@ -19,7 +19,7 @@ constexpr bool kHasCheckMode = true;
 class CheckMonitor final : public TaskMonitor {
  public:
   /// Borrows both until EndRun.
-  Status BeginRun(const om::LoadedPlan& plan, const Bindings& bindings);
+  Status BeginRun(const Bindings& bindings);
   Status OnTask(const DueTask& due) override;
   /// Fails if the tasks left part of an output in the arena unwritten.
   Status EndRun() const;

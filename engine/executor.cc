@@ -1,7 +1,9 @@
 #include "omlite/engine/executor.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "omlite/backend/aicpu/random.h"
 #include "omlite/base/interrupt.h"
 #include "omlite/engine/message.h"
 
@@ -30,7 +32,7 @@ using TaskKind = om::LoadedTask::Kind;
 }  // namespace
 
 Status DueTask::Execute() const {
-  return launch != nullptr ? workers.RunBlocks(*launch, task.blocks) : task.kernel->run(*call);
+  return launch != nullptr ? workers.RunBlocks(*launch, fitted.blocks) : task.kernel->run(fitted.call);
 }
 
 std::byte* DueTask::local_memory() const { return workers.own_memory(); }
@@ -42,81 +44,91 @@ Result<Executor> Executor::Create(const om::Contents& contents, const simd::Targ
   executor.target_ = target;
   executor.workers_ = &workers;
   executor.monitor_ = monitor;
-  size_t operands = 0;
-  for (const om::LoadedPlan& plan : contents.plans) operands = std::max(operands, plan.operands.size());
-  OMLITE_ASSIGN(executor.buffers_, HeapArray<aicore::GlobalBuffer>::Create(operands));
-  OMLITE_ASSIGN(executor.views_, HeapArray<aicpu::TensorView>::Create(operands));
+  OMLITE_ASSIGN(executor.operands_, Operands::Create(contents));
   return executor;
 }
 
-Status Executor::Run(const om::LoadedPlan& plan, const Bindings& bindings, const RunOptions& options) {
+Status Executor::Run(Sizes& sizes, const Bindings& bindings, const RunOptions& options) {
   options_ = options;
-  if (plan_ != &plan || bindings_version_ != bindings.version()) OMLITE_TRY(Resolve(plan, bindings));
+  sizes_ = &sizes;
+  plan_ = &sizes.plan();
+  entropy_ = aicpu::RunEntropy(seed_, runs_++);
+  OMLITE_TRY(operands_.Resolve(bindings));
   FloatMode mode;
-  Status status = RunRange(0, plan.tasks.size(), mode);
+  Status status = RunRange(0, plan_->tasks.size(), mode);
   workers_->Rest();
   return status;
-}
-
-Status Executor::Resolve(const om::LoadedPlan& plan, const Bindings& bindings) {
-  OMLITE_TRY(bindings.CheckAll(plan));
-  for (size_t i = 0; i < plan.operands.size(); ++i) {
-    const auto& [buffer, dtype, shape] = plan.operands[i];
-    const bool bindable = buffer.region == om::Region::kInput || buffer.region == om::Region::kOutput;
-    if (plan_ == &plan && !bindable) continue;
-    std::byte* data = bindings.Start(plan, buffer.region, buffer.index) + buffer.offset;
-    buffers_[i] = {data, buffer.bytes};
-    views_[i] = {dtype, shape, data};
-  }
-  plan_ = &plan;
-  bindings_version_ = bindings.version();
-  return Ok();
 }
 
 Status Executor::RunRange(size_t begin, size_t end, FloatMode& mode) {
   for (size_t index = begin; index < end; index = plan_->tasks[index].end) {
     const om::LoadedTask& task = plan_->tasks[index];
-    if (task.kind == TaskKind::kBranch) {
-      OMLITE_TRY(Holds(task) ? RunRange(index + 1, task.else_begin, mode)
-                             : RunRange(task.else_begin, task.end, mode));
-    } else if (task.kind == TaskKind::kLoop) {
-      OMLITE_TRY(RunLoop(index, mode));
+    if (task.kind == TaskKind::kBranch || task.kind == TaskKind::kLoop) {
+      OMLITE_TRY(RunControl(index, mode));
     } else if (const Status status = RunLeaf(index, mode); !status) {
-      // Only a monitor's message may be so long that it is allocated.
-      return InTask(index, task, status, monitor_ != nullptr);
+      // A guard names its own node. Only a monitor's message may be so long that it is allocated.
+      return task.kind == TaskKind::kSize && task.nodes.empty()
+                 ? status
+                 : InTask(index, task, status, monitor_ != nullptr);
     }
   }
   return Ok();
 }
 
-Status Executor::RunLoop(size_t index, FloatMode& mode) {
+Status Executor::RunControl(size_t index, FloatMode& mode) {
   const om::LoadedTask& task = plan_->tasks[index];
-  while (Holds(task)) {
+  const std::byte* condition = nullptr;
+  {
+    FittedTask fitted;
+    if (const Status status = operands_.Fit(task, fitted); !status) return InTask(index, task, status, false);
+    condition = fitted.buffers[0].data;
+  }
+  if (task.kind == TaskKind::kBranch)
+    return *condition != std::byte{0} ? RunRange(index + 1, task.else_begin, mode)
+                                      : RunRange(task.else_begin, task.end, mode);
+  const uint64_t outer = entropy_;
+  for (uint64_t trip = 0; *condition != std::byte{0}; ++trip) {
+    entropy_ = aicpu::TripEntropy(outer, trip);
     if (const Status status = PollInterrupt(options_); !status) return InTask(index, task, status, false);
     OMLITE_TRY(RunRange(index + 1, task.end, mode));
   }
+  entropy_ = outer;
   return Ok();
 }
 
-Status Executor::RunLeaf(size_t index, FloatMode& mode) {
+Status Executor::RunSize(const om::LoadedTask& task, const FittedTask& fitted) {
+  if (task.operand_count > 0) {
+    int64_t value = 0;
+    std::memcpy(&value, fitted.buffers[0].data, sizeof value);
+    OMLITE_TRY(sizes_->SetFromData(task.variable, value));
+  }
+  return sizes_->Check(task.guards);
+}
+
+// Not inlined, so that its locals are not on the stack once for each level of nesting.
+[[gnu::noinline]] Status Executor::RunLeaf(size_t index, FloatMode& mode) {
   OMLITE_TRY(PollInterrupt(options_));
   const om::LoadedTask& task = plan_->tasks[index];
-  const auto run = [&](const aicore::Launch* launch, const aicpu::Call* call) {
-    const DueTask due{index, task, launch, call, *workers_};
+  FittedTask fitted;
+  OMLITE_TRY(operands_.Fit(task, fitted));
+  if (task.kind == TaskKind::kSize) return RunSize(task, fitted);
+  if (fitted.blocks == 0) return Ok();
+  fitted.call.entropy = entropy_;
+
+  const auto run = [&](const aicore::Launch* launch) {
+    const DueTask due{index, task, fitted, launch, sizes_->values(), *workers_};
     return monitor_ != nullptr ? monitor_->OnTask(due) : due.Execute();
   };
   mode.FlushDenormals(task.kind == TaskKind::kCore && contents_->programs[task.program].program.multiplies());
-  if (task.kind == TaskKind::kCpu) {
-    const aicpu::Call call = task.MakeCall(views_);
-    return run(nullptr, &call);
-  }
+  if (task.kind == TaskKind::kCpu) return run(nullptr);
   const aicore::Launch launch{contents_->programs[task.program].program,
                               contents_->profile,
-                              {buffers_.data() + task.first_operand, task.operand_count},
+                              fitted.buffers,
                               &target_,
                               options_,
-                              task.traps_overflow};
-  return run(&launch, nullptr);
+                              task.traps_overflow,
+                              fitted.size_arguments};
+  return run(&launch);
 }
 
 }  // namespace omlite::engine

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include <cinttypes>
+#include <cstdio>
 #include "omlite/engine/bindings.h"
 #include "omlite/engine/message.h"
+#include "omlite/models/properties.h"
 
 namespace omlite::engine {
 namespace {
@@ -32,21 +35,67 @@ const TensorInfo& InputOf(const om::LoadedPlan& plan, const ShapeRequest& reques
   return plan.inputs.infos[PositionOf(plan.inputs, request.input)];
 }
 
+/// Whether an open axis is within its range is for Sizes to say, which has the better message.
+bool GrantsAxis(const TensorInfo& input, size_t axis, int64_t size) {
+  return input.shape[axis] == size || input.least_shape[axis] < input.shape[axis];
+}
+
 bool Grants(const om::LoadedPlan& plan, const ShapeRequest& request) {
-  const std::span<const int64_t> shape = InputOf(plan, request).shape;
-  return std::equal(shape.begin(), shape.end(), request.shape.begin(), request.shape.end());
+  const TensorInfo& input = InputOf(plan, request);
+  bool grants = input.shape.size() == request.shape.size();
+  for (size_t axis = 0; grants && axis < input.shape.size(); ++axis)
+    grants = GrantsAxis(input, axis, request.shape[axis]);
+  return grants;
+}
+
+/// The value of om::DimensionKey, which cannot be called here since it allocates. Empty if there is none.
+std::string_view FixedDimension(const om::Contents& contents, std::string_view input, size_t axis) {
+  char digits[24];
+  const std::string_view number(digits, std::snprintf(digits, sizeof digits, "%zu.", axis));
+  for (auto [key, value] : contents.properties) {
+    if (!key.starts_with(om::kDimensionKeyPrefix)) continue;
+    key.remove_prefix(om::kDimensionKeyPrefix.size());
+    if (key.size() == number.size() + input.size() && key.starts_with(number) && key.ends_with(input))
+      return value;
+  }
+  return {};
+}
+
+/// For a model with one plan, which does not grant `shape`.
+Status WrongShape(const om::Contents& contents, const TensorInfo& input, std::span<const int64_t> shape) {
+  Message text;
+  text.Add("input ").AddName(input.name).Add(" is %s[", Name(input.dtype));
+  for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+    text.Add("%s%" PRId64, axis == 0 ? "" : ",", input.least_shape[axis]);
+    if (input.least_shape[axis] < input.shape[axis]) text.Add("~%" PRId64, input.shape[axis]);
+  }
+  text.Add("], not ").AddShape(shape);
+  const auto at_fault = [&](size_t axis) { return !GrantsAxis(input, axis, shape[axis]); };
+  const auto name = [&](size_t axis) { return FixedDimension(contents, input.name, axis); };
+  bool were_open = shape.size() == input.shape.size();
+  for (size_t axis = 0; were_open && axis < shape.size(); ++axis)
+    were_open = !at_fault(axis) || (shape[axis] >= 0 && !name(axis).empty());
+  if (!were_open)
+    return text.Add("; for another shape, convert the model again with --input_shape")
+        .ToStatus(Code::kInvalidArgument);
+  text.Add("; convert the model again with");
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    bool is_new = at_fault(axis);
+    for (size_t earlier = 0; is_new && earlier < axis; ++earlier)
+      is_new = !at_fault(earlier) || name(earlier) != name(axis);
+    if (is_new) text.AddDimFlag({name(axis), input.shape[axis], input.shape[axis]}, shape[axis]);
+  }
+  return text.ToStatus(Code::kInvalidArgument);
 }
 
 Status NoSuchGear(const om::Contents& contents, std::span<const ShapeRequest> shapes) {
   const om::LoadedPlan& first = contents.plans[0];
-  Message text;
   if (contents.plans.size() == 1) {
     const ShapeRequest& wrong = *std::find_if(shapes.begin(), shapes.end(),
                                               [&](const auto& request) { return !Grants(first, request); });
-    text.AddTensor("input", InputOf(first, wrong)).Add(", not ").AddShape(wrong.shape);
-    return text.Add("; for another shape, convert the model again with --input_shape")
-        .ToStatus(Code::kInvalidArgument);
+    return WrongShape(contents, InputOf(first, wrong), wrong.shape);
   }
+  Message text;
   text.Add("no gear has");
   for (const ShapeRequest& request : shapes)
     text.Add(" ").AddName(InputOf(first, request).name).Add(" ").AddShape(request.shape);

@@ -36,6 +36,14 @@ Message& Message::AddName(std::string_view name) {
   return Add("'");
 }
 
+Message& Message::AddDimFlag(const DimensionInfo& dimension, int64_t size) {
+  Add(" --dim ");
+  SpellShellWord(dimension.name, [this](std::string_view piece) {
+    for (const char letter : piece) Add("%c", letter);
+  });
+  return Add("=%" PRId64 "~%" PRId64, std::min(size, dimension.low), std::max(size, dimension.high));
+}
+
 Message& Message::AddShape(std::span<const int64_t> shape) {
   Add("[");
   for (size_t axis = 0; axis < shape.size(); ++axis) Add("%s%" PRId64, axis == 0 ? "" : ",", shape[axis]);

@@ -18,6 +18,8 @@ class Message {
   [[gnu::format(printf, 2, 3)]] Message& Add(const char* format, ...);
   /// In quotes, escaped, and shortened if it is long enough to crowd out the rest.
   Message& AddName(std::string_view name);
+  /// " --dim NAME=LOW~HIGH", as a shell takes it, for a range widened to `size`.
+  Message& AddDimFlag(const DimensionInfo& dimension, int64_t size);
   /// "[1,3,8]".
   Message& AddShape(std::span<const int64_t> shape);
   /// "input 'image' is f32[1,3,8]", where `role` is "input".

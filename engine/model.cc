@@ -84,6 +84,7 @@ std::span<const TensorInfo> Model::outputs(size_t gear) const {
 }
 
 std::span<const TensorInfo> Model::states() const { return contents().states.infos; }
+std::span<const DimensionInfo> Model::dimensions() const { return contents().plans[0].sizes.dimensions(); }
 size_t Model::arena_bytes() const { return contents().arena_bytes; }
 size_t Model::worker_bytes() const { return data_->worker_bytes; }
 size_t Model::weight_bytes() const { return contents().weights.size(); }

@@ -43,11 +43,13 @@ class OMLITE_API Model {
 
   /// The sets of input shapes that it was converted for; at least 1. Gears differ only in shapes.
   size_t gear_count() const;
-  /// Empty if there is no such gear.
+  /// Empty if there is no such gear. An open axis is at its greatest.
   std::span<const TensorInfo> inputs(size_t gear = 0) const;
   std::span<const TensorInfo> outputs(size_t gear = 0) const;
   /// The tensors that a session keeps from one run to the next.
   std::span<const TensorInfo> states() const;
+  /// The open dimensions that the inputs' shapes set, each once. Empty if all shapes are fixed or are gears.
+  std::span<const DimensionInfo> dimensions() const;
 
   /// A session computes in exactly `arena_bytes() + threads * worker_bytes()` bytes, in any gear. The arena
   /// holds the state and all inputs and outputs too.

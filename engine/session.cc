@@ -20,6 +20,8 @@ using om::Region;
 struct engine::SessionData {
   const om::Contents* contents = nullptr;
   om::Pages owned_memory;
+  Sizes sizes;
+  size_t state_version = 0;  ///< Of the sizes, at the last reset.
   Bindings bindings;
   Workers workers;
   Executor executor;
@@ -37,13 +39,27 @@ struct engine::SessionData {
   }
 
   std::span<const int64_t> ShapeOf(size_t output) const {
-    const TensorInfo& info = plan().outputs.infos[output];
+    const TensorInfo& info = sizes.infos(Region::kOutput)[output];
     return info.sized_by_data && has_shapes ? std::span(shapes[output]).first(info.shape.size()) : info.shape;
   }
 
   Status Bind(Region region, const TensorId& id, std::span<std::byte> bytes, std::optional<DataType> dtype) {
     OMLITE_ASSIGN(const size_t index, Find(region, id, dtype));
-    return bindings.Bind(plan(), region, index, bytes);
+    return bindings.Bind(region, index, bytes);
+  }
+
+  void ResetState(bool is_zeros) {
+    state_version = sizes.state_version();
+    for (size_t i = 0; i < contents->states.size(); ++i) {
+      const om::LoadedPorts::Place& place = contents->states.places[i];
+      std::byte* state = bindings.Start(Region::kState) + place.offset;
+      const size_t bytes = sizes.infos(Region::kState)[i].bytes;
+      if (place.initial_offset) {
+        std::memcpy(state, contents->weights.data() + *place.initial_offset, bytes);
+      } else if (!is_zeros) {
+        std::memset(state, 0, bytes);
+      }
+    }
   }
 
   Status Unbind(Region region, const TensorId& id) {
@@ -82,23 +98,31 @@ Status SetUpMemory(const Model& model, const SessionOptions& options, engine::Se
   // One block, so that both can share huge pages.
   const size_t own_worker_bytes = workers.data() == nullptr ? worker_bytes : 0;
   const size_t own_arena_bytes = arena.data() == nullptr ? arena_bytes : 0;
-  OMLITE_ASSIGN(data.owned_memory, om::Pages::Allocate(own_worker_bytes + own_arena_bytes));
+  const HeapArray<om::LoadedPlan>& plans = model.contents().plans;
+  const bool is_open = std::any_of(plans.begin(), plans.end(),
+                                   [](const om::LoadedPlan& plan) { return plan.sizes.size() > 0; });
+  const size_t own_bytes = own_worker_bytes + own_arena_bytes;
+  OMLITE_ASSIGN(data.owned_memory, is_open ? om::Pages::Reserve(own_bytes) : om::Pages::Allocate(own_bytes));
   if (workers.data() == nullptr) workers = data.owned_memory.bytes().first(worker_bytes);
   if (arena.data() == nullptr) arena = data.owned_memory.bytes().last(arena_bytes);
 
-  OMLITE_ASSIGN(data.bindings, engine::Bindings::Create(model.contents(), arena, workers));
+  OMLITE_ASSIGN(data.bindings, engine::Bindings::Create(model.contents(), data.sizes, arena, workers));
   return data.workers.Start(options.threads, workers.data(), model.worker_bytes());
 }
 
 Status CollectShapes(engine::SessionData& data) {
   const om::LoadedPorts& outputs = data.plan().outputs;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const TensorInfo& info = outputs.infos[i];
+    const TensorInfo& info = data.sizes.infos(Region::kOutput)[i];
+    const om::LoadedPorts::Place& place = outputs.places[i];
     if (!info.sized_by_data) continue;
     const std::span shape = std::span(data.shapes[i]).first(info.shape.size());
-    std::memcpy(shape.data(),
-                data.bindings.Start(data.plan(), Region::kArena) + *outputs.places[i].shape_offset,
-                shape.size_bytes());
+    if (place.shape_offset) {
+      std::memcpy(shape.data(), data.bindings.Start(Region::kArena) + *place.shape_offset,
+                  shape.size_bytes());
+    } else {
+      for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = data.sizes.values()[place.sizes[axis]];
+    }
     const auto within = [](int64_t size, int64_t bound) { return size >= 0 && size <= bound; };
     if (!std::equal(shape.begin(), shape.end(), info.shape.begin(), within)) {
       return Errorf(Code::kOutOfRange, "%s",
@@ -129,13 +153,16 @@ Result<Session> Session::Create(const Model& model, const SessionOptions& option
   if (!data) return Errorf(Code::kOutOfMemory, "out of memory for a session");
   data->contents = &model.contents();
   data->gear = engine::LargestGear(model.contents());
+  OMLITE_ASSIGN(data->sizes, engine::Sizes::Create(model.contents()));
+  data->sizes.Select(data->plan());
   OMLITE_TRY(SetUpMemory(model, options, *data));
   engine::TaskMonitor* monitor = kHasCheckMode && options.check ? &data->checker.emplace() : options.monitor;
   OMLITE_ASSIGN(data->executor, engine::Executor::Create(model.contents(), target, data->workers, monitor));
   OMLITE_ASSIGN(data->shapes, decltype(data->shapes)::Create(model.outputs().size()));
-  Session session(std::move(data));
-  session.ResetState();
-  return session;
+  data->executor.SetSeed(options.seed);
+  // Its own memory starts as zeros, and writing them again would make a large state resident.
+  data->ResetState(options.arena.data() == nullptr);
+  return Session(std::move(data));
 }
 
 Session::Session(std::unique_ptr<engine::SessionData> data) : data_(std::move(data)) {}
@@ -145,8 +172,8 @@ Session::~Session() = default;
 
 Status Session::Run(const RunOptions& options) {
   data_->has_shapes = false;
-  if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->plan(), data_->bindings));
-  OMLITE_TRY(data_->executor.Run(data_->plan(), data_->bindings, options));
+  if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->bindings));
+  OMLITE_TRY(data_->executor.Run(data_->sizes, data_->bindings, options));
   if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->EndRun());
   return CollectShapes(*data_);
 }
@@ -158,14 +185,14 @@ Result<std::span<std::byte>> Session::InputBytes(TensorId id, std::optional<Data
                   "input %s is bound to the caller's buffer; fill that, or call UnbindInput",
                   engine::Message().AddName(inputs()[index].name).text());
   }
-  return std::span(data_->bindings.Start(data_->plan(), Region::kInput, index), inputs()[index].bytes);
+  return std::span(data_->bindings.Start(Region::kInput, index), inputs()[index].bytes);
 }
 
 Result<std::span<const std::byte>> Session::OutputBytes(TensorId id, std::optional<DataType> dtype) const {
   OMLITE_ASSIGN(const size_t index, data_->Find(Region::kOutput, id, dtype));
-  OMLITE_TRY(data_->bindings.CheckPort(data_->plan(), Region::kOutput, index));
+  OMLITE_TRY(data_->bindings.CheckPort(Region::kOutput, index));
   const size_t bytes = Product(data_->ShapeOf(index)) * SizeOf(outputs()[index].dtype);
-  return std::span<const std::byte>(data_->bindings.Start(data_->plan(), Region::kOutput, index), bytes);
+  return std::span<const std::byte>(data_->bindings.Start(Region::kOutput, index), bytes);
 }
 
 Result<std::span<const int64_t>> Session::OutputShape(TensorId id) const {
@@ -187,7 +214,13 @@ Status Session::UnbindOutput(TensorId id) { return data_->Unbind(Region::kOutput
 
 Status Session::SetInputShapes(std::span<const ShapeRequest> shapes) {
   OMLITE_ASSIGN(const size_t found, engine::FindGear(*data_->contents, shapes, gear()));
-  return SetGear(found);
+  // A plan with open inputs is the only one, so no failure follows a change of gear.
+  OMLITE_TRY(SetGear(found));
+  const size_t version = data_->sizes.version();
+  OMLITE_TRY(data_->sizes.Request(shapes));
+  if (data_->sizes.version() != version) data_->has_shapes = false;
+  if (data_->sizes.state_version() != data_->state_version) ResetState();
+  return Ok();
 }
 
 Status Session::SetGear(size_t gear) {
@@ -196,31 +229,26 @@ Status Session::SetGear(size_t gear) {
     return Errorf(Code::kInvalidArgument, "the model has no gear %zu; it has %zu", gear, count);
   if (gear != data_->gear) data_->has_shapes = false;
   data_->gear = gear;
+  data_->sizes.Select(data_->plan());
   return Ok();
 }
 
 size_t Session::gear() const { return data_->gear; }
-std::span<const TensorInfo> Session::inputs() const { return data_->plan().inputs.infos; }
-std::span<const TensorInfo> Session::outputs() const { return data_->plan().outputs.infos; }
+std::span<const TensorInfo> Session::inputs() const { return data_->sizes.infos(Region::kInput); }
+std::span<const TensorInfo> Session::outputs() const { return data_->sizes.infos(Region::kOutput); }
 
-void Session::ResetState() {
-  const om::Contents& contents = *data_->contents;
-  std::byte* state = data_->bindings.Start(data_->plan(), Region::kState);
-  std::memset(state, 0, contents.state_bytes);
-  for (size_t i = 0; i < contents.states.size(); ++i) {
-    const om::LoadedPorts::Place& place = contents.states.places[i];
-    if (place.initial_offset)
-      std::memcpy(state + place.offset, contents.weights.data() + *place.initial_offset,
-                  contents.states.infos[i].bytes);
-  }
-}
+std::span<const TensorInfo> Session::states() const { return data_->sizes.infos(Region::kState); }
+
+void Session::ResetState() { data_->ResetState(false); }
 
 Result<std::span<std::byte>> Session::StateBytes(TensorId id, std::optional<DataType> dtype) {
   OMLITE_ASSIGN(const size_t index, data_->Find(Region::kState, id, dtype));
   const om::LoadedPorts& states = data_->contents->states;
-  return std::span(data_->bindings.Start(data_->plan(), Region::kState) + states.places[index].offset,
-                   states.infos[index].bytes);
+  return std::span(data_->bindings.Start(Region::kState) + states.places[index].offset,
+                   data_->sizes.infos(Region::kState)[index].bytes);
 }
+
+void Session::SetSeed(uint64_t seed) { data_->executor.SetSeed(seed); }
 
 const char* Session::simd_target() const { return data_->executor.target().name; }
 

@@ -45,6 +45,8 @@ struct SessionOptions {
   bool check = false;
   /// For omlite's own tools; not a stable interface. It must outlive the session.
   engine::TaskMonitor* monitor = nullptr;
+  /// For a model that draws random numbers; see Session::SetSeed.
+  uint64_t seed = 0;
 };
 
 /// Names an input, output or state in a call: by its position or by its name.
@@ -69,8 +71,9 @@ struct ShapeRequest {
 /// be assigned or destroyed.
 class OMLITE_API Session {
  public:
-  /// `model` must outlive the session. It starts with its state reset, in the gear with the largest inputs.
-  /// Fails with kArenaTooSmall, kInvalidArgument or kOutOfMemory.
+  /// `model` must outlive the session. It starts with its state reset, in the gear with the largest inputs,
+  /// and with each open dimension at its greatest. Fails with kArenaTooSmall, kInvalidArgument or
+  /// kOutOfMemory.
   static Result<Session> Create(const Model& model, const SessionOptions& options = {});
   static Result<Session> Create(Model&& model, const SessionOptions& options = {}) = delete;
 
@@ -86,7 +89,8 @@ class OMLITE_API Session {
   Status Run(const RunOptions& options);
 
   /// An input's elements in the arena, for the caller to fill. They keep their values from run to run. The
-  /// span is valid until the gear changes. Fails if T is not the element type, or if the input is bound.
+  /// span is valid until the gear or a shape changes. Fails if T is not the element type, or if the input is
+  /// bound.
   template <typename T>
   Result<std::span<T>> Input(TensorId id) {
     return As<T>(InputBytes(id, DataTypeOf<T>()));
@@ -96,11 +100,12 @@ class OMLITE_API Session {
   Result<std::span<const T>> Output(TensorId id) const {
     return As<const T>(OutputBytes(id, DataTypeOf<T>()));
   }
-  /// The shape that the last run gave an output. Before a run in this gear has succeeded, its bound.
+  /// An output's shape for the present inputs. An axis that data sizes is at its bound until a run with them
+  /// has succeeded.
   Result<std::span<const int64_t>> OutputShape(TensorId id) const;
 
   /// Makes runs read an input from `elements`, a contiguous range such as a vector or span, with no copy. It
-  /// must have the input's type and size in the current gear, lie outside the session's memory, and stay
+  /// must have the input's type and present size, lie outside the session's memory, and stay
   /// alive while it is bound and the session runs.
   template <typename Range>
   Status BindInput(TensorId id, Range&& elements) {
@@ -127,9 +132,12 @@ class OMLITE_API Session {
   Status BindInputBytes(TensorId id, std::span<const std::byte> bytes, std::optional<DataType> dtype = {});
   Status BindOutputBytes(TensorId id, std::span<std::byte> bytes, std::optional<DataType> dtype = {});
 
-  /// Changes to the gear in which the named inputs have these shapes; the error lists the gears. If several
-  /// fit, it keeps the current one or takes the first. Unbound inputs move, so fill them afterwards. Bound
-  /// buffers stay bound, and Run() fails if one is too short for the gear.
+  /// Gives the named inputs these shapes: any within the ranges that the model was converted for, or those of
+  /// a gear. The error says what there is, and which flag would allow more. A dimension that several inputs
+  /// share changes in all of them. If several gears
+  /// fit, it keeps the current one or takes the first. Fill unbound inputs afterwards. Bound buffers stay
+  /// bound, and Run() fails if one is too short, or if the shapes do not suit one another. If a state's shape
+  /// changes, all are reset. It allocates nothing.
   Status SetInputShapes(std::span<const ShapeRequest> shapes);
   /// The same for one input: `SetInputShape("image", {4, 3, 224, 224})`.
   Status SetInputShape(TensorId id, std::initializer_list<int64_t> shape) {
@@ -139,9 +147,10 @@ class OMLITE_API Session {
   /// The same by the gear's number.
   Status SetGear(size_t gear);
   size_t gear() const;
-  /// As the model describes them in the current gear.
+  /// At their present shapes.
   std::span<const TensorInfo> inputs() const;
   std::span<const TensorInfo> outputs() const;
+  std::span<const TensorInfo> states() const;
 
   /// Gives every state its first value, as at the start of a new stream.
   void ResetState();
@@ -151,6 +160,10 @@ class OMLITE_API Session {
     return As<T>(StateBytes(id, DataTypeOf<T>()));
   }
   Result<std::span<std::byte>> StateBytes(TensorId id, std::optional<DataType> dtype = {});
+
+  /// Restarts the random numbers. A run's draws depend only on the seed and on how many runs have begun since
+  /// it was set, so successive runs differ, and setting the same seed again repeats them.
+  void SetSeed(uint64_t seed);
 
   /// The instruction set that it runs on. The text is static.
   const char* simd_target() const;

@@ -6,6 +6,7 @@
 
 #include "omlite/backend/aicore/core.h"
 #include "omlite/backend/aicpu/kernel.h"
+#include "omlite/engine/operands.h"
 #include "omlite/models/contents.h"
 
 namespace omlite::engine {
@@ -16,8 +17,9 @@ class Workers;
 struct DueTask {
   size_t index = 0;  ///< In the current plan's tasks.
   const om::LoadedTask& task;
+  const FittedTask& fitted;
   const aicore::Launch* launch = nullptr;  ///< Null for an AI CPU task.
-  const aicpu::Call* call = nullptr;       ///< Null for an AI Core task.
+  std::span<const int64_t> sizes;          ///< The plan's table of sizes, as it stands.
   Workers& workers;
 
   /// Runs it as a session without a monitor does.

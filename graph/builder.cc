@@ -26,7 +26,7 @@ int64_t FromFront(int64_t axis, Symbol x) {
 }  // namespace
 
 TensorType Symbol::type() const {
-  return builder_ != nullptr && builder_->status_.ok() ? builder_->graph_.type(value_) : TensorType{};
+  return builder_ != nullptr && builder_->status_.ok() ? builder_->graph_.type(value_).bound() : TensorType{};
 }
 
 Symbol Symbol::Combine(ops::Function function, Symbol a, Symbol b) {
@@ -56,12 +56,12 @@ bool GraphBuilder::Owns(Symbol symbol, std::string_view place) {
   return status_.ok();
 }
 
-Symbol GraphBuilder::Input(std::string name, TensorType type) {
+Symbol GraphBuilder::Input(std::string name, const TensorType& type) {
   for (const Value input : graph_.inputs()) {
     if (graph_.info(input).name == name)
       return Fail(Error(Code::kInvalidArgument, "two inputs are named '{}'", name));
   }
-  const Result<Value> value = graph_.AddInput(std::move(name), std::move(type));
+  const Result<Value> value = graph_.AddInput(std::move(name), type);
   return value ? Symbol(this, *value) : Fail(value.status());
 }
 
@@ -154,7 +154,7 @@ Symbol GraphBuilder::Reshape(Symbol x, Shape shape) {
     const int64_t count = x.type().count();
     *open = known > 0 && count % known == 0 ? count / known : -1;
   }
-  return Apply(ops::Reshape{std::move(shape)}, {x});
+  return Apply(ops::Reshape{shape}, {x});
 }
 
 Symbol GraphBuilder::Transpose(Symbol x, Ints perm) {

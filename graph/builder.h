@@ -62,7 +62,7 @@ class GraphBuilder {
   GraphBuilder(const GraphBuilder&) = delete;
   GraphBuilder& operator=(const GraphBuilder&) = delete;
 
-  Symbol Input(std::string name, TensorType type);
+  Symbol Input(std::string name, const TensorType& type);
   /// Shares the elements.
   Symbol Constant(Tensor tensor);
   /// Fails unless there is one value for each element of `shape`.

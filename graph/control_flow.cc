@@ -4,18 +4,19 @@
 
 #include "omlite/base/error.h"
 #include "omlite/graph/evaluate.h"
+#include "omlite/ops/tensor/sizes.h"
 
 namespace omlite::ops {
 namespace {
 
-Status RequireCondition(const Types& inputs) {
+Status RequireCondition(const ValueTypes& inputs) {
   if (!inputs.empty() && inputs[0].dtype == DataType::kBool && inputs[0].count() == 1) return Ok();
   return Error(Code::kInvalidModel, "the first input must be a bool with one element, not {}",
                inputs.empty() ? "missing" : ToString(inputs[0]));
 }
 
-Status RequireSameTypes(std::string_view what, std::span<const TensorType> found,
-                        std::span<const TensorType> wanted) {
+Status RequireSameTypes(std::string_view what, std::span<const ValueType> found,
+                        std::span<const ValueType> wanted) {
   if (found.size() != wanted.size()) {
     return Error(Code::kInvalidModel, "{}s: there are {}, but {} are needed", what, found.size(),
                  wanted.size());
@@ -28,13 +29,22 @@ Status RequireSameTypes(std::string_view what, std::span<const TensorType> found
   return Ok();
 }
 
-Result<Types> InferBody(const Graph* body, std::span<const TensorType> inputs) {
+Result<ValueTypes> InferBody(const Graph* body, std::span<const ValueType> inputs) {
   if (body == nullptr) return Error(Code::kInvalidModel, "a body is missing");
   OMLITE_TRY(RequireSameTypes("body input", body->types(body->inputs()), inputs));
-  Types outputs;
+  ValueTypes outputs;
   for (const GraphOutput& output : body->outputs()) {
-    if (output.shape) return Error(Code::kUnsupported, "a body's output cannot be sized by data");
     outputs.push_back(body->type(output.value));
+  }
+  for (const Node& node : body->nodes()) {
+    const auto* size = node.op.As<Size>();
+    std::vector<Dim> variables;
+    for (size_t i = 0; size != nullptr && i < outputs.size(); ++i) {
+      for (const Dim& side : outputs[i].shape) CollectVariables(side, variables);
+      if (std::ranges::count(variables, size->variable) > 0)
+        return Error(Code::kUnsupported, "a body's output {} has a size that the body takes from data",
+                     ToString(outputs[i]));
+    }
   }
   return outputs;
 }
@@ -43,11 +53,11 @@ bool IsTrue(const Tensor& condition) { return condition.bytes()[0] != std::byte{
 
 }  // namespace
 
-Result<Types> If::Infer(const Types& inputs) const {
+Result<ValueTypes> If::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireCondition(inputs));
   const auto arguments = std::span(inputs).subspan(1);
-  OMLITE_ASSIGN(Types outputs, InferBody(then_body.get(), arguments));
-  OMLITE_ASSIGN(const Types others, InferBody(else_body.get(), arguments));
+  OMLITE_ASSIGN(ValueTypes outputs, InferBody(then_body.get(), arguments));
+  OMLITE_ASSIGN(const ValueTypes others, InferBody(else_body.get(), arguments));
   OMLITE_TRY(RequireSameTypes("else-branch output", others, outputs));
   return outputs;
 }
@@ -56,9 +66,9 @@ Result<Tensors> If::Evaluate(const Tensors& inputs) const {
   return omlite::Evaluate(IsTrue(inputs[0]) ? *then_body : *else_body, {inputs.begin() + 1, inputs.end()});
 }
 
-Result<Types> While::Infer(const Types& inputs) const {
+Result<ValueTypes> While::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireCondition(inputs));
-  OMLITE_ASSIGN(Types outputs, InferBody(body.get(), inputs));
+  OMLITE_ASSIGN(ValueTypes outputs, InferBody(body.get(), inputs));
   const size_t carried = std::clamp<size_t>(outputs.size(), 1, inputs.size());
   OMLITE_TRY(RequireSameTypes("body output", outputs, std::span(inputs).first(carried)));
   return outputs;

@@ -14,7 +14,7 @@ struct If {
   std::shared_ptr<const Graph> then_body;
   std::shared_ptr<const Graph> else_body;
 
-  Result<Types> Infer(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 };
 
@@ -25,7 +25,7 @@ struct While {
   static constexpr std::string_view kName = "While";
   std::shared_ptr<const Graph> body;
 
-  Result<Types> Infer(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 };
 

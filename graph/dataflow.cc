@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "omlite/base/error.h"
+#include "omlite/graph/open_sizes.h"
+#include "omlite/ops/tensor/sizes.h"
 
 namespace omlite {
 namespace {
@@ -15,13 +17,13 @@ constexpr size_t kMaxOrigins = 256;
 
 struct Exit {
   static constexpr std::string_view kName = "Exit";
-  Result<ops::Types> Infer(const ops::Types& /*inputs*/) const { return ops::Types{}; }
+  Result<ValueTypes> Infer(const ValueTypes& /*inputs*/) const { return ValueTypes{}; }
 };
 
 }  // namespace
 
 Dataflow::Dataflow(const Graph& graph, int64_t* room)
-    : room_(room), inputs_(graph.inputs()), outputs_(graph.outputs()) {
+    : room_(room), inputs_(graph.inputs()), outputs_(graph.outputs()), guards_(graph.guards()) {
   for (size_t value = 0; value < graph.value_count(); ++value)
     AddValue(graph.info(static_cast<Value>(value)));
 
@@ -39,9 +41,6 @@ Dataflow::Dataflow(const Graph& graph, int64_t* room)
 
   Values results;
   for (const GraphOutput& output : outputs_) results.push_back(output.value);
-  for (const GraphOutput& output : outputs_) {
-    if (output.shape) results.push_back(*output.shape);
-  }
   exit_ = Insert({Exit{}, std::move(results), {}, {}, nodes_.size()});
 }
 
@@ -49,8 +48,20 @@ std::vector<NodeId> Dataflow::RunningOrder() const {
   using Key = std::pair<size_t, NodeId>;
   std::priority_queue<Key, std::vector<Key>, std::greater<>> ready;
   std::vector<size_t> waiting(nodes_.size());
+  // No value leads from a Size node to those that use its variable.
+  std::unordered_map<Dim, std::vector<NodeId>, DimHash> users;
+  for (const Vertex& vertex : nodes_) {
+    if (const auto* size = vertex.op.As<ops::Size>()) users[size->variable];
+  }
   for (size_t index = 0; index < nodes_.size(); ++index) {
     const Vertex& vertex = nodes_[index];
+    for (const Dim& variable :
+         users.empty() ? std::vector<Dim>() : DataVariablesOf(vertex.op, types(vertex.outputs))) {
+      const auto found = users.find(variable);
+      if (found == users.end()) continue;
+      found->second.push_back(static_cast<NodeId>(index));
+      ++waiting[index];
+    }
     for (const Value input : vertex.inputs) waiting[index] += info(input).producer ? 1 : 0;
     if (vertex.alive && waiting[index] == 0) ready.emplace(vertex.position, static_cast<NodeId>(index));
   }
@@ -58,11 +69,13 @@ std::vector<NodeId> Dataflow::RunningOrder() const {
   while (!ready.empty()) {
     const NodeId id = order.emplace_back(ready.top().second);
     ready.pop();
+    const auto release = [&](NodeId next) {
+      if (--waiting[IndexOf(next)] == 0) ready.emplace(node(next).position, next);
+    };
     for (const Value output : node(id).outputs) {
-      for (const Use use : uses(output)) {
-        if (--waiting[IndexOf(use.node)] == 0) ready.emplace(node(use.node).position, use.node);
-      }
+      for (const Use use : uses(output)) release(use.node);
     }
+    if (const auto* size = node(id).op.As<ops::Size>()) std::ranges::for_each(users[size->variable], release);
   }
   return order;
 }
@@ -74,6 +87,7 @@ Result<Graph> Dataflow::ToGraph() const {
   }
 
   Graph graph;
+  for (const Guard& guard : guards_) graph.AddGuard(guard);
   std::vector<std::optional<Value>> renamed(values_.size());
   const auto rename = [&](Value from, Value to) {
     renamed[IndexOf(from)] = to;
@@ -97,11 +111,7 @@ Result<Graph> Dataflow::ToGraph() const {
     for (size_t i = 0; i < results.size(); ++i) rename(node(id).outputs[i], results[i]);
   }
   const Values results = read(node(exit_).inputs);
-  size_t next_shape = outputs_.size();
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const auto shape = outputs_[i].shape ? std::optional(results[next_shape++]) : std::nullopt;
-    graph.AddOutput({outputs_[i].name, results[i], shape});
-  }
+  for (size_t i = 0; i < outputs_.size(); ++i) graph.AddOutput({outputs_[i].name, results[i]});
   return graph;
 }
 
@@ -111,8 +121,8 @@ std::vector<std::string> Dataflow::origin_names(NodeId id) const {
   return names;
 }
 
-ops::Types Dataflow::types(const Values& values) const {
-  ops::Types result;
+ValueTypes Dataflow::types(const Values& values) const {
+  ValueTypes result;
   result.reserve(values.size());
   for (const Value value : values) result.push_back(type(value));
   return result;
@@ -127,8 +137,8 @@ std::optional<NodeId> Dataflow::SoleReader(Value value) const {
   return all[0].node;
 }
 
-ops::Signature Dataflow::SignatureOf(NodeId id, const Profile& profile) const {
-  ops::Signature use{profile, types(node(id).inputs), types(node(id).outputs), {}};
+ops::Usage Dataflow::UsageOf(NodeId id, const Profile& profile) const {
+  ops::Usage use{profile, types(node(id).inputs), types(node(id).outputs), {}};
   for (const Value input : node(id).inputs) use.constants.push_back(info(input).constant);
   return use;
 }
@@ -140,19 +150,19 @@ Value Dataflow::AddValue(ValueInfo info) {
 }
 
 Value Dataflow::AddConstant(Tensor tensor) {
-  TensorType tensor_type = tensor.type();
+  const TensorType tensor_type = tensor.type();
   if (room_ != nullptr) *room_ -= tensor_type.bytes();
-  return AddValue({.type = std::move(tensor_type), .constant = std::move(tensor)});
+  return AddValue({.type = tensor_type, .constant = std::move(tensor)});
 }
 
 void Dataflow::Release(Value value) {
-  if (room_ != nullptr && constant(value) != nullptr) *room_ += type(value).bytes();
+  if (room_ != nullptr && constant(value) != nullptr) *room_ += type(value).bytes().value();
   values_[IndexOf(value)].constant.reset();
 }
 
-NodeId Dataflow::AddNode(ops::Op op, Values inputs, ops::Types results, size_t position) {
+NodeId Dataflow::AddNode(ops::Op op, Values inputs, ValueTypes results, size_t position) {
   Values outputs;
-  for (TensorType& result : results) {
+  for (ValueType& result : results) {
     outputs.push_back(AddValue({.type = std::move(result), .producer = static_cast<NodeId>(nodes_.size())}));
   }
   return Insert({std::move(op), std::move(inputs), std::move(outputs), {}, position});
@@ -198,8 +208,8 @@ void Dataflow::Remove(NodeId id) {
   use_slots_[IndexOf(id)] = {};
 }
 
-Status CheckRunsOnCore(const ops::Op& op, const ops::Signature& use) {
-  const auto empty = [](const TensorType& type) { return type.count() == 0; };
+Status CheckRunsOnCore(const ops::Op& op, const ops::Usage& use) {
+  const auto empty = [](const ValueType& type) { return type.count() == 0; };
   if (std::ranges::any_of(use.inputs, empty) || std::ranges::any_of(use.outputs, empty)) {
     return {Code::kUnsupported, "one of its tensors is empty"};
   }

@@ -57,7 +57,8 @@ class Dataflow {
   std::vector<NodeId> RunningOrder() const;
 
   const Values& inputs() const { return inputs_; }
-  /// Reads the graph's outputs, then the shapes of those that are sized by data.
+  const std::vector<Guard>& guards() const { return guards_; }
+  /// Reads the graph's outputs.
   NodeId exit() const { return exit_; }
   size_t node_count() const { return nodes_.size(); }
   size_t value_count() const { return values_.size(); }
@@ -65,9 +66,9 @@ class Dataflow {
   const Vertex& node(NodeId id) const { return nodes_[IndexOf(id)]; }
   std::vector<std::string> origin_names(NodeId id) const;
   const ValueInfo& info(Value value) const { return values_[IndexOf(value)]; }
-  const TensorType& type(Value value) const { return info(value).type; }
-  const Shape& shape(Value value) const { return type(value).shape; }
-  ops::Types types(const Values& values) const;
+  const ValueType& type(Value value) const { return info(value).type; }
+  const Dims& shape(Value value) const { return type(value).shape; }
+  ValueTypes types(const Values& values) const;
   /// Null unless the value is a constant.
   const Tensor* constant(Value value) const {
     return info(value).constant ? &*info(value).constant : nullptr;
@@ -76,7 +77,7 @@ class Dataflow {
   std::span<const Use> uses(Value value) const { return uses_[IndexOf(value)]; }
   /// The node that reads the value, if exactly one does.
   std::optional<NodeId> SoleReader(Value value) const;
-  ops::Signature SignatureOf(NodeId id, const Profile& profile) const;
+  ops::Usage UsageOf(NodeId id, const Profile& profile) const;
 
   template <typename T>
   Match<T> As(std::optional<NodeId> id) const {
@@ -98,7 +99,7 @@ class Dataflow {
 
   Value AddConstant(Tensor tensor);
   /// The results are numbered from value_count(), and must be what the operator infers.
-  NodeId AddNode(ops::Op op, Values inputs, ops::Types results, size_t position);
+  NodeId AddNode(ops::Op op, Values inputs, ValueTypes results, size_t position);
   void AddOrigins(NodeId id, const Origins& origins);
   /// Every reader of `from` reads `to`, which takes over its name unless it has one.
   void Replace(Value from, Value to);
@@ -121,10 +122,11 @@ class Dataflow {
   std::vector<std::string> origin_names_;
   Values inputs_;
   std::vector<GraphOutput> outputs_;
+  std::vector<Guard> guards_;
   NodeId exit_{};
 };
 
 /// Ok if this use of `op` can be a tile program; otherwise the reason that it cannot.
-Status CheckRunsOnCore(const ops::Op& op, const ops::Signature& use);
+Status CheckRunsOnCore(const ops::Op& op, const ops::Usage& use);
 
 }  // namespace omlite

@@ -14,11 +14,12 @@ class ValueObserver {
 };
 
 /// Whether the operator's reference takes at most kMaxComputedSteps for inputs that it accepts.
-bool IsQuickToEvaluate(const ops::Op& op, const ops::Types& inputs);
+bool IsQuickToEvaluate(const ops::Op& op, const ValueTypes& inputs);
 
-/// The graph's outputs by the operators' reference kernels, one node at a time. An output sized by data has
-/// its real shape. Fails if `inputs` do not have the graph's input types.
+/// The graph's outputs by the operators' reference kernels, one node at a time. Open sizes follow from
+/// `inputs`. Fails if those do not have the graph's input types, or if a guard does not hold. Random numbers
+/// are those of a session's first run with this `seed`.
 Result<ops::Tensors> Evaluate(const Graph& graph, const ops::Tensors& inputs,
-                              ValueObserver* observer = nullptr);
+                              ValueObserver* observer = nullptr, uint64_t seed = 0);
 
 }  // namespace omlite

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <map>
 #include <unordered_map>
 
 #include "omlite/base/error.h"
@@ -66,10 +67,26 @@ std::string NameFrom(std::string_view token) {
   return name;
 }
 
+using SizeNames = std::map<std::string, Dim, std::less<>>;
+
+std::optional<Dims> SizesFrom(const Words& words, const SizeNames& names) {
+  Dims sizes;
+  for (const std::string_view word : words) {
+    const std::optional<Dim> size = ParseDim(NameFrom(word), [&](std::string_view name) {
+      const auto found = names.find(name);
+      return found == names.end() ? std::nullopt : std::optional(found->second);
+    });
+    if (!size) return std::nullopt;
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
 /// Sets one attribute from its words.
 class AttributeSetter final : public ops::FieldVisitor {
  public:
-  AttributeSetter(std::string_view name, Words words) : name_(name), words_(std::move(words)) {}
+  AttributeSetter(std::string_view name, Words words, const SizeNames& sizes)
+      : name_(name), words_(std::move(words)), sizes_(sizes) {}
 
   void operator()(std::string_view name, bool& value) override {
     Set(name, value, word() == "true" || word() == "false" ? std::optional(word() == "true") : std::nullopt);
@@ -82,6 +99,13 @@ class AttributeSetter final : public ops::FieldVisitor {
   }
   void operator()(std::string_view name, Ints& value) override {
     Set(name, value, NumbersFrom<int64_t>(words_));
+  }
+  void operator()(std::string_view name, Dim& value) override {
+    const std::optional<Dims> one = SizesFrom({word()}, sizes_);
+    Set(name, value, one ? std::optional(one->front()) : std::nullopt);
+  }
+  void operator()(std::string_view name, Dims& value) override {
+    Set(name, value, SizesFrom(words_, sizes_));
   }
   void operator()(std::string_view name, std::vector<float>& value) override {
     Set(name, value, NumbersFrom<float>(words_));
@@ -114,6 +138,7 @@ class AttributeSetter final : public ops::FieldVisitor {
 
   std::string_view name_;
   Words words_;
+  const SizeNames& sizes_;
 };
 
 struct Token {
@@ -181,15 +206,41 @@ class Parser {
         Take();
       }
       OMLITE_ASSIGN(output.value, ReadValue(scope, depth));
-      if (Skip("sized")) {
-        OMLITE_ASSIGN(output.shape, ReadValue(scope, depth));
-      }
       scope.graph.AddOutput(std::move(output));
     } while (Skip(","));
     return std::move(scope.graph);
   }
 
+  Status ReadVariable() {
+    std::string name = NameFrom(Take());
+    if (name.starts_with('\'') && name.size() > 1) name = name.substr(1, name.size() - 2);
+    const std::optional<int64_t> low = NumberFrom<int64_t>(Take());
+    const std::optional<int64_t> high = NumberFrom<int64_t>(Take());
+    const bool from_data = Skip("from_data");
+    if (!low || !high || (*low < 0 && !from_data) || *low > *high)
+      return Fault("a size needs its least and its greatest value");
+    return sizes_.emplace(name, Dim::Of({name, *low, *high, from_data})).second
+               ? Ok()
+               : Fault("'{}' is defined twice", name);
+  }
+
+  Status ReadGuard(Graph& graph) {
+    const std::string_view left = Take();
+    const bool equal = Skip("equals");
+    if (!equal) OMLITE_TRY(Expect("at_most"));
+    const std::optional<Dims> sides = SizesFrom({left, Take()}, sizes_);
+    if (!sides) return Fault("a guard compares two sizes");
+    graph.AddGuard({equal ? Guard::Kind::kEqual : Guard::Kind::kAtMost, (*sides)[0], (*sides)[1], "",
+                    "the graph requires it"});
+    return Ok();
+  }
+
   Status ReadStatement(Scope& scope, int depth) {
+    if (Peek(1) != "=" && Peek(1) != ":" && Peek(1) != ",") {
+      if (Skip("size")) return ReadVariable();
+      if (Skip("require")) return ReadGuard(scope.graph);
+      if (Peek() == "Size") return ReadValues(scope, depth).status();
+    }
     Words labels;
     do {
       if (!AtName()) return Expected("a name or 'return'");
@@ -198,7 +249,7 @@ class Parser {
 
     Values values;
     if (labels.size() == 1 && Skip(":")) {
-      OMLITE_ASSIGN(TensorType type, ReadType());
+      OMLITE_ASSIGN(ValueType type, ReadType());
       OMLITE_ASSIGN(values.emplace_back(), scope.graph.AddInput(NameFrom(labels[0]), std::move(type)));
     } else {
       OMLITE_TRY(Expect("="));
@@ -265,26 +316,28 @@ class Parser {
       return Expect("}");
     }
     OMLITE_ASSIGN(Words words, Peek() == "[" ? ReadList("[", "]") : Result(Words{Take()}));
-    AttributeSetter setter(name, std::move(words));
+    AttributeSetter setter(name, std::move(words), sizes_);
     if (call.op) call.op = call.op->Visit(setter);
     if (!setter.known) return Fault("{} has no attribute '{}'", call.name, name);
     return setter.valid ? Ok() : Fault("{}: '{}' cannot have this value", call.name, name);
   }
 
-  Result<TensorType> ReadType() {
+  Result<ValueType> ReadType() {
     const std::optional<DataType> dtype = DataTypeFromName(Peek());
     if (!dtype) return Expected("an element type");
     Take();
     OMLITE_ASSIGN(const Words words, ReadList("[", "]"));
-    const std::optional<Shape> shape = NumbersFrom<int64_t>(words);
-    if (!shape) return Fault("a dimension is not a whole number");
-    TensorType type{*dtype, *shape};
+    const std::optional<Dims> shape = SizesFrom(words, sizes_);
+    if (!shape) return Fault("a dimension is not a whole number or a size");
+    ValueType type{*dtype, *shape};
     OMLITE_TRY(Validate(type));
     return type;
   }
 
   Result<Tensor> ReadConstant() {
-    OMLITE_ASSIGN(const TensorType type, ReadType());
+    OMLITE_ASSIGN(const ValueType written, ReadType());
+    if (!written.is_fixed()) return Fault("a constant has no open size");
+    const TensorType type = written.fixed();
     OMLITE_ASSIGN(const Words words, ReadList("{", "}"));
     if (words == Words{"..."}) {
       if (fill_ == nullptr) return Fault("the elements of a constant are left out");
@@ -328,6 +381,7 @@ class Parser {
 
   std::vector<Token> tokens_;
   size_t next_ = 0;
+  SizeNames sizes_;
   ConstantFiller fill_;
   int64_t filled_ = 0;
 };

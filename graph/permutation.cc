@@ -16,13 +16,7 @@ Ints InversePermutation(const Ints& perm) {
   return inverse;
 }
 
-Ints Permute(const Ints& values, const Ints& perm) {
-  Ints result;
-  for (const int64_t axis : perm) result.push_back(values[axis]);
-  return result;
-}
-
-bool KeepsOrder(const Shape& shape, const Ints& perm) {
+bool KeepsOrder(const Dims& shape, const Ints& perm) {
   int64_t previous = -1;
   for (const int64_t axis : perm) {
     if (shape[axis] == 1) continue;

@@ -9,6 +9,7 @@
 #include "omlite/graph/text.h"
 #include "omlite/ops/math/expression.h"
 #include "omlite/ops/registry.h"
+#include "omlite/ops/tensor/sizes.h"
 
 namespace omlite {
 namespace {
@@ -19,6 +20,24 @@ std::string Join(const Range& items, std::string_view separator, Show show) {
   std::string_view before;
   for (const auto& item : items) text.append(std::exchange(before, separator)).append(show(item));
   return text;
+}
+
+/// In quotes unless it is one word.
+std::string SizeText(const Dim& size) {
+  const std::string text = ToString(size);
+  return text.find_first_of("()[]{},:=# ") == std::string::npos ? text : '"' + text + '"';
+}
+
+std::string SizesText(const Dims& sizes) { return '[' + Join(sizes, ",", SizeText) + ']'; }
+
+void CollectAllVariables(const Graph& graph, std::vector<Dim>& variables) {
+  for (const Value input : graph.inputs()) {
+    for (const Dim& size : graph.type(input).shape) CollectVariables(size, variables);
+  }
+  for (const Node& node : graph.nodes()) {
+    if (const auto* size = node.op.As<ops::Size>()) variables.push_back(size->variable);
+    for (const Graph* body : ops::BodiesOf(node.op)) CollectAllVariables(*body, variables);
+  }
 }
 
 class AttributeLister final : public ops::FieldVisitor {
@@ -33,6 +52,8 @@ class AttributeLister final : public ops::FieldVisitor {
     list.emplace_back(name, fmt::format("{}", value));
   }
   void operator()(std::string_view name, Ints& value) override { list.emplace_back(name, ToString(value)); }
+  void operator()(std::string_view name, Dim& value) override { list.emplace_back(name, SizeText(value)); }
+  void operator()(std::string_view name, Dims& value) override { list.emplace_back(name, SizesText(value)); }
   void operator()(std::string_view name, std::vector<float>& value) override {
     list.emplace_back(name, '[' + Join(value, ",", [](float x) { return fmt::format("{}", x); }) + ']');
   }
@@ -50,8 +71,8 @@ class AttributeLister final : public ops::FieldVisitor {
 /// Bare if it cannot be taken for a number, a type or a keyword; otherwise in quotes.
 std::string Spell(const std::string& name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  const bool reserved =
-      name == "return" || name == "sized" || name == "inf" || name == "nan" || DataTypeFromName(name);
+  const bool reserved = name == "return" || name == "size" || name == "require" || name == "inf" ||
+                        name == "nan" || DataTypeFromName(name);
   if (!name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 && !reserved &&
       std::ranges::all_of(name, is_word)) {
     return name;
@@ -96,21 +117,24 @@ class Printer {
   }
 
   std::string Run() && {
-    for (const Value input : graph_.inputs()) AddLine(Label(input) + ": " + ToString(graph_.type(input)));
+    for (const Value input : graph_.inputs())
+      AddLine(Label(input) + ": " + Name(graph_.type(input).dtype) + SizesText(graph_.type(input).shape));
+    for (const Guard& guard : graph_.guards())
+      AddLine(fmt::format("require {} {} {}", SizeText(guard.left),
+                          guard.kind == Guard::Kind::kEqual ? "equals" : "at_most", SizeText(guard.right)));
     for (const Node& node : graph_.nodes()) {
       const std::string call = Call(node);
       if (IsReturnedAlone(node)) {
         labels_[IndexOf(node.outputs[0])] = call;
       } else {
-        AddLine(Join(node.outputs, ", ", [&](Value value) { return Label(value); }) + " = " + call +
-                Comment(node));
+        AddLine(Join(node.outputs, ", ", [&](Value value) { return Label(value); }) +
+                (node.outputs.empty() ? "" : " = ") + call + Comment(node));
       }
     }
     size_t number = 0;
     const std::string results = Join(graph_.outputs(), ", ", [&](const GraphOutput& output) {
       std::string text = output.name == fmt::format("output_{}", number++) ? "" : Spell(output.name) + ": ";
-      text += Operand(output.value);
-      return output.shape ? text + " sized " + Operand(*output.shape) : text;
+      return text + Operand(output.value);
     });
     return text_ + indent_ + "return" + (results.empty() ? "" : " ") + results;
   }
@@ -120,7 +144,7 @@ class Printer {
 
   bool IsReturnedAlone(const Node& node) const {
     return !options_.comments && &node == &graph_.nodes().back() && graph_.outputs().size() == 1 &&
-           !graph_.outputs()[0].shape && node.outputs == Values{graph_.outputs()[0].value};
+           node.outputs == Values{graph_.outputs()[0].value};
   }
 
   const std::string& Label(Value value) {
@@ -183,7 +207,13 @@ std::vector<std::pair<std::string, std::string>> AttributesOf(const ops::Op& op)
 }
 
 std::string Print(const Graph& graph, const PrintOptions& options) {
-  return Printer(graph, options, "").Run();
+  std::vector<Dim> variables;
+  CollectAllVariables(graph, variables);
+  std::string text;
+  for (const Dim& variable : variables)
+    text += fmt::format("size {} {} {}{}\n", SizeText(variable), variable.low(), variable.high(),
+                        variable.depends_on_data() ? " from_data" : "");
+  return text + Printer(graph, options, "").Run();
 }
 
 }  // namespace omlite

@@ -43,7 +43,7 @@ bool IsFused(const ops::Op& op) {
   return op.As<ops::Fused>() != nullptr || (epilogue != nullptr && !epilogue->steps.empty());
 }
 
-Result<Graph> Unfuse(const ops::Op& op, const ops::Signature& use, const std::vector<std::string>& origins) {
+Result<Graph> Unfuse(const ops::Op& op, const ops::Usage& use, const std::vector<std::string>& origins) {
   Graph graph;
   Values values;
   for (size_t i = 0; i < use.inputs.size(); ++i) {

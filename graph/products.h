@@ -20,6 +20,6 @@ ops::Op WithZeroPoint(const ops::Op& product, int64_t zero_point);
 bool IsFused(const ops::Op& op);
 /// A graph of plain nodes that does the work of one use of a fused operator. It has all the operator's
 /// inputs, but reads those that are known from constants.
-Result<Graph> Unfuse(const ops::Op& op, const ops::Signature& use, const std::vector<std::string>& origins);
+Result<Graph> Unfuse(const ops::Op& op, const ops::Usage& use, const std::vector<std::string>& origins);
 
 }  // namespace omlite

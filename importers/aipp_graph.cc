@@ -80,7 +80,7 @@ AippConfig::Axis FitImageAxis(const AippConfig& config, AippConfig::Axis axis, i
 class ImagePreprocessor {
  public:
   /// `wanted` is the model's own input.
-  ImagePreprocessor(Graph& graph, AippConfig config, const TensorType& wanted)
+  ImagePreprocessor(Graph& graph, AippConfig config, const ValueType& wanted)
       : graph_(graph), config_(std::move(config)), dtype_(wanted.dtype) {
     const auto is_channels = [&](size_t axis) { return wanted.shape[axis] == 1 || wanted.shape[axis] == 3; };
     if (wanted.rank() != 4 || wanted.count() == 0 || !(is_channels(1) || is_channels(3))) {
@@ -91,16 +91,23 @@ class ImagePreprocessor {
     }
     channels_first_ = is_channels(1);
     batch_ = wanted.shape[0];
-    channels_ = wanted.shape[channels_first_ ? 1 : 3];
-    config_.height = FitImageAxis(config_, config_.height, wanted.shape[channels_first_ ? 2 : 1], 'h');
-    config_.width = FitImageAxis(config_, config_.width, wanted.shape[channels_first_ ? 3 : 2], 'w');
+    channels_ = wanted.shape[channels_first_ ? 1 : 3].value();
+    const Dim& height = wanted.shape[channels_first_ ? 2 : 1];
+    const Dim& width = wanted.shape[channels_first_ ? 3 : 2];
+    if (!height.is_fixed() || !width.is_fixed()) {
+      Refuse(Code::kUnsupported,
+             "it is {}, but AIPP needs a fixed height and width; give them as numbers with --input_shape",
+             ToString(wanted));
+    }
+    config_.height = FitImageAxis(config_, config_.height, height.value(), 'h');
+    config_.width = FitImageAxis(config_, config_.width, width.value(), 'w');
     CheckChannels();
   }
 
   /// Returns what takes the place of the model's input.
   Value Build(const std::string& name) {
     const int64_t rows = config_.height.source_size;
-    const Shape shape{batch_, subsampled() ? rows / 2 * 3 : rows, config_.width.source_size, pixel_bytes()};
+    const Dims shape{batch_, subsampled() ? rows / 2 * 3 : rows, config_.width.source_size, pixel_bytes()};
     Value image = Pixels(OrRefuse(graph_.AddInput(name, {DataType::kU8, shape})));
     image = Pad(Pad(image, 2, config_.width), 1, config_.height);
     return channels_first_ ? Add(ops::Transpose{{0, 3, 1, 2}}, {image}) : image;
@@ -139,7 +146,7 @@ class ImagePreprocessor {
   Value Add(ops::Op op, Values inputs) {
     return OrRefuse(graph_.AddNode(std::move(op), std::move(inputs), {"aipp"}))[0];
   }
-  Value Cut(Value value, Ints starts, Ints sizes) {
+  Value Cut(Value value, Dims starts, Dims sizes) {
     return Add(ops::Slice{std::move(starts), std::move(sizes), Ints(4, 1)}, {value});
   }
 
@@ -148,7 +155,7 @@ class ImagePreprocessor {
     const int64_t rows = config_.height.crop_size;
     const int64_t columns = config_.width.crop_size;
     const int64_t block = subsampled() && (channels_ == 3 || config_.conversion) ? 2 : 1;
-    const Shape computed{batch_, RoundUp(rows, block), RoundUp(columns, block), channels_};
+    const Dims computed{batch_, RoundUp(rows, block), RoundUp(columns, block), channels_};
     Term x = 0;
     if (config_.conversion || (channels_ == 3 && (pixel_bytes() != 3 || config_.swap_rb_uv))) {
       x = Mix(subsampled() ? YuvPlanes(bytes, computed) : RgbPlanes(bytes));
@@ -177,11 +184,11 @@ class ImagePreprocessor {
   }
 
   /// As [N, H/2, 2, W/2, 2, 1], so that broadcasting gives each 2x2 block its U and V.
-  Values YuvPlanes(Value bytes, const Shape& image) {
+  Values YuvPlanes(Value bytes, const Dims& image) {
     const int64_t top = config_.height.crop_start;
     const int64_t left = config_.width.crop_start;
-    const int64_t rows = image[1] / 2;
-    const int64_t columns = image[2] / 2;
+    const int64_t rows = image[1].value() / 2;
+    const int64_t columns = image[2].value() / 2;
     const Value luma = Cut(bytes, {0, top, left, 0}, {batch_, image[1], image[2], 1});
     Values planes{Add(ops::Reshape{{batch_, rows, 2, columns, 2, 1}}, {luma})};
     for (const int64_t which : {0, 1}) {
@@ -227,7 +234,7 @@ class ImagePreprocessor {
   Value Pad(Value image, int64_t along, const AippConfig::Axis& axis) {
     const Value filler = graph_.AddConstant(CastTo(Tensor::Scalar(config_.padding_value), dtype_));
     const auto border = [&](int64_t size) {
-      Shape shape = graph_.type(image).shape;
+      Dims shape = graph_.type(image).shape;
       shape[along] = size;
       return Add(ops::Broadcast{shape}, {filler});
     };
@@ -241,7 +248,7 @@ class ImagePreprocessor {
   AippConfig config_;
   DataType dtype_;
   bool channels_first_ = true;
-  int64_t batch_ = 0;
+  Dim batch_;
   int64_t channels_ = 0;
   int64_t repeats_ = 1;
   PixelFormula formula_;
@@ -304,6 +311,7 @@ Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& conf
         At(fmt::format("line {}: the aipp_op for input {}", config.line, Quote(info.name)), image.status()));
     graph.SetName(copies[input] = *image, PreprocessedName(source, info.name));
   }
+  for (const Guard& guard : source.guards()) graph.AddGuard(guard);
   for (const Node& node : source.nodes()) {
     Values inputs = node.inputs;
     for (Value& input : inputs) input = copy_of(input);
@@ -313,7 +321,6 @@ Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& conf
   }
   for (GraphOutput output : source.outputs()) {
     output.value = copy_of(output.value);
-    if (output.shape) output.shape = copy_of(*output.shape);
     graph.AddOutput(std::move(output));
   }
   return graph;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "omlite/importers/conform.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/sizes.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::importer {
@@ -31,30 +33,40 @@ Ints AxisRange(int64_t from, int64_t to) {
   return axes;
 }
 
-int64_t Builder::dim(Value x, int64_t axis) const { return workspace_.type(x).shape[Axis(axis, rank(x))]; }
+Dim Builder::dim(Value x, int64_t axis) const { return workspace_.type(x).shape[Axis(axis, rank(x))]; }
 
 Value Builder::Scalar(DataType type, double number) {
   return Constant(Converted(Tensor::Scalar(number), type));
 }
 
-Value Builder::Iota(int64_t size, int64_t trailing) {
-  CheckComputable({DataType::kI64, {std::max<int64_t>(size, 0)}});
-  return Trail(IndexList(AxisRange(0, size)), trailing);
+Values Builder::EmitAll(const ops::Op& op, const Values& inputs) {
+  return workspace_.AddNode(op, Conformed(*this, op, inputs), origin_);
+}
+
+Value Builder::Index(const Dim& number) {
+  return number.is_fixed() ? Constant(Tensor::Scalar(number.value())) : Reshape(IndexList({number}), {});
+}
+
+Value Builder::Iota(const Dim& size, int64_t trailing) {
+  if (!size.is_fixed()) return Trail(Emit(ops::Iota{size}, {}), trailing);
+  const int64_t count = std::max<int64_t>(size.value(), 0);
+  CheckComputable({DataType::kI64, {count}});
+  return Trail(Constant(Tensor::Of({count}, AxisRange(0, count))), trailing);
 }
 
 Tensor Builder::Evaluate(Value x, std::string_view what) {
-  workspace_.type(x);
+  const ValueType wanted = type(x);
   if (IsConstant(x)) return workspace_.Evaluate(x);
-  const Values inputs = workspace_.InputsBehind(x);
-  Refuse(Code::kUnknownShape, "{} must be known at conversion, but it depends on {}; pin it with{}", what,
-         inputs.size() == 1 ? "the input " + Quote(workspace_.graph().info(inputs[0]).name)
-                            : "the model's inputs",
-         workspace_.PinFlags(inputs));
+  if (IsTracked(wanted)) {
+    const Numbers numbers = workspace_.NumbersOf(x, origin_);
+    if (std::ranges::all_of(numbers, &Number::is_fixed)) return ConstantOfNumbers(numbers, wanted.fixed());
+  }
+  Refuse(Code::kUnknownShape, "{} must be known at conversion, but {}", what, workspace_.HowToFix({x}, {}));
 }
 
 Ints Builder::ToInts(Value x, std::string_view what) {
   Require(!IsFloat(dtype(x)), "{} must be an integer tensor, not {}", what, Name(dtype(x)));
-  CheckComputable({DataType::kI64, shape(x)});
+  CheckComputable({DataType::kI64, shape(x).high()});
   const Tensor tensor = Converted(Evaluate(x, what), DataType::kI64);
   return {tensor.values<int64_t>().begin(), tensor.values<int64_t>().end()};
 }
@@ -65,7 +77,7 @@ int64_t Builder::ToInt(Value x, std::string_view what) {
 }
 
 std::vector<double> Builder::ToDoubles(Value x, std::string_view what) {
-  CheckComputable({DataType::kF64, shape(x)});
+  CheckComputable({DataType::kF64, shape(x).high()});
   const Tensor tensor = Converted(Evaluate(x, what), DataType::kF64);
   return {tensor.values<double>().begin(), tensor.values<double>().end()};
 }
@@ -75,6 +87,13 @@ double Builder::ToDouble(Value x, std::string_view what) {
   return ToDoubles(x, what)[0];
 }
 
+Value Builder::AsValue(const Operand& operand, DataType type) {
+  if (operand.value != kOmitted) return operand.value;
+  if (!operand.size) return Scalar(type, operand.number);
+  return operand.size->is_fixed() ? Constant(Converted(Tensor::Scalar(operand.size->value()), type))
+                                  : Cast(Index(*operand.size), type);
+}
+
 Value Builder::Apply(Function function, std::initializer_list<Operand> operands) {
   // The last value decides, since the first one of a Where is its condition.
   DataType common = DataType::kUndefined;
@@ -82,9 +101,7 @@ Value Builder::Apply(Function function, std::initializer_list<Operand> operands)
     if (operand.value != kOmitted) common = dtype(operand.value);
   }
   Values inputs;
-  for (const Operand& operand : operands) {
-    inputs.push_back(operand.value != kOmitted ? operand.value : Scalar(common, operand.number));
-  }
+  for (const Operand& operand : operands) inputs.push_back(AsValue(operand, common));
   return Emit(ops::Elementwise{function}, inputs);
 }
 
@@ -96,25 +113,27 @@ Value Builder::Widen(Value x) {
   return IsFloat(dtype(x)) && SizeOf(dtype(x)) < 4 ? Cast(x, DataType::kF32) : x;
 }
 
-Value Builder::Reshape(Value x, const Shape& target) {
+Value Builder::Reshape(Value x, const Dims& target) {
   return shape(x) == target ? x : Emit(ops::Reshape{target}, {x});
 }
 
 Value Builder::Unsqueeze(Value x, int64_t axis) {
-  Shape target = shape(x);
+  Dims target = shape(x);
   target.insert(target.begin() + Axis(axis, rank(x) + 1), 1);
   return Reshape(x, target);
 }
 
 Value Builder::Squeeze(Value x, int64_t axis) {
-  Require(dim(x, axis) == 1, "axis {} has size {}, not 1", axis, dim(x, axis));
-  Shape target = shape(x);
+  Require(MayEqual(dim(x, axis), 1), "axis {} has size {}, not 1", axis, dim(x, axis));
+  Dims target = shape(x);
+  target[Axis(axis, rank(x))] = 1;
+  x = Conform(x, target, "the squeezed tensor");
   target.erase(target.begin() + Axis(axis, rank(x)));
   return Reshape(x, target);
 }
 
 Value Builder::Trail(Value x, int64_t trailing) {
-  Shape target = shape(x);
+  Dims target = shape(x);
   target.resize(target.size() + std::max<int64_t>(trailing, 0), 1);
   return Reshape(x, target);
 }
@@ -131,7 +150,7 @@ Value Builder::MoveAxis(Value x, int64_t from, int64_t to) {
   return Transpose(x, perm);
 }
 
-Value Builder::Slice(Value x, int64_t axis, int64_t start, int64_t size, int64_t step) {
+Value Builder::Slice(Value x, int64_t axis, Dim start, const Dim& size, int64_t step) {
   axis = Axis(axis, rank(x));
   if (size == 0) start = 0;
   if (size == 0 || size == 1) step = 1;
@@ -143,7 +162,7 @@ Value Builder::Slice(Value x, int64_t axis, int64_t start, int64_t size, int64_t
   return Emit(slice, {x});
 }
 
-Value Builder::Broadcast(Value x, const Shape& target) {
+Value Builder::Broadcast(Value x, const Dims& target) {
   return shape(x) == target ? x : Emit(ops::Broadcast{target}, {x});
 }
 
@@ -159,12 +178,11 @@ Value Builder::Stack(const Values& parts, int64_t axis) {
   return Concat(rows, axis);
 }
 
-Value Builder::Pad(Value x, int64_t axis, int64_t before, int64_t after, Operand fill) {
-  const auto border = [&](int64_t size) {
-    Shape target = shape(x);
+Value Builder::Pad(Value x, int64_t axis, const Dim& before, const Dim& after, const Operand& fill) {
+  const auto border = [&](const Dim& size) {
+    Dims target = shape(x);
     target[Axis(axis, rank(x))] = size;
-    return Broadcast(fill.value == kOmitted ? Scalar(dtype(x), fill.number) : Reshape(fill.value, {}),
-                     target);
+    return Broadcast(Reshape(AsValue(fill, dtype(x)), {}), target);
   };
   Values parts;
   if (before != 0) parts.push_back(border(before));

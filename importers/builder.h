@@ -15,19 +15,24 @@ namespace omlite::importer {
 using aicpu::Function;
 using ReduceKind = ops::Reduce::Kind;
 
-/// A value, or a number that takes the element type of the values beside it.
+/// A value, or a number or size that takes the element type of the values beside it.
 struct Operand {
   Operand(Value given) : value(given) {}
+  Operand(Dim given) : size(std::move(given)) {}
   template <typename T>
     requires std::is_arithmetic_v<T>
   Operand(T given) : number(static_cast<double>(given)) {}
 
   Value value = kOmitted;
+  std::optional<Dim> size;
   double number = 0;
 };
 
 /// Adds the operators that do one ONNX node's work. Every method throws Refusal if its operands do not suit,
 /// and gives back its operand if there is nothing to do. Axes are not negative, except where noted.
+///
+/// Where an operator needs open sizes of its operands to be equal, and that is not proved, the graph gets a
+/// guard.
 class Builder {
  public:
   Builder(Workspace& workspace, std::string origin) : workspace_(workspace), origin_(std::move(origin)) {}
@@ -35,27 +40,54 @@ class Builder {
   Workspace& workspace() const { return workspace_; }
   const std::string& origin() const { return origin_; }
 
-  TensorType type(Value x) const { return workspace_.type(x); }
+  ValueType type(Value x) const { return workspace_.type(x); }
   DataType dtype(Value x) const { return workspace_.type(x).dtype; }
-  Shape shape(Value x) const { return workspace_.type(x).shape; }
+  Dims shape(Value x) const { return workspace_.type(x).shape; }
   int64_t rank(Value x) const { return workspace_.type(x).rank(); }
-  int64_t count(Value x) const { return workspace_.type(x).count(); }
+  Dim count(Value x) const { return workspace_.type(x).count(); }
   /// `axis` may count from the end.
-  int64_t dim(Value x, int64_t axis) const;
+  Dim dim(Value x, int64_t axis) const;
 
   Value Emit(const ops::Op& op, const Values& inputs) { return EmitAll(op, inputs)[0]; }
-  Values EmitAll(const ops::Op& op, const Values& inputs) { return workspace_.AddNode(op, inputs, origin_); }
+  Values EmitAll(const ops::Op& op, const Values& inputs);
+
+  // Open sizes. A `reason` says what is wrong if the relation does not hold. The conversion is refused if it
+  // never can, and otherwise the run checks it.
+  /// Gives the one of the two to go on with.
+  Dim Equate(const Dim& a, const Dim& b, std::string_view reason);
+  void RequireAtMost(const Dim& a, const Dim& b, std::string_view reason);
+  /// a / b, which must leave no remainder.
+  Dim Divide(const Dim& a, const Dim& b, std::string_view reason);
+  /// `x`, which must have this shape, with exactly these expressions for its sizes. `what` names it.
+  Value Conform(Value x, const Dims& target, std::string_view what);
+  /// For a size that cannot be open. The refusal says which flags would fix it.
+  int64_t Fixed(const Dim& size, std::string_view what) const;
+  Ints Fixed(const Dims& sizes, std::string_view what) const;
+  /// The elements of a short integer tensor, which only the run may know. They may be negative or have no
+  /// useful bounds.
+  Dims ToDims(Value x, std::string_view what);
+  Dim ToDim(Value x, std::string_view what);
+  /// Such a number as the size of an axis: not negative, and within the default bound unless it has its own.
+  Dim AsSize(const Dim& number);
+  /// The same for one that must not pass `most`.
+  Dim AsSize(const Dim& number, const Dim& most, std::string_view reason);
+  /// AsSize of each element. Refuses unbounded ones that are better pinned: several, or an input of the
+  /// model.
+  Dims ToSizes(Value list, std::string_view what);
+  /// The i64 scalar `count`, which an operator keeps between 0 and `most`.
+  Dim CountedSize(Value count, const Dim& most);
 
   // Constants. `what` names the value in the error given when it depends on an input of the model.
   Value Constant(Tensor tensor) { return workspace_.AddConstant(std::move(tensor)); }
   Value Scalar(DataType type, double number);
-  Value Index(int64_t number) { return Constant(Tensor::Scalar(number)); }
-  Value IndexList(const Ints& numbers) { return Constant(Tensor::Of({std::ssize(numbers)}, numbers)); }
-  Value Full(DataType type, const Shape& shape, double number) {
+  /// These give i64, and constants where the sizes are fixed.
+  Value Index(const Dim& number);
+  Value IndexList(const Dims& numbers) { return workspace_.AddSizes(numbers, origin_); }
+  Value Full(DataType type, const Dims& shape, double number) {
     return Broadcast(Scalar(type, number), shape);
   }
   /// i64 0, 1, ... size - 1, followed by `trailing` axes of size 1.
-  Value Iota(int64_t size, int64_t trailing = 0);
+  Value Iota(const Dim& size, int64_t trailing = 0);
   bool IsConstant(Value x) const { return workspace_.IsConstant(x); }
   Tensor Evaluate(Value x, std::string_view what);
   Ints ToInts(Value x, std::string_view what);
@@ -65,18 +97,20 @@ class Builder {
 
   // Elementwise, with broadcasting.
   Value Apply(Function function, std::initializer_list<Operand> operands);
-  Value Add(Operand a, Operand b) { return Apply(Function::kAdd, {a, b}); }
-  Value Sub(Operand a, Operand b) { return Apply(Function::kSub, {a, b}); }
-  Value Mul(Operand a, Operand b) { return Apply(Function::kMul, {a, b}); }
-  Value Div(Operand a, Operand b) { return Apply(Function::kDiv, {a, b}); }
-  Value Min(Operand a, Operand b) { return Apply(Function::kMin, {a, b}); }
-  Value Max(Operand a, Operand b) { return Apply(Function::kMax, {a, b}); }
-  Value Clamp(Value x, Operand low, Operand high) { return Min(Max(x, low), high); }
-  Value Less(Operand a, Operand b) { return Apply(Function::kLess, {a, b}); }
-  Value Equal(Operand a, Operand b) { return Apply(Function::kEqual, {a, b}); }
+  Value Add(const Operand& a, const Operand& b) { return Apply(Function::kAdd, {a, b}); }
+  Value Sub(const Operand& a, const Operand& b) { return Apply(Function::kSub, {a, b}); }
+  Value Mul(const Operand& a, const Operand& b) { return Apply(Function::kMul, {a, b}); }
+  Value Div(const Operand& a, const Operand& b) { return Apply(Function::kDiv, {a, b}); }
+  Value Min(const Operand& a, const Operand& b) { return Apply(Function::kMin, {a, b}); }
+  Value Max(const Operand& a, const Operand& b) { return Apply(Function::kMax, {a, b}); }
+  Value Clamp(Value x, const Operand& low, const Operand& high) { return Min(Max(x, low), high); }
+  Value Less(const Operand& a, const Operand& b) { return Apply(Function::kLess, {a, b}); }
+  Value Equal(const Operand& a, const Operand& b) { return Apply(Function::kEqual, {a, b}); }
   Value And(Value a, Value b) { return Apply(Function::kAnd, {a, b}); }
   Value Not(Value x) { return Apply(Function::kNot, {x}); }
-  Value Where(Value condition, Operand a, Operand b) { return Apply(Function::kWhere, {condition, a, b}); }
+  Value Where(Value condition, const Operand& a, const Operand& b) {
+    return Apply(Function::kWhere, {condition, a, b});
+  }
   Value Abs(Value x) { return Apply(Function::kAbs, {x}); }
   Value Exp(Value x) { return Apply(Function::kExp, {x}); }
   Value Log(Value x) { return Apply(Function::kLog, {x}); }
@@ -89,7 +123,7 @@ class Builder {
 
   // Arrangement.
   /// `target` is literal: no -1, and a 0 is a size.
-  Value Reshape(Value x, const Shape& target);
+  Value Reshape(Value x, const Dims& target);
   Value Flatten(Value x) { return Reshape(x, {count(x)}); }
   Value Unsqueeze(Value x, int64_t axis);
   Value Squeeze(Value x, int64_t axis);
@@ -100,16 +134,17 @@ class Builder {
   /// [N, C, spatial...] to [N, spatial..., C], and back.
   Value ChannelsLast(Value x) { return MoveAxis(x, 1, rank(x) - 1); }
   Value ChannelsFirst(Value x) { return MoveAxis(x, rank(x) - 1, 1); }
-  Value Slice(Value x, int64_t axis, int64_t start, int64_t size, int64_t step = 1);
+  /// The caller sees to it that open sizes stay inside the axis.
+  Value Slice(Value x, int64_t axis, Dim start, const Dim& size, int64_t step = 1);
   /// Element `index` of `axis`, without that axis.
-  Value Pick(Value x, int64_t axis, int64_t index) { return Squeeze(Slice(x, axis, index, 1), axis); }
+  Value Pick(Value x, int64_t axis, const Dim& index) { return Squeeze(Slice(x, axis, index, 1), axis); }
   Value Reverse(Value x, int64_t axis) { return Slice(x, axis, dim(x, axis) - 1, dim(x, axis), -1); }
-  Value Broadcast(Value x, const Shape& target);
+  Value Broadcast(Value x, const Dims& target);
   Value Concat(const Values& parts, int64_t axis);
   /// Joins `parts` along a new axis.
   Value Stack(const Values& parts, int64_t axis);
   /// Adds copies of the one-element `fill` at the ends of `axis`.
-  Value Pad(Value x, int64_t axis, int64_t before, int64_t after, Operand fill = 0);
+  Value Pad(Value x, int64_t axis, const Dim& before, const Dim& after, const Operand& fill = 0);
   Value Gather(Value x, Value indices, int64_t axis);
 
   /// `axes`, in any order, stay with size 1.
@@ -119,10 +154,16 @@ class Builder {
   Value Softmax(Value x, int64_t axis);
 
  private:
+  Value AsValue(const Operand& operand, DataType type);
+
   Workspace& workspace_;
   std::string origin_;
 };
 
+inline Dim Clamped(const Dim& size, const Dim& low, const Dim& high) { return Min(Max(size, low), high); }
+/// Whether they are equal at some sizes, as far as their bounds tell.
+bool MayEqual(const Dim& a, const Dim& b);
+bool MayEqual(const Dims& a, const Dims& b);
 /// `axis` of a tensor of this rank, counted from the front. Refuses one that is out of range.
 int64_t Axis(int64_t axis, int64_t rank);
 /// Axis for each; also refuses a repeated one.

@@ -108,12 +108,17 @@ std::optional<Ints> Context::MovedInts(std::string_view name, int64_t since, siz
   return has_input(index) ? std::optional(ToInts(input(index), fmt::format("'{}'", name))) : std::nullopt;
 }
 
+std::optional<Dims> Context::MovedDims(std::string_view name, int64_t since, size_t index) {
+  if (opset() < since || !has_input(index)) return MovedInts(name, since, index);
+  return ToDims(input(index), fmt::format("'{}'", name));
+}
+
 Values Context::RunInF32(Values (*handler)(Context&)) {
   const auto is_half = [](DataType type) { return type == DataType::kF16 || type == DataType::kBf16; };
   const DataType stored = dtype(input(0));
   const Values given = use_.inputs;
   for (Value& value : use_.inputs) {
-    if (workspace().IsStatic(value) && is_half(dtype(value))) value = Cast(value, DataType::kF32);
+    if (workspace().IsTensor(value) && is_half(dtype(value))) value = Cast(value, DataType::kF32);
   }
   Values results = handler(*this);
   use_.inputs = given;

@@ -70,6 +70,9 @@ class Context : public Builder {
   /// Integers that were the attribute `name` before opset `since`, and the input `index` from then on.
   std::optional<Ints> MovedInts(std::string_view name, int64_t since, size_t index);
 
+  /// The same for numbers that only the run may know.
+  std::optional<Dims> MovedDims(std::string_view name, int64_t since, size_t index);
+
   /// Runs `handler` with every f16 and bf16 input as f32, and rounds its f32 results, once, to the type of
   /// input 0.
   Values RunInF32(Values (*handler)(Context&));

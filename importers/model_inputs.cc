@@ -35,7 +35,7 @@ std::optional<Shape> FixedShape(const Port& port, const ImportOptions& options) 
       Refuse(Code::kInvalidArgument, "--input_shape gives {}, but the input is {}, of rank {}",
              ToString(given->shape), Escape(ToString(port)), port.shape->size());
     }
-    return given->shape;
+    return std::ranges::count(given->shape, -1) == 0 ? std::optional(given->shape) : std::nullopt;
   }
   if (!port.shape) return std::nullopt;
   Shape shape;
@@ -79,7 +79,7 @@ Value PinText(Builder& builder, const Port& port, std::optional<Shape> shape, co
   if (!shape && !port.shape && count == 1) shape.emplace();
   if (!shape && (!port.shape || port.shape->size() == 1)) shape = numbers.shape();
   if (!shape) Refuse(Code::kUnknownShape, "its shape is not fixed; give it with --input_shape as well");
-  OrRefuse(Validate({port.dtype, *shape}));
+  OrRefuse(Validate(TensorType{port.dtype, *shape}));
   if (count == Product(*shape)) return builder.Constant(numbers.Reshaped(*shape));
   if (count == 1) return builder.Broadcast(builder.Constant(numbers.Reshaped({})), *shape);
   Refuse(Code::kInvalidArgument, "--input_value gives {} numbers, but the shape {} holds {}", count,
@@ -100,7 +100,7 @@ Value PinTensor(Builder& builder, const Port& port, const std::optional<Shape>& 
   return builder.Constant(rounds ? Converted(tensor, port.dtype) : tensor);
 }
 
-/// Nothing if the shape is open.
+/// Nothing if its rank is open.
 std::optional<Value> MakeInput(Workspace& workspace, const Port& port, const ImportOptions& options) {
   if (port.dtype == DataType::kUndefined) {
     Unsupported("its type is {}, but a model's inputs must be tensors of numbers", port.type_name);
@@ -112,12 +112,13 @@ std::optional<Value> MakeInput(Workspace& workspace, const Port& port, const Imp
     return text != nullptr ? PinText(builder, port, shape, *text)
                            : PinTensor(builder, port, shape, std::get<Tensor>(pinned->value));
   }
-  if (!shape) return std::nullopt;
-  OrRefuse(Validate({port.dtype, *shape}));
-  return workspace.AddInput(port.name, {port.dtype, *shape});
+  const std::optional<Dims> sizes = workspace.dimensions().ShapeOf(port.name);
+  if (!sizes) return std::nullopt;
+  OrRefuse(Validate(ValueType{port.dtype, *sizes}));
+  return workspace.AddInput(port.name, {port.dtype, *sizes});
 }
 
-Status OpenShapesError(const std::vector<const Port*>& open, const ImportOptions& options) {
+Status OpenRanksError(const std::vector<const Port*>& open, const ImportOptions& options) {
   std::string facts;
   std::string flag;
   const auto suggest = [&](const std::string& name, const Shape& shape) {
@@ -128,14 +129,11 @@ Status OpenShapesError(const std::vector<const Port*>& open, const ImportOptions
   for (const Port* port : open) {
     facts += fmt::format("{}input {} is {}", facts.empty() ? "" : ", ", Quote(port->name),
                          Escape(ToString(*port)));
-    Shape shape(port->shape ? port->shape->size() : 1, 1);
-    for (size_t axis = 0; port->shape && axis < shape.size(); ++axis)
-      shape[axis] = (*port->shape)[axis].size.value_or(1);
-    suggest(port->name, shape);
+    suggest(port->name, {-1});
   }
   const bool plain = flag.find_first_of("\"$`\\!") == std::string::npos && Escape(flag) == flag;
   return Error(Code::kUnknownShape,
-               "{}: not every dimension is fixed; pass --input_shape={} with your sizes for the open ones",
+               "{}: the model gives no rank; pass --input_shape={} with a size, a range or -1 for each axis",
                facts, plain ? '"' + flag + '"' : ShellWord(flag));
 }
 
@@ -151,6 +149,17 @@ std::vector<const Port*> RealInputs(const SourceGraph& graph) {
   return inputs;
 }
 
+std::vector<const Port*> FilledInputs(const SourceGraph& graph, const ImportOptions& options,
+                                      const Names& outputs) {
+  const auto live = LiveNames(graph, outputs);
+  std::vector<const Port*> ports = RealInputs(graph);
+  std::erase_if(ports, [&](const Port* port) {
+    return FindOption(options.input_values, port->name) != nullptr ||
+           (!options.out_nodes.empty() && !live.contains(port->name));
+  });
+  return ports;
+}
+
 std::vector<Status> BindModelInputs(Scope& scope, Workspace& workspace, const Names& outputs) {
   const SourceGraph& graph = scope.state().model.graph;
   const ImportOptions& options = scope.state().options;
@@ -158,11 +167,7 @@ std::vector<Status> BindModelInputs(Scope& scope, Workspace& workspace, const Na
   CheckOptionNames(options.input_shapes, "--input_shape", graph, problems);
   CheckOptionNames(options.input_values, "--input_value", graph, problems);
 
-  std::vector<const Port*> ports = RealInputs(graph);
-  if (!options.out_nodes.empty()) {
-    const auto live = LiveNames(graph, outputs);
-    std::erase_if(ports, [&](const Port* port) { return !live.contains(port->name); });
-  }
+  std::vector<const Port*> ports = FilledInputs(graph, options, outputs);
   for (const InputValue& pinned : options.input_values) {
     const Port* port = FindOption(graph.inputs, pinned.name);
     if (port != nullptr && std::ranges::count(ports, port) == 0) ports.push_back(port);
@@ -175,7 +180,7 @@ std::vector<Status> BindModelInputs(Scope& scope, Workspace& workspace, const Na
     if (value && !*value) open.push_back(port);
     scope.Bind(port->name, value ? value->value_or(kFailed) : kFailed);
   }
-  if (!open.empty()) problems.push_back(OpenShapesError(open, options));
+  if (!open.empty()) problems.push_back(OpenRanksError(open, options));
   return problems;
 }
 

@@ -9,6 +9,10 @@ namespace omlite::importer {
 /// The graph's inputs that no initializer fills.
 std::vector<const Port*> RealInputs(const SourceGraph& graph);
 
+/// Those of them that the caller will fill: `outputs` need them, and the options do not pin them.
+std::vector<const Port*> FilledInputs(const SourceGraph& graph, const ImportOptions& options,
+                                      const Names& outputs);
+
 /// Binds the main graph's inputs, as the options shape and pin them. Gives what is wrong with them; an input
 /// that cannot be made is bound to kFailed.
 std::vector<Status> BindModelInputs(Scope& scope, Workspace& workspace, const Names& outputs);

@@ -7,7 +7,6 @@
 
 #include "omlite/base/limits.h"
 #include "omlite/graph/canonical.h"
-#include "omlite/importers/extents.h"
 #include "omlite/importers/model_inputs.h"
 #include "omlite/importers/scope.h"
 
@@ -48,17 +47,15 @@ Names OutputNames(const SourceGraph& graph, const ImportOptions& options) {
   return names;
 }
 
-GraphOutput MakeOutput(Workspace& workspace, const std::string& name, Value value) {
+GraphOutput MakeOutput(const Workspace& workspace, const std::string& name, Value value) {
   if (value == kFailed) return {};
-  if (workspace.As<Sequence>(value) != nullptr || workspace.As<EmptyOptional>(value) != nullptr) {
+  if (workspace.As<Sequence>(value) != nullptr || workspace.As<List>(value) != nullptr ||
+      workspace.As<EmptyOptional>(value) != nullptr) {
     Unsupported(
         "a model's outputs must be tensors, not sequences or optionals; choose others with --out_nodes");
   }
-  Builder builder(workspace, name);
-  const Sized tensor = Open(builder, value);
-  if (!HasExtents(tensor.extents)) return {name, value};
-  const Value dense = Compact(builder, tensor);
-  return {name, dense, RealShape(builder, tensor)};
+  workspace.type(value);
+  return {name, value};
 }
 
 /// One error that holds all the problems, a line for each.
@@ -120,31 +117,96 @@ int64_t InlinedNodes(const SourceModel& model, const SourceGraph& graph, int dep
   return total;
 }
 
-Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
-                  Graph* imported_part) {
-  if (options.default_bound < 1) Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
-  const Names outputs = OutputNames(model.graph, options);
+/// One attempt at a model, with its dimensions as they are known so far.
+struct Translation {
+  Status status;
+  Graph graph;  ///< Of the nodes that did not fail.
+  std::vector<NodeVerdict> verdicts;
+  bool passed_a_limit = false;
+};
+
+Translation Translate(const SourceModel& model, const ImportOptions& options, const Names& outputs,
+                      Dimensions& dimensions, Guesses& guesses) {
+  dimensions.StartTranslation();
+  guesses.made.clear();
   std::map<const SourceFunction*, int64_t> counts;
-  ImportState state{model, options};
+  ImportState state{model, options, guesses};
   state.budget.ExpectNodes(InlinedNodes(model, model.graph, 0, counts));
-  Workspace workspace(state.budget);
+  Workspace workspace(state.budget, dimensions);
   Scope scope(state, workspace);
   std::vector<Status> problems = BindModelInputs(scope, workspace, outputs);
   scope.BindInitializers(model.graph);
-  scope.Translate(model.graph, outputs, verdicts);
-  if (verdicts != nullptr) AppendInnerFailures(state.failures, *verdicts);
+  Translation result;
+  scope.Translate(model.graph, outputs, &result.verdicts);
+  AppendInnerFailures(state.failures, result.verdicts);
   for (const std::string& name : outputs) {
     const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
     if (output && scope.Find(name) != kFailed) workspace.graph().AddOutput(*output);
     if (!output) problems.push_back(At("output " + Quote(name), output.status()));
   }
-  const Status status = Summarize(std::move(problems), state.failures);
-  if (!status && verdicts != nullptr && imported_part != nullptr) {
-    OutputWhatFailuresRead(scope, workspace, model.graph, *verdicts);
-    *imported_part = workspace.graph();
+  result.status = Summarize(std::move(problems), state.failures);
+  if (!result.status) OutputWhatFailuresRead(scope, workspace, model.graph, result.verdicts);
+  result.graph = std::move(workspace.graph());
+  result.passed_a_limit = state.budget.exhausted();
+  return result;
+}
+
+/// Translates until the guards teach no more.
+Translation TranslateAndLearn(const SourceModel& model, const ImportOptions& options, const Names& outputs,
+                              Dimensions& dimensions, Guesses& guesses) {
+  constexpr int kMostTranslations = 6;
+  for (int count = 1;; ++count) {
+    Translation result = Translate(model, options, outputs, dimensions, guesses);
+    if (count == kMostTranslations || result.passed_a_limit || !dimensions.Learn(result.graph.guards()))
+      return result;
   }
-  OrRefuse(status);
-  return OrRefuse(Canonical(workspace.graph()));
+}
+
+/// A failure may be due to sizes that the user never chose.
+Status WithRanges(const Status& failure, const Translation& translation, const Dimensions& dimensions) {
+  const auto is_misused = [](const NodeVerdict& node) {
+    return node.stage == NodeVerdict::Stage::kUnsupportedUse;
+  };
+  std::string flags;
+  for (const OpenDimension& open : dimensions.Describe()) flags += " " + FlagOf(open.range);
+  if (flags.empty() || std::ranges::none_of(translation.verdicts, is_misused)) return failure;
+  return Error(failure.code(), "{}\nthe open dimensions were taken as{}", failure.message(), flags);
+}
+
+Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
+                  Graph* imported_part, std::vector<OpenDimension>* described) {
+  constexpr size_t kMostReversals = 3;
+  if (options.default_bound.value_or(1) < 1)
+    Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
+  const Names outputs = OutputNames(model.graph, options);
+  const Dimensions named(NameDimensions(model.graph, FilledInputs(model.graph, options, outputs), options),
+                         options.default_bound);
+  Dimensions dimensions = named;
+  Guesses guesses;
+  Translation result = Translate(model, options, outputs, dimensions, guesses);
+  Names guessed = guesses.made;
+  if (!result.passed_a_limit && dimensions.Learn(result.graph.guards()))
+    result = TranslateAndLearn(model, options, outputs, dimensions, guesses);
+
+  // Exporters write an If for a squeeze that in truth always happens.
+  for (size_t tried = 0;
+       !result.status && !result.passed_a_limit && tried < std::min(guessed.size(), kMostReversals);
+       ++tried) {
+    Dimensions other = named;
+    guesses.reversed = {guessed[tried]};
+    if (Translation again = TranslateAndLearn(model, options, outputs, other, guesses); again.status) {
+      result = std::move(again);
+      dimensions = std::move(other);
+    }
+  }
+
+  if (verdicts != nullptr) *verdicts = result.verdicts;
+  if (described != nullptr) *described = dimensions.Describe();
+  if (!result.status && verdicts != nullptr && imported_part != nullptr)
+    *imported_part = OrRefuse(Canonical(result.graph));
+  if (!result.status) OrRefuse(WithRanges(result.status, result, dimensions));
+  dimensions.CheckGivenRanges();
+  return OrRefuse(Canonical(result.graph));
 }
 
 void Tally(const SourceGraph& graph, std::map<std::string, int64_t>& counts, int64_t& weight_bytes) {
@@ -222,10 +284,10 @@ std::map<std::string, std::string> OnnxModel::ProducersOf(std::span<const GraphO
 }
 
 Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
-                                Graph* imported_part) const {
+                                Graph* imported_part, std::vector<OpenDimension>* dimensions) const {
   if (verdicts != nullptr) verdicts->clear();
   return importer::Catching(
-      [&] { return importer::ImportModel(*source_, options, verdicts, imported_part); });
+      [&] { return importer::ImportModel(*source_, options, verdicts, imported_part, dimensions); });
 }
 
 Result<Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {

@@ -21,7 +21,29 @@ namespace omlite {
 
 struct InputShape {
   std::string name;
-  Shape shape;
+  Shape shape;  ///< A size of -1 leaves that axis open.
+};
+
+/// The sizes that an open dimension may have, ends included.
+struct DimensionRange {
+  /// The model's name for it, or "INPUT:AXIS" for one axis of one input, which the model may have fixed.
+  std::string name;
+  int64_t low = 1;
+  int64_t high = 1;
+};
+
+/// What became of a dimension that the model or the options left open. It may have ended with one size.
+struct OpenDimension {
+  struct Axis {
+    std::string input;
+    size_t axis = 0;
+  };
+
+  DimensionRange range;
+  /// Whether other options could move that end. Otherwise the model allows no more.
+  bool low_is_chosen = true;
+  bool high_is_chosen = true;
+  std::vector<Axis> axes;
 };
 
 /// Makes an input a constant, so that it is no longer an input.
@@ -36,19 +58,23 @@ struct InputValue {
 struct CustomOperator {
   std::string domain;  ///< Empty for ONNX's default domain.
   std::string type;
-  /// The graph operator that does one node's work. It should refuse attributes that it does not know.
+  /// The graph operator that does one node's work. It should refuse attributes that it does not know. Open
+  /// sizes are at their bounds in `inputs`.
   Result<ops::Op> (*make)(std::span<const OnnxAttribute> attributes, const ops::Types& inputs) = nullptr;
 };
 
 struct ImportOptions {
-  /// Needed for inputs with a dimension that the model leaves open.
+  /// These replace the model's shapes. Needed only for an input whose rank the model leaves open.
   std::vector<InputShape> input_shapes;
+  /// An open dimension with no entry is 1 if it is a first axis, and otherwise goes up to `default_bound`.
+  std::vector<DimensionRange> dims;
   std::vector<InputValue> input_values;
   /// Replaces the model's outputs. Each is a tensor's name, a node's name, or "node:K" for its output K.
   std::vector<std::string> out_nodes;
-  /// The most rows that a result sized by data, or a loop's stacked output, may have where the graph gives
-  /// no bound. A run that passes it fails.
-  int64_t default_bound = 1024;
+  /// The greatest size of an open dimension, and of a size from data, where nothing else bounds it. A run
+  /// that passes it fails. By default it is 1024, and for a size from data up to 8 times the length of a
+  /// sequence among the inputs.
+  std::optional<int64_t> default_bound;
   std::vector<CustomOperator> custom_operators;
 };
 
@@ -124,9 +150,11 @@ class OnnxModel {
 
   /// The error lists every node that cannot be converted. Whether it fails or not, `verdicts` gets an entry
   /// for each node of the main graph, and for each node inside a subgraph or function that fails. If nodes
-  /// fail and both are given, `imported_part` gets a graph of the nodes that did not.
+  /// fail and both are given, `imported_part` gets a graph of the nodes that did not. `dimensions` gets the
+  /// inputs' open dimensions, in the order of their first axes.
   Result<Graph> Import(const ImportOptions& options = {}, std::vector<NodeVerdict>* verdicts = nullptr,
-                       Graph* imported_part = nullptr) const;
+                       Graph* imported_part = nullptr,
+                       std::vector<OpenDimension>* dimensions = nullptr) const;
 
  private:
   std::shared_ptr<const importer::SourceModel> source_;

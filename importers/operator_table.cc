@@ -6,11 +6,11 @@ namespace {
 RowIndex IndexRows() {
   const Rows families[] = {
       AttentionRows(),  //
-      CastRows(),        ConstantRows(),     ControlFlowRows(), ConvolutionRows(), DeconvolutionRows(),
-      EinsumRows(),      ElementwiseRows(),  IndexingRows(),    MatrixRows(),      NormalizationRows(),
-      PadRows(),         QuantizationRows(), RecurrentRows(),   ReductionRows(),   RefusedRows(),
-      ResizeRows(),      SamplingRows(),     SequenceRows(),    ShapeRows(),       SignalRows(),
-      SizedByDataRows(), StatisticsRows(),
+      CastRows(),      ConstantRows(),     ControlFlowRows(), ConvolutionRows(), DeconvolutionRows(),
+      EinsumRows(),    ElementwiseRows(),  IndexingRows(),    MatrixRows(),      NormalizationRows(),
+      PadRows(),       QuantizationRows(), RandomRows(),      RecurrentRows(),   ReductionRows(),
+      RefusedRows(),   ResizeRows(),       SamplingRows(),    SequenceRows(),    ShapeRows(),
+      SignalRows(),    SizedByDataRows(),  StatisticsRows(),
   };
   RowIndex index;
   for (const Rows family : families) {

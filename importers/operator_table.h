@@ -44,6 +44,7 @@ Rows MatrixRows();
 Rows NormalizationRows();
 Rows PadRows();
 Rows QuantizationRows();
+Rows RandomRows();
 Rows RecurrentRows();
 Rows ReductionRows();
 Rows RefusedRows();

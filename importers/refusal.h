@@ -8,6 +8,15 @@
 
 #include "omlite/base/error.h"
 #include "omlite/base/text.h"
+#include "omlite/base/value_type.h"
+
+template <>
+struct fmt::formatter<omlite::Dim> {
+  static constexpr auto parse(format_parse_context& context) { return context.begin(); }
+  static auto format(const omlite::Dim& dim, format_context& context) {
+    return format_to(context.out(), "{}", ToString(dim));
+  }
+};
 
 namespace omlite::importer {
 

@@ -5,7 +5,6 @@
 #include "omlite/base/limits.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/quantized_contrib.h"
-#include "omlite/importers/sized/sized_table.h"
 
 namespace omlite::importer {
 namespace {
@@ -190,15 +189,14 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
   if (const CustomOperator* custom = FindCustom(state_.options, node)) {
     while (!use.inputs.empty() && use.inputs.back() == kOmitted) use.inputs.pop_back();
     ops::Types types;
-    for (const Value input : use.inputs) types.push_back(workspace_.type(input));
+    for (const Value input : use.inputs) types.push_back(workspace_.type(input).bound());
     results = workspace_.AddNode(OrRefuse(custom->make(use.attributes, types)), use.inputs, use.name);
   } else if (const SourceFunction* function = state_.model.FindFunction(node)) {
     results = CallFunction(*function, use);
   } else {
     const Row* row = node.domain.empty() ? FindRow(node.type) : FindContribRow(node.domain, node.type);
-    const Handler handler = ChooseHandler(*row, use, workspace_);
     Context context(workspace_, *this, std::move(use));
-    results = handler(context);
+    results = row->handler(context);
     context.CheckAllRead();
   }
 
@@ -209,7 +207,7 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
     if (results[i] == kOmitted) Unsupported("its output {} ({}) is not supported", i, Quote(node.outputs[i]));
     Bind(node.outputs[i], results[i]);
     // A body's names repeat with each call, so they would not say which tensor is meant.
-    if (depth_ == 0 && workspace_.IsStatic(results[i]) && graph.info(results[i]).name.empty()) {
+    if (depth_ == 0 && workspace_.IsTensor(results[i]) && graph.info(results[i]).name.empty()) {
       graph.SetName(results[i], node.outputs[i]);
     }
   }

@@ -16,12 +16,20 @@ struct Failure {
   Code code = Code::kUnsupported;
 };
 
-/// What all the scopes of one import share.
+/// The If nodes on open sizes for which one side had to be chosen, by name.
+struct Guesses {
+  std::vector<std::string> made;             ///< In this translation, before any node failed.
+  std::unordered_set<std::string> reversed;  ///< Those whose usual side has led to a failure.
+};
+
+/// What all the scopes of one translation share.
 struct ImportState {
   const SourceModel& model;
   const ImportOptions& options;
+  Guesses& guesses;
   std::vector<Failure> failures;
   std::unordered_set<const SourceFunction*> functions_listed;  ///< Searched for unknown operators.
+  int64_t draws = 0;                                           ///< Random tensors so far.
   Budget budget{model.stored_bytes};
 };
 

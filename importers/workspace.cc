@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 #include "omlite/base/limits.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/evaluate.h"
 #include "omlite/importers/refusal.h"
 #include "omlite/ops/math/elementwise.h"
+#include "omlite/ops/tensor/random.h"
 
 namespace omlite::importer {
 
@@ -17,7 +17,7 @@ Tensor Converted(const Tensor& tensor, DataType type) {
   return OrRefuse(ops::Op(ops::Elementwise{ops::Function::kCast, type}).Evaluate({tensor}))[0];
 }
 
-Value Workspace::AddInput(std::string name, TensorType type) {
+Value Workspace::AddInput(std::string name, ValueType type) {
   const Value value = OrRefuse(graph_.AddInput(std::move(name), std::move(type)));
   constant_.push_back(false);
   return value;
@@ -33,14 +33,15 @@ Values Workspace::AddNode(const ops::Op& op, const Values& inputs, const std::st
   budget_.ChargeOperator();
   budget_.ChargeBytes(static_cast<int64_t>(origin.size() + (inputs.size() * sizeof(Value))));
   // A loop may never end, so the importer does not run one.
-  bool constant = op.As<ops::While>() == nullptr;
+  bool constant = op.As<ops::While>() == nullptr && op.As<ops::Random>() == nullptr;
   for (const Value input : inputs) {
     type(input);
     constant = constant && IsConstant(input);
   }
+  constant = constant && OpenSizesOf(op).empty();
   Values outputs = OrRefuse(graph_.AddNode(op, inputs, {origin}));
   constant_.resize(graph_.value_count(), constant);
-  if (!constant && outputs.size() == 1) outputs[0] = TrackIntervals(op, inputs, outputs[0]);
+  if (!constant && outputs.size() == 1) outputs[0] = FollowSizes(op, inputs, outputs[0], origin);
   return outputs;
 }
 
@@ -51,16 +52,11 @@ Value Workspace::AddComposite(Composite composite) {
   return static_cast<Value>(kFirstComposite + composites_.size() - 1);
 }
 
-const TensorType& Workspace::type(Value value) const {
-  if (IsStatic(value)) return graph_.type(value);
-  if (const auto* sized = As<Sized>(value)) {
-    Refuse(Code::kUnknownShape,
-           "the shape of an input depends on data, which the operator does not support; {}",
-           RemedyFor(*sized));
-  }
+const ValueType& Workspace::type(Value value) const {
+  if (IsTensor(value)) return graph_.type(value);
   if (const auto* unusable = As<Unusable>(value)) Unsupported("{}", unusable->reason);
   Refuse(Code::kInvalidModel, "a tensor is needed, but the value is {}",
-         As<Sequence>(value) != nullptr ? "a sequence" : "absent");
+         As<Sequence>(value) != nullptr || As<List>(value) != nullptr ? "a sequence" : "absent");
 }
 
 const Tensor* Workspace::Known(Value value) const {
@@ -84,8 +80,8 @@ std::vector<NodeId> Workspace::PendingFor(Value value) const {
 
 void Workspace::ChargeFor(const Node& node) {
   for (const Value output : node.outputs) {
-    CheckComputable(graph_.type(output));
-    budget_.ChargeBytes(graph_.type(output).bytes());
+    CheckComputable(graph_.type(output).fixed());
+    budget_.ChargeBytes(graph_.type(output).bytes().value());
   }
   if (IsQuickToEvaluate(node.op, graph_.types(node.inputs))) return;
   Refuse(Code::kLimitExceeded,
@@ -111,71 +107,40 @@ Tensor Workspace::Evaluate(Value value) {
   return *Known(value);
 }
 
-Values Workspace::InputsBehind(Value value) const {
+std::string Workspace::HowToFix(Values values, const Dims& sizes) const {
   // This only words a message, so a search that would be long may stop short.
   constexpr size_t kMostVisited = 4096;
-  Values inputs;
-  std::unordered_set<Value> seen{value};
-  Values pending{value};
-  while (!pending.empty() && seen.size() < kMostVisited) {
-    const Value next = pending.back();
+  std::set<std::string> inputs;
+  std::set<std::string> open;
+  const auto follow = [&](const Dims& used) {
+    std::vector<Dim> variables;
+    for (const Dim& size : used) CollectVariables(size, variables);
+    for (const Dim& variable : variables) {
+      if (sources_.contains(variable)) values.push_back(sources_.at(variable));
+      if (!variable.depends_on_data()) open.insert(variable.variable()->name);
+    }
+  };
+  follow(sizes);
+  for (std::set<Value> seen; !values.empty() && seen.size() < kMostVisited;) {
+    const Value next = values.back();
+    values.pop_back();
+    if (IsConstant(next) || !seen.insert(next).second) continue;
     const ValueInfo& info = graph_.info(next);
-    pending.pop_back();
-    if (!info.producer) {
-      if (!info.name.empty()) inputs.push_back(next);
-      continue;
-    }
-    for (const Value input : graph_.node(*info.producer).inputs) {
-      if (!IsConstant(input) && seen.insert(input).second) pending.push_back(input);
-    }
+    if (!info.producer && !info.name.empty()) inputs.insert(info.name);
+    if (!info.producer) continue;
+    const Node& node = graph_.node(*info.producer);
+    values.insert(values.end(), node.inputs.begin(), node.inputs.end());
+    follow(OpenSizesOf(node.op));
   }
-  return inputs;
-}
-
-std::string Workspace::PinFlags(const Values& inputs) const {
   std::string flags;
-  for (const Value input : inputs)
-    flags += fmt::format(" --input_value={}=VALUE", ShellWord(graph_.info(input).name));
-  return flags.empty() ? " --input_value" : flags;
-}
-
-std::string Workspace::RemedyFor(const Sized& x) const {
-  Values settings;
-  for (const std::optional<Value>& extent : x.extents) {
-    for (const Value input : extent ? InputsBehind(*extent) : Values{}) {
-      if (HasIntervals(type(input)) && std::ranges::count(settings, input) == 0) settings.push_back(input);
-    }
+  if (inputs.empty() && !open.empty()) {
+    for (const std::string& name : open) flags += fmt::format(" --dim {}=N", ShellWord(name));
+    return "it depends on open dimensions; give them one size with" + flags;
   }
-  return fmt::format("pin what decides it with{}, or end the model earlier with --out_nodes",
-                     PinFlags(settings));
-}
-
-std::optional<Intervals> Workspace::IntervalsOf(Value value) {
-  if (!HasIntervals(type(value))) return std::nullopt;
-  if (IsConstant(value)) return Exactly(Converted(Evaluate(value), DataType::kF64));
-  const auto found = intervals_.find(value);
-  return found != intervals_.end() ? found->second : Intervals(type(value).count());
-}
-
-/// Gives a constant in place of `output` if the intervals leave it no choice, as for a static axis picked
-/// out of a run-time shape.
-Value Workspace::TrackIntervals(const ops::Op& op, const Values& inputs, Value output) {
-  const auto promised = [&](Value input) { return intervals_.contains(input); };
-  const auto eligible = [&](Value input) { return HasIntervals(type(input)); };
-  if (!eligible(output) || !std::ranges::all_of(inputs, eligible)) return output;
-  if (!Clamps(op) && !std::ranges::any_of(inputs, promised)) return output;
-
-  std::vector<Intervals> operands;
-  for (const Value input : inputs) operands.push_back(*IntervalsOf(input));
-  std::optional<Intervals> result = InferIntervals(op, graph_.types(inputs), operands, type(output));
-  if (!result) return output;
-  if (!std::ranges::all_of(*result, &Interval::exact)) {
-    intervals_[output] = *std::move(result);
-    return output;
-  }
-  std::vector<double> values;
-  for (const Interval& interval : *result) values.push_back(interval.low);
-  return AddConstant(Converted(Tensor::Of(type(output).shape, values), type(output).dtype));
+  for (const std::string& name : inputs) flags += fmt::format(" --input_value={}=VALUE", ShellWord(name));
+  return fmt::format("it depends on {}; pin it with{}",
+                     inputs.size() == 1 ? "the input " + Quote(*inputs.begin()) : "the model's inputs",
+                     flags.empty() ? " --input_value" : flags);
 }
 
 }  // namespace omlite::importer

@@ -7,24 +7,25 @@
 #include <variant>
 #include <vector>
 
+#include <unordered_set>
 #include "omlite/graph/graph.h"
 #include "omlite/importers/budget.h"
-#include "omlite/importers/intervals.h"
+#include "omlite/importers/dimensions.h"
+#include "omlite/importers/numbers.h"
 
 namespace omlite::importer {
 
-/// For each axis, its size as an i64 scalar if only the run knows it.
-using Extents = std::vector<std::optional<Value>>;
-
-/// A tensor whose shape depends on data. `padded` has the shape's bound; along each axis with an extent,
-/// the elements from that extent on are arbitrary.
-struct Sized {
-  Value padded{};
-  Extents extents;
-};
-
 struct Sequence {
   Values items;
+};
+
+/// A sequence whose length only the run knows.
+struct List {
+  /// Stacked along a new first axis. If they may differ in size along `axis`, they are instead joined along
+  /// that one, which is moved to the front.
+  Value items{};
+  std::optional<int64_t> axis;
+  Value ends{};  ///< With `axis`: where each item ends, as i64[length].
 };
 
 /// An optional with no element. One with an element is simply that element.
@@ -35,8 +36,8 @@ struct Unusable {
   std::string reason;
 };
 
-/// What an ONNX name can stand for besides a static tensor.
-using Composite = std::variant<Sized, Sequence, EmptyOptional, Unusable>;
+/// What an ONNX name can stand for besides a tensor.
+using Composite = std::variant<Sequence, List, EmptyOptional, Unusable>;
 
 /// An optional input that was left out.
 inline constexpr Value kOmitted{0xFFFFFFFF};
@@ -44,46 +45,57 @@ inline constexpr Value kOmitted{0xFFFFFFFF};
 inline constexpr Value kFailed{0xFFFFFFFE};
 
 /// A graph under construction, with what the importer knows of its values. A Composite gets a Value number
-/// that the graph does not have, so code that expects a static tensor refuses it. Failures throw Refusal.
+/// that the graph does not have, so code that expects a tensor refuses it. Failures throw Refusal.
 class Workspace {
  public:
-  /// All workspaces of an import share one budget, which must outlive them.
-  explicit Workspace(Budget& budget) : budget_(budget) {}
+  /// All workspaces of an import share both, which must outlive them.
+  Workspace(Budget& budget, Dimensions& dimensions) : budget_(budget), dimensions_(dimensions) {}
+  /// An empty one, for a body inside this graph.
+  Workspace ForBody() const { return {budget_, dimensions_}; }
 
   Graph& graph() { return graph_; }
   Budget& budget() const { return budget_; }
+  Dimensions& dimensions() const { return dimensions_; }
 
-  Value AddInput(std::string name, TensorType type);
+  Value AddInput(std::string name, ValueType type);
   Value AddConstant(Tensor tensor);
   Values AddNode(const ops::Op& op, const Values& inputs, const std::string& origin);
   Value AddComposite(Composite composite);
 
-  bool IsStatic(Value value) const { return static_cast<size_t>(value) < graph_.value_count(); }
+  bool IsTensor(Value value) const { return static_cast<size_t>(value) < graph_.value_count(); }
   /// Null unless `value` is that kind of Composite. Lives as long as the workspace.
   template <typename T>
   const T* As(Value value) const {
     const size_t index = static_cast<size_t>(value) - kFirstComposite;
     return index < composites_.size() ? std::get_if<T>(&composites_[index]) : nullptr;
   }
-  /// Refuses anything but a static tensor. Valid until the next addition.
-  const TensorType& type(Value value) const;
+  /// Refuses anything but a tensor. Valid until the next addition.
+  const ValueType& type(Value value) const;
 
   /// Whether no input of the graph has a say in `value`.
-  bool IsConstant(Value value) const { return IsStatic(value) && constant_[static_cast<size_t>(value)]; }
+  bool IsConstant(Value value) const { return IsTensor(value) && constant_[static_cast<size_t>(value)]; }
   /// Computes a value for which IsConstant holds, once.
   Tensor Evaluate(Value value);
-  /// The graph's named inputs that `value` is computed from.
-  Values InputsBehind(Value value) const;
-  /// " --input_value=NAME=VALUE" for each, or the bare flag if there are none.
-  std::string PinFlags(const Values& inputs) const;
+  /// "it depends on ...; pin it with ...", for values and sizes that would have to be constants.
+  std::string HowToFix(Values values, const Dims& sizes) const;
 
-  /// The remedy for an operator that cannot take `x`, naming the small integer inputs that decide its shape.
-  std::string RemedyFor(const Sized& x) const;
+  /// The sizes as i64[n].
+  Value AddSizes(const Dims& sizes, const std::string& origin);
+  /// What is known of the elements of a tensor whose type IsTracked. Integers are all exact: one that is not
+  /// known becomes a variable from data.
+  Numbers NumbersOf(Value value, const std::string& origin) { return NumbersAtDepth(value, origin, 0); }
+  /// States what is guaranteed of `value`, and whether it follows from sizes alone.
+  void Promise(Value value, Numbers numbers, bool follows_sizes = false);
+  bool FollowsSizes(Value value) const { return IsConstant(value) || following_sizes_.contains(value); }
+  /// A size that equals `number`, in a run that fails unless that is from 0 to `most`, which is a default
+  /// bound.
+  Dim Bounded(const Dim& number, int64_t most, const std::string& origin);
+  /// Whether `size` has a variable that this graph defines, and so has no meaning outside it.
+  bool Defines(const Dim& size) const;
 
-  /// What is known of each element of a small integer tensor; nothing for other tensors.
-  std::optional<Intervals> IntervalsOf(Value value);
-  /// States what the operator that made `value` guarantees.
-  void Promise(Value value, Intervals intervals) { intervals_[value] = std::move(intervals); }
+  /// The true positions of each mask that has been searched, so that all searches of one mask give the same
+  /// size.
+  std::unordered_map<Value, Value>& searched_masks() { return searched_masks_; }
 
  private:
   static constexpr size_t kFirstComposite = size_t{1} << 31;
@@ -93,14 +105,24 @@ class Workspace {
   std::vector<NodeId> PendingFor(Value value) const;
   void ChargeFor(const Node& node);
   void EvaluateNode(const Node& node);
-  Value TrackIntervals(const ops::Op& op, const Values& inputs, Value output);
+  Value FollowSizes(const ops::Op& op, const Values& inputs, Value output, const std::string& origin);
+  Numbers NumbersAtDepth(Value value, const std::string& origin, int depth);
+  Numbers Infer(const ops::Op& op, const Values& inputs, Value output, const std::string& origin, int depth);
+  Dim AddVariable(Value source, SizeVariable variable);
+  Dim ReadElement(Value value, int64_t index, const Number& bounds, const std::string& origin);
 
   Budget& budget_;
+  Dimensions& dimensions_;
   Graph graph_;
   std::vector<bool> constant_;
   std::deque<Composite> composites_;
   std::unordered_map<Value, Tensor> evaluated_;
-  std::unordered_map<Value, Intervals> intervals_;
+  std::unordered_map<Value, Numbers> numbers_;
+  std::unordered_set<Value> following_sizes_;
+  std::unordered_map<Dim, Value, DimHash> sources_;  ///< Of the variables that it defines.
+  std::unordered_map<Dim, Dim, DimHash> bounded_;
+  Substitution bounded_variables_;  ///< Those of `bounded_` that are plain variables.
+  std::unordered_map<Value, Value> searched_masks_;
 };
 
 /// `tensor` in another element type, by the rules of Cast.

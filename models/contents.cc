@@ -8,6 +8,7 @@
 #include "omlite/models/checksum.h"
 #include "omlite/models/fields.h"
 #include "omlite/models/header.h"
+#include "omlite/models/size_reader.h"
 #include "omlite/models/task_reader.h"
 
 namespace omlite::om {
@@ -90,7 +91,8 @@ Status ReadStates(const Tables<schema::State>& sources, Contents& contents) {
   return Ok();
 }
 
-Result<LoadedPorts> ReadPorts(const Tables<schema::Port>& sources, Region region, int64_t arena_bytes) {
+Result<LoadedPorts> ReadPorts(const Tables<schema::Port>& sources, Region region, const LoadedPlan& plan) {
+  const int64_t arena_bytes = plan.arena_bytes;
   OMLITE_ASSIGN(LoadedPorts ports, ReadInfos(sources));
   for (size_t i = 0; i < sources.size(); ++i) {
     TensorInfo& info = ports.infos[i];
@@ -107,6 +109,8 @@ Result<LoadedPorts> ReadPorts(const Tables<schema::Port>& sources, Region region
       return Errorf(Code::kDamagedFile, "%s %zu is misaligned or outside the arena",
                     region == Region::kInput ? "input" : "output", i);
     }
+    OMLITE_TRY(Within(region == Region::kInput ? "input" : "output", i,
+                      ReadOpenAxes(*sources[i], region, plan.sizes, info, place)));
   }
   return ports;
 }
@@ -154,10 +158,24 @@ Status ReadIntermediates(const Tables<schema::Intermediate>& sources, LoadedPlan
     loaded.tensor.name = TextOf(source.name());
     OMLITE_ASSIGN(loaded.sizes, NumbersOf(source.sizes()));
     OMLITE_ASSIGN(loaded.strides, NumbersOf(source.strides()));
+    const size_t entries = source.entries() == nullptr ? 0 : source.entries()->size();
+    if (entries > 0 &&
+        entries != 1 + loaded.tensor.shape.size() + loaded.sizes.size() + loaded.strides.size())
+      return Errorf(Code::kDamagedFile, "the sizes of intermediate %zu do not match its shape", i);
     if (loaded.task >= plan.tasks.size() || !LiesInArena(loaded, plan.arena_bytes))
       return Errorf(Code::kDamagedFile, "intermediate %zu has no task or is outside the arena", i);
+    OMLITE_ASSIGN(loaded.entries, EntriesOf(source.entries(), plan.sizes));
   }
   return Ok();
+}
+
+Status ReadStateSizes(const schema::Plan& source, const Contents& contents, LoadedPlan& plan) {
+  OMLITE_ASSIGN(plan.state_sizes, EntriesOf(source.state_sizes(), plan.sizes));
+  size_t axes = 0;
+  for (const TensorInfo& state : contents.states.infos) axes += state.shape.size();
+  return plan.state_sizes.empty() || plan.state_sizes.size() == axes
+             ? Ok()
+             : Errorf(Code::kDamagedFile, "its sizes do not match the states' axes");
 }
 
 Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan& plan) {
@@ -169,8 +187,10 @@ Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan
     return Errorf(Code::kLimitExceeded, "it needs an arena of %" PRId64 " bytes; the limit is %" PRId64,
                   bytes, kMaxArenaBytes);
   }
-  OMLITE_ASSIGN(plan.inputs, ReadPorts(*source.inputs(), Region::kInput, plan.arena_bytes));
-  OMLITE_ASSIGN(plan.outputs, ReadPorts(*source.outputs(), Region::kOutput, plan.arena_bytes));
+  OMLITE_ASSIGN(plan.sizes, ReadSizeTable(source));
+  OMLITE_TRY(ReadStateSizes(source, contents, plan));
+  OMLITE_ASSIGN(plan.inputs, ReadPorts(*source.inputs(), Region::kInput, plan));
+  OMLITE_ASSIGN(plan.outputs, ReadPorts(*source.outputs(), Region::kOutput, plan));
   OMLITE_TRY(ReadTasks(source, contents, plan));
   if (source.intermediates() != nullptr) OMLITE_TRY(ReadIntermediates(*source.intermediates(), plan));
   return ReadAllocations(*source.allocations(), plan);

@@ -15,6 +15,7 @@
 #include "omlite/base/limits.h"
 #include "omlite/models/buffer.h"
 #include "omlite/models/pages.h"
+#include "omlite/models/size_table.h"
 #include "omlite/models/tensor_info.h"
 
 namespace omlite::om {
@@ -31,8 +32,9 @@ struct LoadedPorts {
   struct Place {
     int64_t offset = 0;                     ///< In the arena; for a state, in the state region.
     int64_t alignment = 1;                  ///< That the tasks need of a caller's buffer.
-    std::optional<int64_t> shape_offset;    ///< In the arena, for an output sized by data.
+    std::optional<int64_t> shape_offset;    ///< In the arena, for a version 1 output sized by data.
     std::optional<int64_t> initial_offset;  ///< In the weights, for a state that does not start as zeros.
+    SizeEntries sizes;                      ///< For each axis, if one is open.
   };
 
   HeapArray<TensorInfo> infos;
@@ -47,10 +49,22 @@ struct LoadedOperand {
   Buffer buffer;
   DataType dtype = DataType::kUndefined;
   std::span<const int64_t> shape;
+  int64_t alignment = 1;  ///< That its task needs.
+};
+
+/// See the schema's Guard.
+struct LoadedGuard {
+  bool equal = false;
+  SizeEntry left = 0;
+  SizeEntry right = 0;
+  std::string_view node;
+  std::string_view reason;
+  std::string_view left_text;
+  std::string_view right_text;
 };
 
 struct LoadedTask {
-  enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop };
+  enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop, kSize };
 
   Kind kind = Kind::kCore;
   /// The tasks inside a branch or loop follow it, up to `end`. Those of a branch's else start at
@@ -68,6 +82,13 @@ struct LoadedTask {
   size_t input_count = 0;  ///< The other operands are outputs.
   std::span<const int64_t> ints;
   std::span<const double> floats;
+
+  SizeEntry variable = 0;  ///< That a size task with an operand sets.
+  std::span<const LoadedGuard> guards;
+
+  /// See the schema's Task. With these, `blocks`, `macs` and its operands are bounds, and its kernel has not
+  /// checked it.
+  SizeEntries sizes;
 
   std::string_view op;
   std::span<const std::string_view> nodes;
@@ -99,6 +120,7 @@ struct LoadedIntermediate {
   std::span<const int64_t> strides;
   float scale = 0;
   int32_t zero_point = 0;
+  SizeEntries entries;  ///< See the schema. What these give is not checked.
 };
 
 struct LoadedPlan {
@@ -111,6 +133,9 @@ struct LoadedPlan {
   HeapArray<std::string_view> node_names;
   HeapArray<LoadedAllocation> allocations;
   HeapArray<LoadedIntermediate> intermediates;
+  HeapArray<LoadedGuard> guards;
+  SizeTable sizes;
+  SizeEntries state_sizes;  ///< For all axes of all states, if one is open.
 };
 
 struct LoadedProperty {

@@ -42,7 +42,8 @@ Result<TensorInfo> TypeOf(const Table& table) {
   const DataType dtype = DataTypeFromNumber(table.dtype()).value_or(DataType::kUndefined);
   const std::optional<int64_t> bytes = CheckedBytes(dtype, shape);
   if (!bytes) return Errorf(Code::kDamagedFile, "a tensor has an unknown type or an impossible shape");
-  return TensorInfo{.dtype = dtype, .shape = shape, .bytes = static_cast<size_t>(*bytes)};
+  return TensorInfo{
+      .dtype = dtype, .shape = shape, .bytes = static_cast<size_t>(*bytes), .least_shape = shape};
 }
 
 /// Whether the range is aligned and inside a region of `limit` bytes, where 0 <= `limit`.

@@ -13,6 +13,7 @@ namespace omlite::om {
 namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
+constexpr size_t kLeastReservedBytes = size_t{128} << 10;
 
 /// Maps a huge page too much and gives back both ends, since only aligned ranges get huge pages.
 void* MapHugePages(size_t bytes) {
@@ -49,6 +50,15 @@ Result<Pages> Pages::Allocate(size_t bytes) {
   void* data = huge ? MapHugePages(bytes) : AllocateZeros(bytes);
   if (data == nullptr) return Errorf(Code::kOutOfMemory, "out of memory for a block of %zu bytes", bytes);
   return Pages(data, bytes, huge);
+}
+
+Result<Pages> Pages::Reserve(size_t bytes) {
+  if (bytes < kLeastReservedBytes) return Allocate(bytes);
+  void* data =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) return Errorf(Code::kOutOfMemory, "out of memory for a block of %zu bytes", bytes);
+  madvise(data, bytes, MADV_NOHUGEPAGE);
+  return Pages(data, bytes, true);
 }
 
 Result<Pages> Pages::CopyOf(std::span<const std::byte> bytes) {

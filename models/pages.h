@@ -22,6 +22,9 @@ class Pages {
 
   /// Zeros, never at a null address. From 2 MB up, in transparent huge pages where the system grants them.
   static Result<Pages> Allocate(size_t bytes);
+  /// The same for a block of which only scattered parts may be used: just the small pages that are touched
+  /// take memory, and the block may be larger than the machine's.
+  static Result<Pages> Reserve(size_t bytes);
   static Result<Pages> CopyOf(std::span<const std::byte> bytes);
 
   std::span<std::byte> bytes() const { return bytes_; }

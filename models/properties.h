@@ -19,10 +19,17 @@ inline constexpr std::string_view kGearInputsKey = "gears.inputs";
 inline constexpr std::string_view kInputFormatKey = "input_format";
 /// The text of the AIPP configuration that was compiled in.
 inline constexpr std::string_view kAippKey = "source.aipp";
+/// See DimensionKey.
+inline constexpr std::string_view kDimensionKeyPrefix = "dimension.";
 
 /// Its value is "static" if AIPP prepares the input of that name.
 inline std::string AippInputKey(const std::string& input) { return "aipp." + input; }
 
+/// Its value is the name of an open dimension that the conversion fixed to one size, at this axis of the
+/// input of that name.
+inline std::string DimensionKey(const std::string& input, size_t axis) {
+  return std::string(kDimensionKeyPrefix) + std::to_string(axis) + "." + input;
+}
 /// Its value is the ONNX node that makes an output, as "node:index".
 inline std::string ProducerKey(size_t output) { return "producer." + std::to_string(output); }
 

@@ -4,6 +4,7 @@
 #include <cinttypes>
 
 #include "omlite/models/fields.h"
+#include "omlite/models/size_reader.h"
 
 namespace omlite::om {
 namespace {
@@ -14,6 +15,8 @@ struct Counts {
   size_t tasks = 0;
   size_t operands = 0;
   size_t nodes = 0;
+  size_t guards = 0;
+  size_t entries = 0;
 };
 
 Status CountTasks(const TaskList& list, size_t depth, Counts& counts) {
@@ -22,7 +25,11 @@ Status CountTasks(const TaskList& list, size_t depth, Counts& counts) {
   for (const schema::Task* task : list) {
     ++counts.tasks;
     counts.nodes += task->nodes()->size();
-    if (const auto* core = task->work_as_CoreTask()) {
+    counts.entries += task->sizes() == nullptr ? 0 : task->sizes()->size();
+    if (const auto* size = task->work_as_SizeTask()) {
+      counts.operands += size->value() != nullptr ? 1 : 0;
+      counts.guards += size->guards()->size();
+    } else if (const auto* core = task->work_as_CoreTask()) {
       counts.operands += core->slots()->size();
     } else if (const auto* cpu = task->work_as_CpuTask()) {
       counts.operands += size_t{cpu->inputs()->size()} + cpu->outputs()->size();
@@ -51,6 +58,7 @@ class TaskReader {
       const size_t index = next_.tasks++;
       LoadedTask& task = plan_.tasks[index];
       OMLITE_TRY(Within("task", index, ReadTask(*source, task)));
+      OMLITE_TRY(Within("task", index, CheckEntryCount(task)));
       if (const auto* branch = source->work_as_BranchTask()) {
         OMLITE_TRY(ReadList(*branch->then_tasks()));
         task.else_begin = next_.tasks;
@@ -71,7 +79,9 @@ class TaskReader {
     if (task.macs < 0) return Errorf(Code::kDamagedFile, "its count of multiply-adds is negative");
     task.nodes = {plan_.node_names.data() + next_.nodes, source.nodes()->size()};
     for (const flatbuffers::String* name : *source.nodes()) plan_.node_names[next_.nodes++] = TextOf(name);
+    OMLITE_ASSIGN(task.sizes, EntriesOf(source.sizes(), plan_.sizes));
     task.first_operand = next_.operands;
+    if (const auto* size = source.work_as_SizeTask()) return ReadSize(*size, task);
     if (const auto* core = source.work_as_CoreTask()) return ReadCore(*core, task);
     if (const auto* cpu = source.work_as_CpuTask()) return ReadCpu(*cpu, task);
     if (const auto* branch = source.work_as_BranchTask())
@@ -121,23 +131,58 @@ class TaskReader {
     OMLITE_ASSIGN(task.ints, NumbersOf(source.ints()));
     OMLITE_ASSIGN(task.floats, NumbersOf(source.floats()));
     for (size_t i = 0; i < task.input_count; ++i)
-      OMLITE_TRY(Within("input", i, AddTensor(*source.inputs()->Get(i), false)));
+      OMLITE_TRY(Within("input", i, AddTensor(*source.inputs()->Get(i), task, false)));
     for (size_t i = 0; i < source.outputs()->size(); ++i)
-      OMLITE_TRY(Within("output", i, AddTensor(*source.outputs()->Get(i), true)));
+      OMLITE_TRY(Within("output", i, AddTensor(*source.outputs()->Get(i), task, true)));
+    if (!task.sizes.empty()) return Ok();
     const Status checked = task.kernel->check(task.MakeCall(views_));
     return checked ? Ok() : Errorf(Code::kDamagedFile, "%s: %s", task.kernel->name, checked.message());
+  }
+
+  Status ReadSize(const schema::SizeTask& source, LoadedTask& task) {
+    task.kind = LoadedTask::Kind::kSize;
+    task.guards = {plan_.guards.data() + next_.guards, source.guards()->size()};
+    for (const schema::Guard* guard : *source.guards()) {
+      if (std::max(guard->left(), guard->right()) >= plan_.sizes.size())
+        return Errorf(Code::kDamagedFile, "a guard names a size that the plan lacks");
+      plan_.guards[next_.guards++] = {guard->equal(),
+                                      guard->left(),
+                                      guard->right(),
+                                      TextOf(guard->node()),
+                                      TextOf(guard->reason()),
+                                      TextOf(guard->left_text()),
+                                      TextOf(guard->right_text())};
+    }
+    if (source.value() == nullptr) return Ok();
+    task.operand_count = 1;
+    task.variable = source.variable();
+    if (task.variable >= plan_.sizes.variables.size() || !plan_.sizes.from_data[task.variable] ||
+        (task.sizes.empty() && source.value()->bytes() != sizeof(int64_t)))
+      return Errorf(Code::kDamagedFile, "it does not give one i64 to a variable from data");
+    return AddOperand(*source.value(), sizeof(int64_t), false);
+  }
+
+  Status CheckEntryCount(const LoadedTask& task) const {
+    size_t count = kFirstOperandEntry + (2 * task.operand_count) + task.ints.size();
+    for (size_t i = 0; i < task.operand_count; ++i)
+      count += plan_.operands[task.first_operand + i].shape.size();
+    const bool matches =
+        task.kind == LoadedTask::Kind::kCore ? task.sizes.size() >= count : task.sizes.size() == count;
+    return task.sizes.empty() || matches ? Ok()
+                                         : Errorf(Code::kDamagedFile, "its sizes do not match its operands");
   }
 
   Status ReadControl(LoadedTask::Kind kind, const schema::Buffer& condition, LoadedTask& task) {
     task.kind = kind;
     task.operand_count = 1;
-    if (condition.bytes() != 1) return Errorf(Code::kDamagedFile, "its condition is not one bool");
+    if (task.sizes.empty() && condition.bytes() != 1)
+      return Errorf(Code::kDamagedFile, "its condition is not one bool");
     return AddOperand(condition, 1, false);
   }
 
-  Status AddTensor(const schema::Tensor& source, bool written) {
+  Status AddTensor(const schema::Tensor& source, const LoadedTask& task, bool written) {
     OMLITE_ASSIGN(const TensorInfo type, TypeOf(source));
-    if (source.buffer()->bytes() != static_cast<int64_t>(type.bytes))
+    if (task.sizes.empty() && source.buffer()->bytes() != static_cast<int64_t>(type.bytes))
       return Errorf(Code::kDamagedFile, "its buffer and its shape differ in size");
     plan_.operands[next_.operands] = {.dtype = type.dtype, .shape = type.shape};
     views_[next_.operands] = {.dtype = type.dtype, .shape = type.shape};
@@ -157,6 +202,7 @@ class TaskReader {
     if (written && (buffer.region == Region::kWeights || buffer.region == Region::kInput))
       return Errorf(Code::kDamagedFile, "it writes to %s",
                     buffer.region == Region::kInput ? "an input" : "the weights");
+    plan_.operands[next_.operands].alignment = alignment;
     plan_.operands[next_.operands++].buffer = buffer;
     return Ok();
   }
@@ -193,10 +239,11 @@ Status ReadTasks(const schema::Plan& source, const Contents& contents, LoadedPla
   Counts counts;
   OMLITE_TRY(CountTasks(*source.tasks(), 0, counts));
   // Tables may share a list, and so name more items than the file has room for.
-  if (counts.operands + counts.nodes > contents.description.bytes().size())
+  if (counts.operands + counts.nodes + counts.guards + counts.entries > contents.description.bytes().size())
     return Errorf(Code::kDamagedFile, "its tasks share their lists");
   OMLITE_ASSIGN(plan.tasks, HeapArray<LoadedTask>::Create(counts.tasks));
   OMLITE_ASSIGN(plan.operands, HeapArray<LoadedOperand>::Create(counts.operands));
+  OMLITE_ASSIGN(plan.guards, HeapArray<LoadedGuard>::Create(counts.guards));
   OMLITE_ASSIGN(plan.node_names, HeapArray<std::string_view>::Create(counts.nodes));
   OMLITE_ASSIGN(auto views, HeapArray<aicpu::TensorView>::Create(counts.operands));
   return TaskReader(contents, plan, views).ReadList(*source.tasks());

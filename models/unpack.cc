@@ -3,6 +3,11 @@
 namespace omlite::om {
 namespace {
 
+template <typename T>
+std::vector<T> Owned(std::span<const T> items) {
+  return {items.begin(), items.end()};
+}
+
 TensorType OwnedType(DataType dtype, std::span<const int64_t> shape) {
   return {dtype, {shape.begin(), shape.end()}};
 }
@@ -12,7 +17,8 @@ std::vector<Port> UnpackPorts(const LoadedPorts& loaded) {
   for (size_t i = 0; i < loaded.size(); ++i) {
     const TensorInfo& info = loaded.infos[i];
     ports.push_back({std::string(info.name), OwnedType(info.dtype, info.shape), loaded.places[i].offset,
-                     loaded.places[i].shape_offset});
+                     loaded.places[i].shape_offset, Owned(loaded.places[i].sizes)});
+    if (!loaded.places[i].sizes.empty()) ports.back().least_shape = Owned(info.least_shape);
   }
   return ports;
 }
@@ -29,7 +35,8 @@ struct TaskUnpacker {
                        std::string(task.op),
                        {task.nodes.begin(), task.nodes.end()},
                        task.macs,
-                       std::string(task.fallback_reason)});
+                       std::string(task.fallback_reason),
+                       Owned(task.sizes)});
     }
     return tasks;
   }
@@ -41,6 +48,13 @@ struct TaskUnpacker {
     if (task.kind == LoadedTask::Kind::kBranch)
       return BranchTask{operands[0].buffer, Range(index + 1, task.else_begin),
                         Range(task.else_begin, task.end)};
+    if (task.kind == LoadedTask::Kind::kSize) {
+      SizeTask size{operands.empty() ? std::nullopt : std::optional(operands[0].buffer), task.variable};
+      for (const auto& [equal, left, right, node, reason, left_text, right_text] : task.guards)
+        size.guards.push_back({equal, left, right, std::string(node), std::string(reason),
+                               std::string(left_text), std::string(right_text)});
+      return size;
+    }
     if (task.kind == LoadedTask::Kind::kCore) {
       CoreTask core{program_numbers[task.program], task.blocks};
       core.traps_overflow = task.traps_overflow;
@@ -66,13 +80,17 @@ Plan UnpackPlan(const LoadedPlan& loaded, const std::vector<uint32_t>& program_n
             TaskUnpacker{loaded, program_numbers}.Range(0, loaded.tasks.size())};
   for (const auto& [name, offset, bytes, first_task, last_task] : loaded.allocations)
     plan.allocations.push_back({std::string(name), offset, bytes, first_task, last_task});
-  for (const auto& [tensor, task, stored_dtype, offset, sizes, strides, scale, zero_point] :
+  for (const auto& [tensor, task, stored_dtype, offset, sizes, strides, scale, zero_point, entries] :
        loaded.intermediates) {
     plan.intermediates.push_back({std::string(tensor.name), OwnedType(tensor.dtype, tensor.shape),
                                   static_cast<int64_t>(task), stored_dtype, offset,
                                   Ints(sizes.begin(), sizes.end()), Ints(strides.begin(), strides.end()),
-                                  scale, zero_point});
+                                  scale, zero_point, Owned(entries)});
   }
+  for (const auto& [name, low, high, from_data, low_is_chosen, high_is_chosen] : loaded.sizes.variables)
+    plan.variables.push_back({std::string(name), low, high, from_data, low_is_chosen, high_is_chosen});
+  plan.size_steps.assign(loaded.sizes.steps.begin(), loaded.sizes.steps.end());
+  plan.state_sizes = Owned(loaded.state_sizes);
   return plan;
 }
 

@@ -70,8 +70,10 @@ class DescriptionWriter {
   Offset<schema::Port> Add(const Port& port) {
     const auto name = Add(port.name);
     const auto shape = AddNumbers(port.type.shape);
+    const auto sizes = AddNumbers(port.sizes);
+    const auto least_shape = AddNumbers(port.least_shape);
     return schema::CreatePort(builder_, name, static_cast<uint8_t>(port.type.dtype), shape, port.arena_offset,
-                              port.shape_offset.value_or(-1));
+                              port.shape_offset.value_or(-1), sizes, least_shape);
   }
 
   Offset<schema::Allocation> Add(const Allocation& allocation) {
@@ -84,9 +86,24 @@ class DescriptionWriter {
     const auto shape = AddNumbers(tensor.type.shape);
     const auto sizes = AddNumbers(tensor.sizes);
     const auto strides = AddNumbers(tensor.strides);
+    const auto entries = AddNumbers(tensor.entries);
     return schema::CreateIntermediate(builder_, name, static_cast<uint8_t>(tensor.type.dtype), shape,
                                       tensor.task, static_cast<uint8_t>(tensor.stored_dtype),
-                                      tensor.arena_offset, sizes, strides, tensor.scale, tensor.zero_point);
+                                      tensor.arena_offset, sizes, strides, tensor.scale, tensor.zero_point,
+                                      entries);
+  }
+
+  Offset<schema::Variable> Add(const SizeVariable& variable) {
+    return schema::CreateVariable(builder_, Add(variable.name), variable.low, variable.high,
+                                  variable.from_data, variable.low_is_chosen, variable.high_is_chosen);
+  }
+
+  Offset<schema::Guard> Add(const Guard& guard) {
+    const auto node = Add(guard.node);
+    const auto reason = Add(guard.reason);
+    const auto left = Add(guard.left_text);
+    const auto right = Add(guard.right_text);
+    return schema::CreateGuard(builder_, guard.equal, guard.left, guard.right, node, reason, left, right);
   }
 
   Offset<schema::Tensor> Add(const CpuTensor& tensor) {
@@ -100,7 +117,8 @@ class DescriptionWriter {
     const auto op = Add(task.op);
     const auto nodes = AddAll(task.nodes);
     const auto reason = Add(task.fallback_reason);
-    return schema::CreateTask(builder_, kind, work, op, nodes, task.macs, reason);
+    const auto sizes = AddNumbers(task.sizes);
+    return schema::CreateTask(builder_, kind, work, op, nodes, task.macs, reason, sizes);
   }
 
   Offset<schema::Plan> Add(const Plan& plan) {
@@ -109,8 +127,15 @@ class DescriptionWriter {
     const auto tasks = AddAll(plan.tasks);
     const auto allocations = AddAll(plan.allocations);
     const auto intermediates = AddAll(plan.intermediates);
+    const auto variables = plan.variables.empty() ? 0 : AddAll(plan.variables);
+    std::vector<schema::SizeStep> listed;
+    listed.reserve(plan.size_steps.size());
+    for (const SizeStep& step : plan.size_steps)
+      listed.emplace_back(step.left, step.right, static_cast<uint8_t>(step.operation));
+    const auto steps = listed.empty() ? 0 : builder_.CreateVectorOfStructs(listed);
+    const auto state_sizes = AddNumbers(plan.state_sizes);
     return schema::CreatePlan(builder_, inputs, outputs, plan.arena_bytes, plan.arena_lower_bound_bytes,
-                              tasks, allocations, intermediates);
+                              tasks, allocations, intermediates, variables, steps, state_sizes);
   }
 
   template <typename Item>
@@ -153,6 +178,13 @@ class DescriptionWriter {
   Work AddWork(const LoopTask& task) {
     const schema::Buffer condition = Convert(task.condition);
     return {schema::Work::LoopTask, schema::CreateLoopTask(builder_, &condition, AddAll(task.body)).Union()};
+  }
+
+  Work AddWork(const SizeTask& task) {
+    const schema::Buffer value = Convert(task.value.value_or(Buffer{}));
+    return {schema::Work::SizeTask, schema::CreateSizeTask(builder_, task.value ? &value : nullptr,
+                                                           task.variable, AddAll(task.guards))
+                                        .Union()};
   }
 
   flatbuffers::FlatBufferBuilder builder_;

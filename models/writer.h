@@ -14,9 +14,11 @@
 
 #include "omlite/backend/aicpu/kernel.h"
 #include "omlite/backend/profiles/profile.h"
+#include "omlite/base/dim.h"
 #include "omlite/base/result.h"
 #include "omlite/base/tensor.h"
 #include "omlite/models/buffer.h"
+#include "omlite/models/size_table.h"
 
 namespace omlite::om {
 
@@ -54,22 +56,42 @@ struct LoopTask {
   std::vector<Task> body;
 };
 
+/// See the schema's Guard.
+struct Guard {
+  bool equal = false;
+  SizeEntry left = 0;
+  SizeEntry right = 0;
+  std::string node;
+  std::string reason;
+  std::string left_text;
+  std::string right_text;
+};
+
+struct SizeTask {
+  std::optional<Buffer> value;  ///< One i64, for `variable`.
+  SizeEntry variable = 0;
+  std::vector<Guard> guards;
+};
+
 struct Task {
-  std::variant<CoreTask, CpuTask, BranchTask, LoopTask> work;
+  std::variant<CoreTask, CpuTask, BranchTask, LoopTask, SizeTask> work;
   std::string op;                  ///< The operator's name.
   std::vector<std::string> nodes;  ///< The ONNX nodes whose work it does.
   int64_t macs = 0;
-  std::string fallback_reason;  ///< Why it is not on the AI Core.
+  std::string fallback_reason;   ///< Why it is not on the AI Core.
+  std::vector<SizeEntry> sizes;  ///< See the schema's Task.
 };
 
 /// An input or output: dense and row-major.
 struct Port {
   std::string name;
-  TensorType type;           ///< For an output sized by data, the bound.
+  TensorType type;           ///< With open sizes, the bound.
   int64_t arena_offset = 0;  ///< Its place unless the caller binds one; a multiple of kAlignment.
-  /// For an output sized by data: where in the arena a run leaves its shape, an i64 for each axis. The
-  /// elements are dense at that shape.
+  /// For a version 1 output sized by data: where in the arena a run leaves its shape, an i64 for each axis.
+  /// The elements are dense at that shape.
   std::optional<int64_t> shape_offset;
+  std::vector<SizeEntry> sizes;  ///< For each axis, if one is open; so is `least_shape`.
+  Ints least_shape;
 };
 
 /// One placement of the memory plan, for reports. Tasks are numbered in preorder: a branch or loop, then the
@@ -95,6 +117,7 @@ struct Intermediate {
   Ints strides;
   float scale = 0;  ///< Unless it is 0, a stored q stands for (q - zero_point) * scale.
   int32_t zero_point = 0;
+  std::vector<SizeEntry> entries;  ///< See the schema's Intermediate.
 };
 
 /// The tasks for one gear. All plans have ports of the same names and element types, in the same order.
@@ -106,6 +129,9 @@ struct Plan {
   std::vector<Task> tasks;
   std::vector<Allocation> allocations;
   std::vector<Intermediate> intermediates;  ///< In the order of their tasks.
+  std::vector<SizeVariable> variables;
+  std::vector<SizeStep> size_steps;
+  std::vector<SizeEntry> state_sizes;  ///< For all axes of all states, if one is open.
 };
 
 /// A tensor that lasts from one run to the next.

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "omlite/base/tensor.h"
+#include "omlite/base/value_type.h"
 
 namespace omlite::ops {
 
@@ -20,6 +20,8 @@ class FieldVisitor {
   virtual void operator()(std::string_view name, int64_t& value) = 0;
   virtual void operator()(std::string_view name, float& value) = 0;
   virtual void operator()(std::string_view name, Ints& value) = 0;
+  virtual void operator()(std::string_view name, Dim& value) = 0;
+  virtual void operator()(std::string_view name, Dims& value) = 0;
   virtual void operator()(std::string_view name, std::vector<float>& value) = 0;
   virtual void operator()(std::string_view name, DataType& value) = 0;
   virtual void operator()(std::string_view name, Expression& value) = 0;

@@ -13,17 +13,20 @@ Status Invalid(fmt::format_string<Args...> format, Args&&... arguments) {
   return FormatError(Code::kInvalidModel, format, fmt::make_format_args(arguments...));
 }
 
-Status RequireInputs(const Types& inputs, size_t count);
-Status RequireMinRank(std::string_view what, const TensorType& type, int64_t rank);
-Status RequireAxis(int64_t axis, const TensorType& type);
-Status RequireFloat(std::string_view what, const TensorType& type);
+Status RequireInputs(const ValueTypes& inputs, size_t count);
+Status RequireMinRank(std::string_view what, const ValueType& type, int64_t rank);
+Status RequireAxis(int64_t axis, const ValueType& type);
+Status RequireFloat(std::string_view what, const ValueType& type);
 /// Anything but bool.
-Status RequireNumbers(std::string_view what, const TensorType& type);
+Status RequireNumbers(std::string_view what, const ValueType& type);
 /// i32 or i64.
-Status RequireIndices(const TensorType& type);
-Status RequireType(std::string_view what, const TensorType& type, const TensorType& wanted);
+Status RequireIndices(const ValueType& type);
+Status RequireType(std::string_view what, const ValueType& type, const ValueType& wanted);
+
+/// Whether a <= b at some sizes. The importer guards what is not proved.
+inline bool MayBeAtMost(const Dim& a, const Dim& b) { return (b - a).high() >= 0; }
 
 /// The outputs of an operator that has one, if it is within the limits.
-Result<Types> OneOutput(TensorType type);
+Result<ValueTypes> OneOutput(ValueType type);
 
 }  // namespace omlite::ops

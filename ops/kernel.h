@@ -19,20 +19,21 @@ struct Binding {
   Kind kind = Kind::kOperand;
   size_t operand = 0;  ///< Inputs are numbered first, then outputs.
   Tensor constant;
-  int64_t workspace_bytes = 0;
+  Dim workspace_bytes;
 };
 
 /// A tile program that is legal on its profile. An input that no slot names, such as a weight that was
 /// repacked, need not be stored.
 struct Kernel {
   std::vector<uint8_t> bytecode;
-  int64_t blocks = 1;
+  Dim blocks = 1;
+  Dims sizes;  ///< What the program's `size` instructions read.
   std::vector<Binding> slots;
 };
 
 /// Writes the tile program of `op`, whose RunsOnCore passed. `layouts` has one that the operator accepts for
 /// each input and output; their offsets are ignored. `use.constants` holds dense values, whatever the layout.
 /// Fails with kUnsupported if the program does not fit the profile.
-Result<Kernel> BuildKernel(const Op& op, const Signature& use, const std::vector<Layout>& layouts);
+Result<Kernel> BuildKernel(const Op& op, const Usage& use, const std::vector<Layout>& layouts);
 
 }  // namespace omlite::ops

@@ -1,5 +1,6 @@
 #include "omlite/ops/registry.h"
 
+#include "omlite/ops/cv/resize_taps.h"
 #include "omlite/ops/cv/sample.h"
 #include "omlite/ops/cv/suppress.h"
 #include "omlite/ops/math/accumulate.h"
@@ -18,8 +19,10 @@
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/random.h"
 #include "omlite/ops/tensor/scatter.h"
 #include "omlite/ops/tensor/selection.h"
+#include "omlite/ops/tensor/sizes.h"
 #include "omlite/ops/tensor/views.h"
 #include "omlite/ops/transformer/attention.h"
 
@@ -37,11 +40,11 @@ std::optional<Op> FindAmong(std::string_view name) {
 
 std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
-  return FindAmong<RoiPool, Sample,                                                     //
+  return FindAmong<ResizeTaps, RoiPool, Sample,                                         //
                    Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                //
                    Conv, LayerNorm, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
-                   Transpose,  //
+                   Random, Relabel, Transpose, Iota, Size, SizeValues,  //
                    CheckSize, SuppressBoxes, TruePositions, UniqueRows>(name);
 }
 

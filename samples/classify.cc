@@ -90,7 +90,7 @@ Status FillInput(const sample::ImageInput& input, const std::string& path, sampl
 Status Classify(const sample::Arguments& arguments) {
   OMLITE_ASSIGN(const omlite::Model model, omlite::Model::Open(arguments.words[0]));
   OMLITE_ASSIGN(omlite::Session session, omlite::Session::Create(model));
-  OMLITE_ASSIGN(const sample::ImageInput input, sample::ImageInput::Of(session));
+  OMLITE_ASSIGN(const sample::ImageInput input, sample::ImageInput::Of(session, 224));
   OMLITE_ASSIGN(const std::span<const float> scores, session.Output<float>(0));
   OMLITE_ASSIGN(const std::vector<std::string> labels, LoadLabels(arguments.words[1], scores.size()));
   for (const std::string& path : std::span(arguments.words).subspan(2)) {

@@ -83,7 +83,7 @@ Status Detect(const sample::Arguments& arguments) {
   }
   OMLITE_ASSIGN(const omlite::Model model, omlite::Model::Open(arguments.words[0]));
   OMLITE_ASSIGN(omlite::Session session, omlite::Session::Create(model));
-  OMLITE_ASSIGN(const sample::ImageInput input, sample::ImageInput::Of(session));
+  OMLITE_ASSIGN(const sample::ImageInput input, sample::ImageInput::Of(session, 640));
   if (input.channels != 3) return sample::Failure("the model must take an RGB image");
   OMLITE_ASSIGN(sample::Image image, sample::LoadImage(arguments.words[1], 3));
   OMLITE_TRY(input.Fill(image, 1, 1, std::array{127.0F / 255}, std::array{128.0F / 255}));

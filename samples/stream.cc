@@ -92,6 +92,7 @@ Status Stream(const sample::Arguments& arguments) {
     return sample::Failure(
         "the model must have one input and a state; `stream --help` shows how to convert it");
   OMLITE_ASSIGN(omlite::Session session, omlite::Session::Create(model));
+  if (model.inputs()[0].shape.size() == 2) OMLITE_TRY(session.SetInputShape(0, {1, kContext + kHop}));
   for (const std::string& path : std::span(arguments.words).subspan(1))
     OMLITE_TRY(FindSpeech(session, path, arguments.Number("--threshold", 0.5F)));
   return omlite::Ok();

@@ -56,6 +56,11 @@ class ScalarUnit {
       const Instruction& instruction = code_[at_];
       if (instruction.opcode >= Opcode::kSetFlag || instruction.opcode == Opcode::kLoad) {
         OMLITE_TRY(Dispatch(instruction));
+      } else if (instruction.opcode == Opcode::kSize) {
+        const uint64_t number = Bits(Read(instruction.arguments[0]));
+        if (number >= launch_.sizes.size())
+          return Fault("LEGAL_SCALAR", "the task has no such size argument");
+        registers_[instruction.result] = launch_.sizes[number];
       } else if (!(instruction.opcode < Opcode::kLoop ? Calculate(instruction) : Branch(instruction))) {
         return Fault("LEGAL_SCALAR", "the divisor or step is not positive");
       }

@@ -47,8 +47,9 @@ struct Launch {
   std::span<const GlobalBuffer> buffers;
   /// Null skips the tile instructions' work and reads 0 for scalar loads, so no memory is touched.
   const simd::Target* target = nullptr;
-  RunOptions run_options;       ///< They can end a block between two instructions.
-  bool traps_overflow = false;  ///< A block fails when it converts a finite f32 to an infinite f16.
+  RunOptions run_options;          ///< They can end a block between two instructions.
+  bool traps_overflow = false;     ///< A block fails when it converts a finite f32 to an infinite f16.
+  std::span<const int64_t> sizes;  ///< What `size` instructions read.
 };
 
 /// Elements from the first to the last of a tile that has any. Sizes and strides are below 2^31, so this

@@ -237,7 +237,8 @@ isa::Pipe TaskEstimate::bound() const {
 }
 
 Result<TaskEstimate> CycleModel::Estimate(const isa::Program& program, int64_t blocks,
-                                          std::span<const Placement> slots, int64_t traced_cores) {
+                                          std::span<const Placement> slots, int64_t traced_cores,
+                                          std::span<const int64_t> size_arguments) {
   if (profile_.costs.clock_mhz == 0) {
     return Errorf(Code::kUnsupported, "profile %s has no cycle model", profile_.name.data());
   }
@@ -248,7 +249,9 @@ Result<TaskEstimate> CycleModel::Estimate(const isa::Program& program, int64_t b
   std::vector<Core> cores(estimate.cores, Core(profile_, slots, room));
   for (int64_t block = 0; block < blocks; ++block) {
     Core& core = cores[block % estimate.cores];
-    OMLITE_TRY(RunBlock({program, profile_, buffers}, block, nullptr, &core));
+    OMLITE_TRY(
+        RunBlock({.program = program, .profile = profile_, .buffers = buffers, .sizes = size_arguments},
+                 block, nullptr, &core));
     core.Drain();
     if (room > kMaxSteps)
       return Errorf(Code::kLimitExceeded, "the task has too many blocks for the cycle model");

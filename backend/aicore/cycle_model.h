@@ -49,7 +49,7 @@ class CycleModel {
   /// Block b runs on core b modulo the profile's cores. Keeps the spans of the first `traced_cores`. Scalar
   /// loads read 0. Fails if the profile has no costs, or as RunBlock does.
   Result<TaskEstimate> Estimate(const isa::Program& program, int64_t blocks, std::span<const Placement> slots,
-                                int64_t traced_cores = 0);
+                                int64_t traced_cores = 0, std::span<const int64_t> size_arguments = {});
 
  private:
   const Profile& profile_;

@@ -82,15 +82,15 @@ bool IsNan(Wide value) {
   return __builtin_isnan(static_cast<double>(value));
 }
 
-/// NaN wins, as in Smaller.
+/// NaN wins, and of two zeros the first, as in Smaller and on the AI Core.
 template <typename Wide>
 Wide Larger(Wide a, Wide b) {
-  return a > b || IsNan(a) ? a : b;
+  return a >= b || IsNan(a) ? a : b;
 }
 
 template <typename Wide>
 Wide Smaller(Wide a, Wide b) {
-  return a < b || IsNan(a) ? a : b;
+  return a <= b || IsNan(a) ? a : b;
 }
 
 /// Copies `count` elements between tensors whose types have one size.

@@ -3,6 +3,8 @@
 #include <string_view>
 
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/random.h"
+#include "omlite/backend/aicpu/resize_taps.h"
 #include "omlite/backend/aicpu/selection.h"
 
 namespace omlite::aicpu {
@@ -34,7 +36,9 @@ constexpr KernelRow kKernels[] = {
     OMLITE_KERNEL(MaxPoolIndices), OMLITE_KERNEL(GatherElements), OMLITE_KERNEL(ScatterElements),
     OMLITE_KERNEL(Sample),         OMLITE_KERNEL(RoiPool),        OMLITE_KERNEL(Determinant),
     OMLITE_KERNEL(TruePositions),  OMLITE_KERNEL(UniqueRows),     OMLITE_KERNEL(SuppressBoxes),
-    OMLITE_KERNEL(CheckSize),
+    OMLITE_KERNEL(CheckSize),      OMLITE_KERNEL(Iota),           OMLITE_KERNEL(Numbers),
+    OMLITE_KERNEL(Random),
+    OMLITE_KERNEL(ResizeTaps),
 };
 // clang-format on
 

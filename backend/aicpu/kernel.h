@@ -37,6 +37,10 @@ enum class KernelId : uint16_t {
   kUniqueRows = 41,
   kSuppressBoxes = 42,
   kCheckSize = 43,
+  kIota = 44,
+  kNumbers = 45,
+  kRandom = 46,
+  kResizeTaps = 47,
 };
 
 /// A dense, row-major tensor whose type and shape passed CheckedBytes.
@@ -55,13 +59,14 @@ struct Call {
   std::span<const TensorView> outputs;
   std::span<const int64_t> ints;
   std::span<const double> floats;
+  uint64_t entropy = 0;  ///< See random.h.
 };
 
 struct Kernel {
   KernelId id;
   const char* name;
-  /// Runs once, at load, on a call that may come from a hostile file. After it passes, `run` stays inside
-  /// the tensors whatever they hold, even if they overlap.
+  /// Runs at load, or before each run of a task with open sizes, on a call that may come from a hostile file.
+  /// After it passes, `run` stays inside the tensors whatever they hold, even if they overlap.
   Status (*check)(const Call& call);
   /// Allocates nothing. Fails only on the data, such as an index out of range.
   Status (*run)(const Call& call);

@@ -62,5 +62,9 @@ extern const Kernel kSampleKernel;
 extern const Kernel kRoiPoolKernel;
 /// x[..., N, N] -> [...], scratch f64[N, N].
 extern const Kernel kDeterminantKernel;
+/// -> i64 0, 1, 2...
+extern const Kernel kIotaKernel;
+/// -> its `ints`, as i64.
+extern const Kernel kNumbersKernel;
 
 }  // namespace omlite::aicpu

@@ -36,6 +36,7 @@ enum class Opcode : uint8_t {
   kMax = 8,
   kLess = 9,
   kLoad = 10,
+  kSize = 11,
 
   kLoop = 16,
   kEndLoop = 17,

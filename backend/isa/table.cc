@@ -98,6 +98,7 @@ constexpr TileRole kMaskTiles[] = {{"dst", kUb, TypeRule::kBool, Form::kRows}};
 constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat, 0xFF800000};
 constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat, 0x7F800000};
 constexpr ArgumentRole kTwo[] = {{"a"}, {"b"}};
+constexpr ArgumentRole kNumber[] = {{"number"}};
 constexpr ArgumentRole kRange[] = {{"begin"}, {"end"}, {"step"}};
 constexpr ArgumentRole kCondition[] = {{"condition"}};
 constexpr ArgumentRole kFlag[] = {{"from", ArgumentKind::kPipe}, {"to", ArgumentKind::kPipe}, {"id"}};
@@ -204,6 +205,7 @@ constexpr InstructionInfo kTable[] = {
      false,
      "The one element of src."},
 
+    Scalar(kSize, "size", kNumber, "That one of the task's size arguments, counted from 0."),
     Control(kLoop, "loop", kRange,
             "Repeats up to end_loop for begin, begin + step... below end; step must be positive."),
     Control(kEndLoop, "end_loop", {}, "Closes a loop."),

@@ -127,6 +127,81 @@ void ClampTile(const Operands& operands) {
   MapWith<1>(operands, Bounded{FloatArgument(operands, 0), FloatArgument(operands, 1)});
 }
 
+/// A source's elements in one row. It goes by value: a store of a byte could otherwise change it, for all the
+/// compiler knows.
+template <class D>
+struct SourceRow {
+  HWY_INLINE SourceRow(const Tile& tile, int64_t row)
+      : data(reinterpret_cast<const hn::TFromD<D>*>(tile.data) + (row * tile.row_stride)),
+        repeats(tile.col_stride == 0) {}
+  HWY_INLINE hn::Vec<D> At(int64_t col) const {
+    return repeats ? hn::Set(D(), *data) : hn::LoadU(D(), data + col);
+  }
+
+  const hn::TFromD<D>* data;
+  bool repeats;
+};
+
+template <isa::Comparison kTest, class D>
+HWY_INLINE void CompareRows(D d, const Tile dst, const Tile a, const Tile b) {
+  const hn::Rebind<int32_t, D> words;
+  const hn::Rebind<uint8_t, D> bytes;
+  const int64_t last = dst.cols - kLanesOf<D>;
+  for (int64_t row = 0; row < dst.rows; ++row) {
+    const SourceRow<D> left(a, row);
+    const SourceRow<D> right(b, row);
+    auto* to = reinterpret_cast<uint8_t*>(dst.data) + (row * dst.row_stride);
+    for (int64_t next = 0; next < dst.cols; next += kLanesOf<D>) {
+      const int64_t col = std::min(next, last);
+      const auto x = left.At(col);
+      const auto y = right.At(col);
+      const auto holds = kTest == isa::Comparison::kEqual  ? hn::Eq(x, y)
+                         : kTest == isa::Comparison::kLess ? hn::Lt(x, y)
+                                                           : hn::Le(x, y);
+      hn::StoreU(hn::DemoteTo(bytes, hn::Neg(hn::BitCast(words, hn::VecFromMask(d, holds)))), bytes,
+                 to + col);
+    }
+  }
+}
+
+template <isa::Comparison kTest>
+void CompareWith(const Operands& operands) {
+  const auto& tiles = operands.tiles;
+  if (tiles[0].cols < kLanes) return CompareRows<kTest>(Single(), tiles[0], tiles[1], tiles[2]);
+  CompareRows<kTest>(Wide(), tiles[0], tiles[1], tiles[2]);
+}
+
+void CompareTiles(const Operands& operands) {
+  using enum isa::Comparison;
+  const auto test = static_cast<isa::Comparison>(operands.arguments[0]);
+  if (test == kEqual) return CompareWith<kEqual>(operands);
+  test == kLess ? CompareWith<kLess>(operands) : CompareWith<kLessOrEqual>(operands);
+}
+
+/// Where the last vector overlaps, choosing again gives the same, even if dst is a source.
+template <class D>
+HWY_INLINE void SelectRows(D d, const Tile dst, const Tile mask, const Tile a, const Tile b) {
+  const hn::Rebind<int32_t, D> words;
+  const int64_t last = dst.cols - kLanesOf<D>;
+  for (int64_t row = 0; row < dst.rows; ++row) {
+    const SourceRow<hn::Rebind<uint8_t, D>> flags(mask, row);
+    const SourceRow<D> if_set(a, row);
+    const SourceRow<D> if_clear(b, row);
+    float* to = Row(dst, row);
+    for (int64_t next = 0; next < dst.cols; next += kLanesOf<D>) {
+      const int64_t col = std::min(next, last);
+      const auto is_clear = hn::RebindMask(d, hn::Eq(hn::PromoteTo(words, flags.At(col)), hn::Zero(words)));
+      hn::StoreU(hn::IfThenElse(is_clear, if_clear.At(col), if_set.At(col)), d, to + col);
+    }
+  }
+}
+
+void SelectTiles(const Operands& operands) {
+  const auto& tiles = operands.tiles;
+  if (tiles[0].cols < kLanes) return SelectRows(Single(), tiles[0], tiles[1], tiles[2], tiles[3]);
+  SelectRows(Wide(), tiles[0], tiles[1], tiles[2], tiles[3]);
+}
+
 }  // namespace
 
 void InstallElementwise(Target& target) {
@@ -152,6 +227,8 @@ void InstallElementwise(Target& target) {
   Install(target, kTSilu, Map<1, Swish>);
   Install(target, kTGelu, Map<1, Gelu>);
   Install(target, kTClamp, ClampTile);
+  Install(target, kTCmp, CompareTiles);
+  Install(target, kTSel, SelectTiles);
 }
 
 }  // namespace omlite::simd::HWY_NAMESPACE

@@ -16,27 +16,6 @@ void Generate(const Tile dst, F element) {
   }
 }
 
-void Compare(const Operands& operands) {
-  const auto test = static_cast<isa::Comparison>(operands.arguments[0]);
-  const bool if_less = test != isa::Comparison::kEqual;
-  const bool if_equal = test != isa::Comparison::kLess;
-  Generate<uint8_t>(operands.tiles[0],
-                    [=, a = operands.tiles[1], b = operands.tiles[2]](int64_t row, int64_t col) {
-                      const float x = At<float>(a, row, col);
-                      const float y = At<float>(b, row, col);
-                      return (if_less && x < y) || (if_equal && x == y);
-                    });
-}
-
-void Select(const Operands& operands) {
-  const auto& tiles = operands.tiles;
-  Generate<uint32_t>(tiles[0], [mask = tiles[1], a = tiles[2], b = tiles[3]](int64_t row, int64_t col) {
-    const uint32_t x = At<uint32_t>(a, row, col);
-    const uint32_t y = At<uint32_t>(b, row, col);
-    return At<uint8_t>(mask, row, col) != 0 ? x : y;
-  });
-}
-
 template <typename To, typename From, typename F>
 void ConvertWith(const Operands& operands, F convert) {
   Generate<To>(operands.tiles[0], [convert, a = operands.tiles[1]](int64_t row, int64_t col) {
@@ -52,11 +31,6 @@ void ConvertElements(const Operands& operands) {
   if (from == DataType::kBool)
     return ConvertWith<float, uint8_t>(operands, [](uint8_t x) { return x != 0 ? 1.0F : 0.0F; });
   ConvertWith<float, int64_t>(operands, [](int64_t x) { return static_cast<float>(x); });
-}
-
-void InstallMixedTypes(Target& target) {
-  target.functions[static_cast<size_t>(isa::Opcode::kTCmp)] = Compare;
-  target.functions[static_cast<size_t>(isa::Opcode::kTSel)] = Select;
 }
 
 }  // namespace omlite::simd

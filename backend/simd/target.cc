@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "omlite/backend/simd/config.h"
-#include "omlite/backend/simd/mixed_types.h"
 
 namespace omlite::simd {
 
@@ -100,7 +99,6 @@ Result<Target> SelectTarget(const char* name) {
     if (!choice.runs_here()) continue;
     if (name == nullptr || *name == '\0' || std::string_view(name) == choice.name) {
       Target target{.name = choice.name};
-      InstallMixedTypes(target);
       choice.install(target);
       // Its operands are those of trelu; only its pipe differs.
       target.functions[static_cast<size_t>(isa::Opcode::kTStoreRelu)] =

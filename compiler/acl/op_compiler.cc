@@ -32,7 +32,7 @@ aclError aclopCompile(const char* type, int input_count, const aclTensorDesc* co
                       int output_count, const aclTensorDesc* const output_descs[],
                       const aclopAttr* attributes, aclopEngineType /*engine*/, aclopCompileType source,
                       const char* /*path*/) {
-  return Guard(__func__, [&] {
+  return acl::Guard(__func__, [&] {
     CompileIfNew({type, input_count, input_descs, output_count, output_descs, attributes}, source);
   });
 }
@@ -42,7 +42,7 @@ aclError aclopCompileAndExecute(const char* type, int input_count, const aclTens
                                 const aclTensorDesc* const output_descs[], aclDataBuffer* const outputs[],
                                 const aclopAttr* attributes, aclopEngineType /*engine*/,
                                 aclopCompileType source, const char* /*path*/, aclrtStream stream) {
-  return Guard(__func__, [&] {
+  return acl::Guard(__func__, [&] {
     QueueOperator(
         CompileIfNew({type, input_count, input_descs, output_count, output_descs, attributes}, source),
         inputs, outputs, stream);
@@ -53,7 +53,7 @@ aclError aclopCompileAndExecuteV2(const char* type, int input_count, aclTensorDe
                                   aclDataBuffer* inputs[], int output_count, aclTensorDesc* output_descs[],
                                   aclDataBuffer* outputs[], aclopAttr* attributes, aclopEngineType /*engine*/,
                                   aclopCompileType source, const char* /*path*/, aclrtStream stream) {
-  return Guard(__func__, [&] {
+  return acl::Guard(__func__, [&] {
     QueueOperator(
         CompileIfNew({type, input_count, input_descs, output_count, output_descs, attributes}, source),
         inputs, outputs, stream);
@@ -61,7 +61,7 @@ aclError aclopCompileAndExecuteV2(const char* type, int input_count, aclTensorDe
 }
 
 aclError aclSetCompileopt(aclCompileOpt option, const char* value) {
-  return Guard(__func__, [&] {
+  return acl::Guard(__func__, [&] {
     if (static_cast<unsigned>(option) > ACL_ALLOW_HF32)
       Fail(ACL_ERROR_INVALID_PARAM, "there is no option %d", option);
     NotNull(value, "value");

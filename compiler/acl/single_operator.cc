@@ -238,9 +238,9 @@ Result<Graph> ImportAt(const OperatorCall& call, int64_t opset) {
   for (const TensorSpec& spec : call.outputs) {
     if (spec.type == ACL_DT_UNDEFINED) continue;
     const GraphOutput& output = graph.outputs()[next++];
-    if (output.shape)
+    if (!graph.type(output.value).is_fixed())
       return Error(Code::kUnsupported, "the shape of its result depends on the data; put it in a model");
-    const TensorType& made = graph.type(output.value);
+    const TensorType made = graph.type(output.value).fixed();
     const TensorType declared{FromAcl(spec.type), spec.shape};
     if (made == declared || (made.dtype == declared.dtype && made.rank() == 0 && declared.shape == Shape{1}))
       continue;

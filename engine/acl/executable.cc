@@ -34,9 +34,9 @@ Fault DescribeTask(const engine::DueTask& due) {
     return TensorDesc{.spec = {ToAcl(view.dtype), ACL_FORMAT_ND, {view.shape.begin(), view.shape.end()}},
                       .address = view.data};
   };
-  if (due.call != nullptr) {
-    for (const aicpu::TensorView& view : due.call->inputs) fault.inputs.push_back(describe(view));
-    for (const aicpu::TensorView& view : due.call->outputs) fault.outputs.push_back(describe(view));
+  if (due.launch == nullptr) {
+    for (const aicpu::TensorView& view : due.fitted.call.inputs) fault.inputs.push_back(describe(view));
+    for (const aicpu::TensorView& view : due.fitted.call.outputs) fault.outputs.push_back(describe(view));
     return fault;
   }
   for (size_t slot = 0; slot < due.launch->buffers.size(); ++slot) {
@@ -61,10 +61,10 @@ int CodeOfFault(const Status& status) {
 
 }  // namespace
 
-Job Job::Prepare(const Model& model, size_t gear, std::span<const aclDataBuffer* const> inputs,
+Job Job::Prepare(const ModelView& view, size_t gear, std::span<const aclDataBuffer* const> inputs,
                  std::span<const aclDataBuffer* const> outputs, int input_code, int output_code) {
-  const auto input_infos = model.inputs(gear);
-  const auto output_infos = model.outputs(gear);
+  const auto input_infos = view.Infos(gear, om::Region::kInput);
+  const auto output_infos = view.Infos(gear, om::Region::kOutput);
   if (inputs.size() != input_infos.size())
     Fail(input_code, "it has %zu inputs, but %zu buffers were given", input_infos.size(), inputs.size());
   if (outputs.size() != output_infos.size())

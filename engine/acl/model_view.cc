@@ -68,7 +68,7 @@ void ReadGears(ModelView& view) {
 
 ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
   const auto in_gear = [&](size_t gear) {
-    return (input ? view.model.inputs(gear) : view.model.outputs(gear))[index];
+    return view.Infos(gear, input ? om::Region::kInput : om::Region::kOutput)[index];
   };
   const TensorInfo largest = in_gear(view.largest_gear);
   const std::string name(largest.name);
@@ -196,6 +196,8 @@ ModelView::ModelView(Model loaded)
     : model(std::move(loaded)),
       largest_gear(engine::LargestGear(model.contents())),
       chosen_gear(largest_gear) {
+  for (const om::LoadedPlan& plan : model.contents().plans)
+    sizes.emplace_back(OrFail(engine::Sizes::Create(model.contents()), ACL_ERROR_BAD_ALLOC)).Select(plan);
   for (size_t i = 0; i < model.inputs().size(); ++i) inputs.push_back(DescribePort(*this, i, true));
   for (size_t i = 0; i < model.outputs().size(); ++i) outputs.push_back(DescribePort(*this, i, false));
   ReadGears(*this);
@@ -312,7 +314,7 @@ aclError aclmdlGetCurOutputDims(const aclmdlDesc* desc, size_t index, aclmdlIODi
   return Guard(__func__, [&] {
     const ModelView::Port& port = PortOf(desc, kOutputs, index);
     const ModelView& view = ViewOf(desc);
-    StoreDims(view.model.outputs(view.chosen_gear)[index].shape, port.name, dims);
+    StoreDims(view.Infos(view.chosen_gear, om::Region::kOutput)[index].shape, port.name, dims);
   });
 }
 

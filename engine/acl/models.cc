@@ -139,7 +139,7 @@ Job PrepareModelRun(const LoadedModel& model, uint32_t id, const aclmdlDataset* 
   std::vector<const aclDataBuffer*> buffers = inputs->Buffers();
   const size_t gear = GearOf(view, *inputs);
   if (view.gears != ModelView::Gears::kNone) buffers.pop_back();
-  Job job = Job::Prepare(view.model, gear, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,
+  Job job = Job::Prepare(view, gear, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,
                          ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
   for (const Dataset::Entry& entry : outputs->entries) job.results.push_back(entry.result);
   return job;

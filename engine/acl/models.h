@@ -7,6 +7,7 @@
 #include "omlite/engine/acl/containers.h"
 #include "omlite/engine/acl/memory.h"
 #include "omlite/engine/session.h"
+#include "omlite/engine/sizes.h"
 #include "omlite/engine/task_monitor.h"
 
 namespace omlite::acl {
@@ -29,7 +30,13 @@ struct ModelView {
 
   explicit ModelView(Model loaded);
 
+  /// With each open dimension at its greatest, where an output may be below its bound.
+  std::span<const TensorInfo> Infos(size_t gear, om::Region region) const {
+    return sizes[gear].infos(region);
+  }
+
   const Model model;
+  std::vector<engine::Sizes> sizes;  ///< For each gear.
   const size_t largest_gear;
   std::vector<Port> inputs;  ///< With the gear input, if there are gears.
   std::vector<Port> outputs;
@@ -42,7 +49,7 @@ struct ModelView {
 struct Job {
   /// Allocates for an output buffer of (null, 0). `input_code` and `output_code` are for a buffer that does
   /// not fit.
-  static Job Prepare(const Model& model, size_t gear, std::span<const aclDataBuffer* const> inputs,
+  static Job Prepare(const ModelView& view, size_t gear, std::span<const aclDataBuffer* const> inputs,
                      std::span<const aclDataBuffer* const> outputs, int input_code, int output_code);
 
   size_t gear = 0;

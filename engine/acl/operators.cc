@@ -154,7 +154,7 @@ void QueueOperator(const OperatorCall& call, const aclDataBuffer* const* inputs,
                    const aclDataBuffer* const* outputs, aclrtStream handle) {
   const auto stream = DeviceStream::InCurrentContext(handle);
   const auto executable = FindOperator(SignatureOf(call));
-  Job job = Job::Prepare(executable->view()->model, 0, BuffersOf(call.inputs, inputs, "inputs"),
+  Job job = Job::Prepare(*executable->view(), 0, BuffersOf(call.inputs, inputs, "inputs"),
                          BuffersOf(call.outputs, outputs, "outputs"), ACL_ERROR_OP_INPUT_NOT_MATCH,
                          ACL_ERROR_OP_OUTPUT_NOT_MATCH);
   job.stream = stream->id;

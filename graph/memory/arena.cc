@@ -21,9 +21,11 @@ class Lifetimes {
     Walk(schedule_.tasks);
     step_ = std::max<int64_t>(step_ - 1, 0);
     for (const schedule::Port& input : schedule_.inputs) Touch(input.storage);
-    for (const schedule::Port& output : schedule_.outputs) {
-      Touch(output.storage);
-      if (output.shape) Touch(*output.shape);
+    for (const schedule::Port& output : schedule_.outputs) Touch(output.storage);
+    // A port is stated with each axis at its bound, which may be more than all can be at once.
+    for (const auto* ports : {&schedule_.inputs, &schedule_.outputs}) {
+      for (const schedule::Port& port : *ports)
+        slots_[static_cast<size_t>(port.storage)]->buffer.bytes = port.type.bound().bytes();
     }
     return std::move(slots_);
   }
@@ -52,7 +54,7 @@ class Lifetimes {
     const Storage& storage = schedule_.storage(id);
     if (storage.kind == Storage::Kind::kConstant || storage.kind == Storage::Kind::kState) return;
     std::optional<Arena::Slot>& slot = slots_[static_cast<size_t>(id)];
-    if (!slot) slot = Arena::Slot{{storage.bytes, step_, step_}};
+    if (!slot) slot = Arena::Slot{{storage.bytes.high(), step_, step_}};
     slot->buffer.last = step_;
     const auto outermost = std::ranges::find_if(
         loops_, [&](const OpenLoop& loop) { return loop.first_step >= slot->buffer.first; });
@@ -77,10 +79,13 @@ Result<Arena> PlanArena(const schedule::Schedule& schedule) {
   const Placement placement = Place(buffers);
   OMLITE_TRY(At("the memory plan", CheckPlacement(buffers, placement)));
   int64_t with_state = placement.bytes;
-  for (const schedule::Port& state : schedule.states) with_state += RoundUp(state.type.bytes(), kAlignment);
+  for (const schedule::Port& state : schedule.states)
+    with_state += RoundUp(state.type.bound().bytes(), kAlignment);
   if (with_state > kMaxArenaBytes) {
-    return Error(Code::kLimitExceeded, "the model needs an arena of {} bytes; the limit is {}", with_state,
-                 kMaxArenaBytes);
+    return Error(Code::kLimitExceeded,
+                 "the model needs an arena of {} bytes; the limit is {}; if it has open sizes, give smaller "
+                 "ranges with --dim or --default_bound",
+                 with_state, kMaxArenaBytes);
   }
 
   arena.bytes = placement.bytes;

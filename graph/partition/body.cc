@@ -4,8 +4,10 @@
 
 #include "omlite/base/error.h"
 #include "omlite/base/text.h"
+#include "omlite/graph/open_sizes.h"
 #include "omlite/graph/products.h"
 #include "omlite/ops/tensor/concat.h"
+#include "omlite/ops/tensor/sizes.h"
 
 namespace omlite::schedule {
 namespace {
@@ -40,7 +42,19 @@ Result<std::vector<Task>> Body::Lower(std::span<const Place> inputs, std::span<c
     if (constant == nullptr || graph_.uses(value).empty()) continue;
     Settle(value, {maker_.AddConstant(*constant), Layout::Dense(constant->shape())});
   }
+
+  std::vector<Dim> defined;
+  for (size_t index = 0; index < graph_.node_count(); ++index) {
+    const auto id = static_cast<NodeId>(index);
+    if (const auto* size = graph_.node(id).op.As<ops::Size>())
+      definers_[defined.emplace_back(size->variable)] = id;
+  }
   FindDestinations(results);
+  guards_ = GuardsInTurn(graph_.guards(), defined);
+  std::ranges::reverse(guards_);
+  if (!guards_.back().empty())
+    tasks_.push_back({.kind = Task::Kind::kSize, .op = "Guards", .guards = std::move(guards_.back())});
+  guards_.pop_back();
 
   const auto count = static_cast<int64_t>(graph_.exit());
   for (int64_t index = 0; index < count; ++index) {
@@ -56,6 +70,10 @@ Result<std::vector<Task>> Body::Lower(std::span<const Place> inputs, std::span<c
 
 Status Body::LowerNode(NodeId id) {
   const Dataflow::Vertex& node = graph_.node(id);
+  if (const auto* size = node.op.As<ops::Size>()) {
+    LowerSize(id, size->variable);
+    return Ok();
+  }
   if (std::ranges::all_of(node.outputs, [&](Value value) { return graph_.type(value).count() == 0; })) {
     for (const Value value : node.outputs) Settle(value, NewPlace(value, Layout::Dense(graph_.shape(value))));
     return Ok();
@@ -88,6 +106,13 @@ Status Body::LowerView(NodeId id) {
   return Ok();
 }
 
+void Body::LowerSize(NodeId id, const Dim& variable) {
+  Task& task = tasks_.emplace_back(maker_.Size(variable, home(graph_.node(id).inputs[0])));
+  task.origins = graph_.origin_names(id);
+  task.guards = std::move(guards_.back());
+  guards_.pop_back();
+}
+
 Status Body::LowerConcat(NodeId id, size_t axis) {
   const Dataflow::Vertex& node = graph_.node(id);
   const Place whole = *residence(node.outputs[0]).destination;
@@ -98,7 +123,7 @@ Status Body::LowerConcat(NodeId id, size_t axis) {
 }
 
 Status Body::LowerOperator(NodeId id) {
-  const ops::Signature use = graph_.SignatureOf(id, maker_.profile());
+  const ops::Usage use = graph_.UsageOf(id, maker_.profile());
   Status status = CheckRunsOnCore(graph_.node(id).op, use);
   if (status.ok()) {
     status = AddOperatorTask({id, use, true}, Ok());

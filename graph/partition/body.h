@@ -37,7 +37,7 @@ class Body {
   /// One use of an operator on one engine.
   struct Site {
     NodeId id;
-    const ops::Signature& use;
+    const ops::Usage& use;
     bool on_core;
   };
 
@@ -61,6 +61,7 @@ class Body {
   // body.cc: the tasks of plain nodes.
   Status LowerNode(NodeId id);
   Status LowerView(NodeId id);
+  void LowerSize(NodeId id, const Dim& variable);
   Status LowerConcat(NodeId id, size_t axis);
   Status LowerOperator(NodeId id);
   Status AddOperatorTask(const Site& site, const Status& fallback_reason);
@@ -74,7 +75,7 @@ class Body {
   void ReleaseConstants(NodeId id);
 
   // control.cc: nodes that stand for graphs.
-  Status LowerUnfused(NodeId id, const ops::Signature& use);
+  Status LowerUnfused(NodeId id, const ops::Usage& use);
   std::vector<Place> SettleResultsOfBody(NodeId id);
   Status LowerIf(NodeId id, const ops::If& op);
   Status LowerWhile(NodeId id, const ops::While& op);
@@ -93,7 +94,9 @@ class Body {
   std::unordered_map<StorageId, NodeId> busy_until_;
   /// For each storage that holds inputs, the last node that reads them.
   std::unordered_map<StorageId, NodeId> input_until_;
+  std::unordered_map<Dim, NodeId, DimHash> definers_;  ///< Of its own variables from data.
   std::vector<Task> tasks_;
+  std::vector<std::vector<Guard>> guards_;  ///< For each Size node, last first.
 };
 
 }  // namespace omlite::schedule

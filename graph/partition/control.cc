@@ -25,7 +25,7 @@ std::vector<Place> Body::SettleResultsOfBody(NodeId id) {
 }
 
 /// A fused operator has no AI CPU kernel, so where its program does not fit, its parts run one by one.
-Status Body::LowerUnfused(NodeId id, const ops::Signature& use) {
+Status Body::LowerUnfused(NodeId id, const ops::Usage& use) {
   OMLITE_ASSIGN(const Graph parts, Unfuse(graph_.node(id).op, use, graph_.origin_names(id)));
   OMLITE_ASSIGN(std::vector<Task> tasks, Body(parts, maker_).Lower(InputPlaces(id), SettleResultsOfBody(id)));
   std::ranges::move(tasks, std::back_inserter(tasks_));
@@ -62,7 +62,7 @@ Status Body::LowerWhile(NodeId id, const ops::While& op) {
     } else if (!alone || !IsReusable(first, node.inputs[i], id)) {
       places[i] = NewPlace(value, Layout::Dense(graph_.shape(value)));
     }
-    if (!first.SameAs(places[i]) && graph_.type(value).count() > 0) {
+    if (!first.SameAs(places[i]) && graph_.type(value).count() != 0) {
       OMLITE_TRY(AddCopy(node.inputs[i], first, places[i], id));
     }
     Settle(value, places[i]);

@@ -1,15 +1,27 @@
 #include "omlite/graph/partition/partition.h"
 
+#include "omlite/base/error.h"
 #include "omlite/graph/partition/body.h"
 
 namespace omlite::schedule {
 namespace {
 
 Place AddPort(TaskMaker& maker, std::vector<Port>& ports, Storage::Kind kind, const std::string& name,
-              const TensorType& type) {
+              const ValueType& type) {
   const StorageId storage = maker.AddStorage({kind, type.bytes(), name, ports.size()});
   ports.push_back({name, type, storage});
   return {storage, Layout::Dense(type.shape)};
+}
+
+/// An input's axis that follows from others gets a variable of its own in the port, so that the caller can
+/// give shapes in any order, and a guard that ties it to them.
+void Untie(Port& input, Graph& graph) {
+  for (Dim& size : input.type.shape) {
+    if (size.is_fixed() || size.variable() != nullptr) continue;
+    const Dim own = Dim::Of({ToString(size), std::max<int64_t>(size.low(), 0), size.high()});
+    graph.AddGuard({Guard::Kind::kEqual, own, std::exchange(size, own), "",
+                    "the shape of input " + Quote(input.name) + " does not suit the others"});
+  }
 }
 
 }  // namespace
@@ -38,12 +50,9 @@ Result<Schedule> Partition(Graph graph, const Profile& profile, std::span<const 
     const GraphOutput& output = graph.outputs()[i];
     if (output_is_state[i]) continue;
     results[i] = AddPort(maker, schedule.outputs, kOutput, output.name, graph.type(output.value));
-    if (!output.shape) continue;
-    const TensorType& type = graph.type(*output.shape);
-    schedule.outputs.back().shape = maker.AddStorage({kArena, type.bytes(), "shape of " + output.name});
-    results.push_back({*schedule.outputs.back().shape, Layout::Dense(type.shape)});
   }
 
+  for (Port& input : schedule.inputs) Untie(input, graph);
   Body body(graph, maker);
   graph = {};
   OMLITE_ASSIGN(schedule.tasks, body.Lower(inputs, results, progress));

@@ -13,12 +13,14 @@ namespace {
 constexpr size_t kMaxViewChain = 8;
 
 bool Rearranges(const ops::Op& op) {
-  return op.As<ops::Transpose>() != nullptr || op.As<ops::Reshape>() != nullptr;
+  return op.As<ops::Transpose>() != nullptr || op.As<ops::Reshape>() != nullptr ||
+         op.As<ops::Relabel>() != nullptr;
 }
 
 /// The layout of a Transpose's or Reshape's input under which its result has the layout `result`.
 std::optional<Layout> LayoutBefore(const Dataflow& graph, NodeId id, const Layout& result) {
   const Dataflow::Vertex& node = graph.node(id);
+  if (node.op.As<ops::Relabel>() != nullptr) return ops::Relabel{graph.shape(node.inputs[0])}.View(result);
   const auto* transpose = node.op.As<ops::Transpose>();
   if (transpose == nullptr) return result.Reshaped(graph.shape(node.inputs[0]));
   return result.Permuted(InversePermutation(transpose->perm));
@@ -65,6 +67,16 @@ void Body::FindDestinations(std::span<const Place> results) {
 
 void Body::SetDestination(Value value, const Place& place) {
   if (residence(value).destination || graph_.type(value).count() == 0) return;
+  // Where it goes may follow from a size that data decides only after the value is made.
+  const auto from_data = [&](const Dim& size) {
+    std::vector<Dim> variables;
+    if (size.depends_on_data()) CollectVariables(size, variables);
+    return std::ranges::any_of(variables, [&](const Dim& variable) {
+      const auto definer = definers_.find(variable);
+      return definer != definers_.end() && !(graph_.info(value).producer > definer->second);
+    });
+  };
+  if (from_data(place.layout.offset) || std::ranges::any_of(place.layout.strides, from_data)) return;
   if (const auto occupied = input_until_.find(place.storage); occupied != input_until_.end()) {
     // The last reader of the input may still work in place; a Concat cannot.
     const std::optional<NodeId> producer = graph_.info(value).producer;
@@ -77,9 +89,9 @@ void Body::SetDestination(Value value, const Place& place) {
 
 std::vector<Place> Body::PartsOf(NodeId id, size_t axis, const Place& whole) const {
   std::vector<Place> parts;
-  int64_t start = 0;
+  Dim start = 0;
   for (const Value input : graph_.node(id).inputs) {
-    const int64_t size = graph_.shape(input)[axis];
+    const Dim& size = graph_.shape(input)[axis];
     parts.push_back({whole.storage, whole.layout.Sliced(static_cast<int64_t>(axis), start, size)});
     start += size;
   }
@@ -191,7 +203,7 @@ bool Body::ReachesReaders(std::span<const NodeId> chain, Layout layout) const {
     if (use.node == graph_.exit() || op.As<ops::Concat>() != nullptr) return true;
     if (!ops::BodiesOf(op).empty()) return false;
     if (IsView(use.node)) return op.View(layout).has_value();
-    const ops::Signature signature = graph_.SignatureOf(use.node, maker_.profile());
+    const ops::Usage signature = graph_.UsageOf(use.node, maker_.profile());
     return CheckRunsOnCore(op, signature).ok() && op.Accepts(signature, use.input, layout);
   });
 }

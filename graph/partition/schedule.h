@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "omlite/graph/graph.h"
 #include "omlite/ops/op.h"
 
 namespace omlite::schedule {
@@ -19,7 +20,7 @@ struct Storage {
   enum class Kind : uint8_t { kArena, kConstant, kState, kInput, kOutput };
 
   Kind kind = Kind::kArena;
-  int64_t bytes = 0;
+  Dim bytes;
   std::string name;
   size_t index = 0;  ///< Which state, input or output.
   Tensor constant;   ///< Kept only if a task names the storage.
@@ -28,8 +29,8 @@ struct Storage {
 /// A dense run of a storage.
 struct Extent {
   StorageId storage{};
-  int64_t offset = 0;  ///< In bytes.
-  TensorType type;
+  Dim offset;  ///< In bytes.
+  ValueType type;
 };
 
 /// Where a value that has a name lies.
@@ -41,22 +42,26 @@ struct NamedResult {
 };
 
 struct Task {
-  enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop };
+  enum class Kind : uint8_t { kCore, kCpu, kBranch, kLoop, kSize };
 
   Kind kind = Kind::kCore;
   std::string op;
   std::vector<std::string> origins;
-  int64_t macs = 0;
-  /// A tile program's slots, an AI CPU kernel's inputs and then its outputs, or a branch's or loop's
-  /// condition.
+  Dim macs;
+  /// A tile program's slots, an AI CPU kernel's inputs and then its outputs, a branch's or loop's
+  /// condition, or the value of a size task's variable.
   std::vector<Extent> operands;
 
   std::vector<uint8_t> bytecode;
-  int64_t blocks = 1;
+  Dim blocks = 1;  ///< An AI CPU task has one, or none where its results are empty.
+  Dims sizes;      ///< A tile program's size arguments.
 
   ops::CpuCall call;
   size_t cpu_inputs = 0;
   std::string fallback_reason;
+
+  std::optional<Dim> variable;
+  std::vector<Guard> guards;  ///< That a size task checks last.
 
   std::vector<Task> body;
   std::vector<Task> else_body;
@@ -67,9 +72,8 @@ struct Task {
 /// An input, output or state: one whole storage.
 struct Port {
   std::string name;
-  TensorType type;
+  ValueType type;
   StorageId storage{};
-  std::optional<StorageId> shape;  ///< Where an output sized by data leaves its shape.
 };
 
 struct Schedule {

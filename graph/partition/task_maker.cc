@@ -8,7 +8,7 @@
 namespace omlite::schedule {
 namespace {
 
-const TensorType& OperandType(const ops::Signature& use, size_t operand) {
+const ValueType& OperandType(const ops::Usage& use, size_t operand) {
   return operand < use.inputs.size() ? use.inputs[operand] : use.outputs[operand - use.inputs.size()];
 }
 
@@ -33,9 +33,9 @@ void TaskMaker::ReleaseIfUnnamed(StorageId id) {
   if (!named_[IndexOf(id)]) storages_[IndexOf(id)].constant = {};
 }
 
-Extent TaskMaker::Name(StorageId id, int64_t first_element, TensorType type) {
+Extent TaskMaker::Name(StorageId id, const Dim& first_element, ValueType type) {
   named_[IndexOf(id)] = true;
-  const int64_t offset = type.count() == 0 ? 0 : first_element * SizeOf(type.dtype);
+  const Dim offset = type.count() == 0 ? 0 : first_element * SizeOf(type.dtype);
   return {id, offset, std::move(type)};
 }
 
@@ -43,7 +43,7 @@ Extent TaskMaker::NameSpan(DataType dtype, const Place& place) {
   return Name(place.storage, place.layout.offset, {dtype, {place.layout.span()}});
 }
 
-Result<Task> TaskMaker::OnCore(const ops::Op& op, const ops::Signature& use, std::span<const Place> places) {
+Result<Task> TaskMaker::OnCore(const ops::Op& op, const ops::Usage& use, std::span<const Place> places) {
   std::vector<Layout> layouts;
   for (const Place& place : places) layouts.push_back(FromFirstElement(place.layout));
   OMLITE_ASSIGN(ops::Kernel kernel, ops::BuildKernel(op, use, layouts));
@@ -51,6 +51,7 @@ Result<Task> TaskMaker::OnCore(const ops::Op& op, const ops::Signature& use, std
   Task task{.kind = Task::Kind::kCore, .op = std::string(op.name()), .macs = op.Macs(use.inputs)};
   task.bytecode = std::move(kernel.bytecode);
   task.blocks = kernel.blocks;
+  task.sizes = std::move(kernel.sizes);
   for (const ops::Binding& slot : kernel.slots) {
     if (slot.kind == ops::Binding::Kind::kOperand) {
       task.operands.push_back(NameSpan(OperandType(use, slot.operand).dtype, places[slot.operand]));
@@ -64,7 +65,7 @@ Result<Task> TaskMaker::OnCore(const ops::Op& op, const ops::Signature& use, std
   return task;
 }
 
-Result<Task> TaskMaker::OnCpu(const ops::Op& op, const ops::Signature& use, std::span<const Place> places,
+Result<Task> TaskMaker::OnCpu(const ops::Op& op, const ops::Usage& use, std::span<const Place> places,
                               const Status& reason) {
   std::optional<ops::CpuCall> call = op.OnCpu(use.inputs);
   if (!call) return Error(Code::kUnsupported, "{}, and it has no AI CPU kernel", reason.message());
@@ -72,6 +73,9 @@ Result<Task> TaskMaker::OnCpu(const ops::Op& op, const ops::Signature& use, std:
   Task task{.kind = Task::Kind::kCpu, .op = std::string(op.name()), .macs = op.Macs(use.inputs)};
   task.call = *std::move(call);
   task.cpu_inputs = use.inputs.size();
+  Dim elements = 0;
+  for (const ValueType& type : use.outputs) elements += type.count();
+  task.blocks = Min(elements, 1);
   task.fallback_reason = reason.message();
   for (size_t i = 0; i < places.size(); ++i) {
     task.operands.push_back(Name(places[i].storage, places[i].layout.offset, OperandType(use, i)));
@@ -81,8 +85,8 @@ Result<Task> TaskMaker::OnCpu(const ops::Op& op, const ops::Signature& use, std:
 
 Result<Task> TaskMaker::Copy(DataType dtype, const Place& from, const Place& to) {
   const ops::Op copy = ops::Copy{};
-  const TensorType type{dtype, from.layout.shape};
-  const ops::Signature use{profile_, {type}, {type}, {std::nullopt}};
+  const ValueType type{dtype, from.layout.shape};
+  const ops::Usage use{profile_, {type}, {type}, {std::nullopt}};
   Status reason = CheckRunsOnCore(copy, use);
   if (reason.ok()) {
     Result<Task> task = OnCore(copy, use, std::vector{from, to});
@@ -93,9 +97,17 @@ Result<Task> TaskMaker::Copy(DataType dtype, const Place& from, const Place& to)
   Task task{.kind = Task::Kind::kCpu, .op = std::string(copy.name())};
   task.call = ops::StridedCopy(FromFirstElement(from.layout), FromFirstElement(to.layout));
   task.cpu_inputs = 1;
+  task.blocks = Min(type.count(), 1);
   task.fallback_reason = reason.message();
   task.operands = {NameSpan(dtype, from), NameSpan(dtype, to)};
   return task;
+}
+
+Task TaskMaker::Size(const Dim& variable, const Place& place) {
+  return {.kind = Task::Kind::kSize,
+          .op = "Size",
+          .operands = {NameSpan(DataType::kI64, place)},
+          .variable = variable};
 }
 
 Task TaskMaker::Control(Task::Kind kind, const Place& condition) {

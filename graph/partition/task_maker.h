@@ -32,16 +32,18 @@ class TaskMaker {
   void ReleaseIfUnnamed(StorageId id);
 
   /// `places` has the inputs', then the outputs'. Fails with kUnsupported if the program does not fit.
-  Result<Task> OnCore(const ops::Op& op, const ops::Signature& use, std::span<const Place> places);
+  Result<Task> OnCore(const ops::Op& op, const ops::Usage& use, std::span<const Place> places);
   /// All places are dense. `reason` is why it is not on the AI Core.
-  Result<Task> OnCpu(const ops::Op& op, const ops::Signature& use, std::span<const Place> places,
+  Result<Task> OnCpu(const ops::Op& op, const ops::Usage& use, std::span<const Place> places,
                      const Status& reason);
   Result<Task> Copy(DataType dtype, const Place& from, const Place& to);
   /// A branch or loop with empty bodies.
   Task Control(Task::Kind kind, const Place& condition);
+  /// Gives `variable` the i64 at `place`.
+  Task Size(const Dim& variable, const Place& place);
 
  private:
-  Extent Name(StorageId id, int64_t first_element, TensorType type);
+  Extent Name(StorageId id, const Dim& first_element, ValueType type);
   /// All elements from the place's first to its last.
   Extent NameSpan(DataType dtype, const Place& place);
 

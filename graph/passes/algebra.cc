@@ -37,7 +37,7 @@ bool IsNeutral(Function function, DataType dtype, double number) {
 
 /// `value`, broadcast if the node's other operands made its result larger.
 Patch BecomeBroadcast(const Site& site, Value value) {
-  const Shape& shape = site.graph.shape(site.output());
+  const Dims& shape = site.graph.shape(site.output());
   return site.graph.shape(value) == shape ? site.Become(value) : site.Become(ops::Broadcast{shape}, {value});
 }
 

@@ -25,6 +25,7 @@ void MarkReadInputs(const Graph& body, std::vector<InputFate>& fates) {
 
 Result<Graph> Specialize(const Graph& body, const std::vector<InputFate>& fates) {
   Graph result;
+  for (const Guard& guard : body.guards()) result.AddGuard(guard);
   Values renamed(body.value_count());
   for (size_t index = 0; index < body.value_count(); ++index) {
     if (const auto& constant = body.info(static_cast<Value>(index)).constant)

@@ -15,6 +15,8 @@ constexpr size_t kMaxComparedBytes = 256;
 std::string KeyOf(const Dataflow& graph, const Dataflow::Vertex& node) {
   std::string key(node.op.name());
   for (const auto& [name, text] : AttributesOf(node.op)) key.append(" ").append(text);
+  for (const Dim& size : OpenSizesOf(node.op))
+    key += fmt::format(" #{}", size.hash());  // Their text may be cut short.
   for (const Value input : node.inputs) {
     const Tensor* constant = graph.constant(input);
     if (constant == nullptr || constant->bytes().size() > kMaxComparedBytes) {
@@ -33,7 +35,7 @@ Status MergeEqualNodes(Rewriter& rewriter) {
   for (const NodeId id : graph.RunningOrder()) {
     const Dataflow::Vertex& node = graph.node(id);
     // Only the library's operators are known to list all their attributes.
-    if (node.inputs.empty() || !ops::FindOp(node.op.name())) continue;
+    if (node.outputs.empty() || !ops::FindOp(node.op.name())) continue;
     const auto [first, is_new] = seen.emplace(KeyOf(graph, node), id);
     if (is_new || !graph.node(first->second).alive) continue;
 

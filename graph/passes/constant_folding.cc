@@ -9,7 +9,7 @@ namespace {
 
 int64_t TotalBytes(const Dataflow& graph, const Values& values) {
   int64_t bytes = 0;
-  for (const Value value : values) bytes = std::min(bytes + graph.type(value).bytes(), kMaxBytes);
+  for (const Value value : values) bytes = std::min(bytes + graph.type(value).bytes().high(), kMaxBytes);
   return bytes;
 }
 
@@ -17,7 +17,9 @@ int64_t TotalBytes(const Dataflow& graph, const Values& values) {
 const Tensor* StoredConstant(const Dataflow& graph, Value value) {
   const auto broadcast = graph.Producer<ops::Broadcast>(value);
   if (!broadcast) return graph.constant(value);
-  return IsWorthFolding(0, graph.type(value).bytes()) ? graph.constant(broadcast.inputs[0]) : nullptr;
+  return graph.type(value).is_fixed() && IsWorthFolding(0, graph.type(value).bytes().value())
+             ? graph.constant(broadcast.inputs[0])
+             : nullptr;
 }
 
 /// A Broadcast stays one, and other rules move views and elementwise work inside it.
@@ -46,9 +48,11 @@ MaybePatch FoldConstants(const Site& site) {
     if (stored == nullptr) return std::nullopt;
     stored_bytes += stored->type().bytes();
   }
+  if (!graph.types(node.outputs).is_fixed()) return std::nullopt;
   // A loop might never end.
   if (node.inputs.empty() || !ops::BodiesOf(node.op).empty() || KeepsBroadcasts(site)) return std::nullopt;
-  if (ExpandsWeights(node.op, graph.type(node.inputs[0]))) return std::nullopt;
+  if (ExpandsWeights(node.op, graph.type(node.inputs[0])) || IsOuterComparison(graph, site.output()))
+    return std::nullopt;
   const int64_t result_bytes = TotalBytes(graph, node.outputs);
   if (!IsWorthFolding(stored_bytes, result_bytes) ||
       !MayFold(graph, node.op, graph.types(node.inputs), result_bytes))
@@ -66,9 +70,10 @@ MaybePatch FoldConstants(const Site& site) {
 }
 
 MaybePatch FoldEmptyResults(const Site& site) {
-  if (TotalBytes(site.graph, site.node().outputs) > 0) return std::nullopt;
+  if (TotalBytes(site.graph, site.node().outputs) > 0 || !site.graph.types(site.node().outputs).is_fixed())
+    return std::nullopt;
   ops::Tensors results;
-  for (const Value output : site.node().outputs) results.emplace_back(site.graph.type(output));
+  for (const Value output : site.node().outputs) results.emplace_back(site.graph.type(output).fixed());
   return ReplaceResults(site, results);
 }
 

@@ -44,7 +44,7 @@ bool AreModerate(const Tensor& weights) {
 int64_t WinogradSizeFor(const Site& site) {
   const auto conv = site.As<ops::Conv>();
   if (!conv || conv.op->winograd != 0 || site.exactness.Inside(site.id)[0] != 0) return 0;
-  const ops::Signature use = site.graph.SignatureOf(site.id, site.profile);
+  const ops::Usage use = site.graph.UsageOf(site.id, site.profile);
   if (!conv.op->RunsOnCore(use)) return 0;
   const int64_t size = ChooseWinograd(*conv.op, use);
   return size != 0 && AreModerate(*use.constants[1]) ? size : 0;
@@ -76,7 +76,7 @@ MaybePatch StripeTogether(const Site& site, ops::Stripes stripes, const Match<op
     inputs.insert(inputs.end(), after.inputs.begin() + 1, after.inputs.end());
   }
   const Value result = after ? after.output : site.output();
-  ops::Signature use{site.profile, graph.types(inputs), {graph.type(result)}, {}};
+  ops::Usage use{site.profile, graph.types(inputs), {graph.type(result)}, {}};
   for (const Value input : inputs) use.constants.push_back(graph.info(input).constant);
   if (!stripes.RunsOnCore(use) || !stripes.Pays(use)) return std::nullopt;
   Patch patch(graph);

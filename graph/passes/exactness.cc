@@ -111,9 +111,9 @@ bool OnlyPicks(const ops::Op& op) {
   if (const auto* pool = op.As<ops::Pool>()) return pool->kind == ops::Pool::Kind::kMax;
   return op.As<ops::Reshape>() != nullptr || op.As<ops::Transpose>() != nullptr ||
          op.As<ops::Slice>() != nullptr || op.As<ops::Broadcast>() != nullptr ||
-         op.As<ops::Copy>() != nullptr || op.As<ops::Concat>() != nullptr ||
-         op.As<ops::Gather>() != nullptr || op.As<ops::GatherElements>() != nullptr ||
-         op.As<ops::ScatterElements>() != nullptr;
+         op.As<ops::Relabel>() != nullptr || op.As<ops::Copy>() != nullptr ||
+         op.As<ops::Concat>() != nullptr || op.As<ops::Gather>() != nullptr ||
+         op.As<ops::GatherElements>() != nullptr || op.As<ops::ScatterElements>() != nullptr;
 }
 
 /// For an operator without an expression. What an unknown one or a body does with its inputs could be

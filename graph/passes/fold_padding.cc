@@ -9,16 +9,16 @@ namespace {
 
 struct ZeroPadding {
   Value data;
-  int64_t before = 0;
-  int64_t after = 0;
+  Dim before;
+  Dim after;
 };
 
 /// A Concat of one value between repeats of `zero`.
 std::optional<ZeroPadding> AsZeroPadding(const Dataflow& graph, const Match<ops::Concat>& concat,
                                          int64_t zero) {
   std::optional<Value> data;
-  int64_t before = 0;
-  int64_t after = 0;
+  Dim before;
+  Dim after;
   for (const Value part : concat.inputs) {
     if (UniformNumber(graph, part) == static_cast<double>(zero)) {
       (data ? after : before) += graph.shape(part)[concat.op->axis];

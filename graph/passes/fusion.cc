@@ -78,14 +78,20 @@ std::optional<Formula> Compose(const Dataflow& graph, const Formula& inner, Valu
   return result;
 }
 
-/// The site's formula with the Dequantize nodes that it reads, shared or not: bytes are cheaper to read than
-/// floats.
-std::optional<Formula> FormulaFromBytes(const Site& site) {
+/// Whether each reader had better compute `value` for itself: bytes are cheaper to read than floats, and a
+/// row and a column than a matrix.
+bool IsCheaperToCompute(const Dataflow& graph, Value value) {
+  return CallOf(graph, value, Function::kDequantize) || IsOuterComparison(graph, value);
+}
+
+/// The site's formula with the nodes that make such values for it, shared or not.
+std::optional<Formula> FormulaFromLeastData(const Site& site) {
   std::optional<Formula> formula = FormulaOf(site.node());
   for (const Value input : site.node().inputs) {
-    const Call call = formula ? CallOf(site.graph, input, Function::kDequantize) : Call{};
-    if (!call || std::ranges::count(formula->inputs, input) == 0) continue;
-    if (auto wider = Compose(site.graph, *FormulaOf(site.graph.node(call.id)), input, *formula))
+    if (!formula || !IsCheaperToCompute(site.graph, input) || std::ranges::count(formula->inputs, input) == 0)
+      continue;
+    if (auto wider = Compose(site.graph, *FormulaOf(site.graph.node(*site.graph.info(input).producer)), input,
+                             *formula))
       formula = std::move(wider);
   }
   return formula;
@@ -140,7 +146,7 @@ bool WouldLoseSubnormals(const Site& site, const Dataflow::Vertex& product) {
 /// The site is the product's only reader, so its other operands cannot depend on the product.
 MaybePatch FuseIntoProduct(const Site& site) {
   const Dataflow& graph = site.graph;
-  const std::optional<Formula> outer = FormulaFromBytes(site);
+  const std::optional<Formula> outer = FormulaFromLeastData(site);
   if (!outer || outer->expression.steps.empty() || IsLeftToReader(site)) return std::nullopt;
   Values links = outer->inputs;
   std::erase_if(links, [&](Value link) {
@@ -169,11 +175,12 @@ MaybePatch FuseWithProducer(const Site& site) {
   const Dataflow& graph = site.graph;
   const std::optional<Formula> outer = FormulaOf(site.node());
   if (!outer || outer->expression.steps.empty()) return std::nullopt;
-  const int64_t count = graph.type(site.output()).count();
+  const Dim count = graph.type(site.output()).count();
   for (const Value link : outer->inputs) {
     const std::optional<NodeId> producer = graph.info(link).producer;
-    const bool takes = graph.SoleReader(link) || CallOf(graph, link, Function::kDequantize);
-    if (!producer || !takes || (graph.type(link).count() < count && count > kMaxRecomputed)) continue;
+    const bool takes = graph.SoleReader(link) || IsCheaperToCompute(graph, link);
+    const bool repeats = graph.type(link).count() != count && count.typical() > kMaxRecomputed;
+    if (!producer || !takes || (repeats && !IsOuterComparison(graph, link))) continue;
     const std::optional<Formula> inner = FormulaOf(graph.node(*producer));
     const std::optional<Formula> fused = inner ? Compose(graph, *inner, link, *outer) : std::nullopt;
     if (!fused) continue;

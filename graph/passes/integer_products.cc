@@ -34,15 +34,15 @@ Value CentredFloats(Patch& patch, Value x, int64_t zero_point) {
 /// Moves the convolution's padding into its input, as `fill`.
 Value PadExplicitly(Patch& patch, ops::Conv& conv, Value x, Value fill) {
   for (size_t axis = 1; axis + 1 < patch.type(x).shape.size(); ++axis) {
-    const auto border = [&](int64_t size) {
-      Shape shape = patch.type(x).shape;
+    const auto border = [&](const Dim& size) {
+      Dims shape = patch.type(x).shape;
       shape[axis] = size;
       return patch.Add(ops::Broadcast{shape}, {fill});
     };
     Values parts;
-    if (conv.window.pad_before(axis - 1) > 0) parts.push_back(border(conv.window.pad_before(axis - 1)));
+    if (conv.window.pad_before(axis - 1) != 0) parts.push_back(border(conv.window.pad_before(axis - 1)));
     parts.push_back(x);
-    if (conv.window.pad_after(axis - 1) > 0) parts.push_back(border(conv.window.pad_after(axis - 1)));
+    if (conv.window.pad_after(axis - 1) != 0) parts.push_back(border(conv.window.pad_after(axis - 1)));
     if (parts.size() > 1) x = patch.Add(ops::Concat{static_cast<int64_t>(axis)}, parts);
   }
   conv.window.pads_before = conv.window.pads_after = {};

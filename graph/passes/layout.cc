@@ -16,6 +16,8 @@ namespace {
 
 using Transposition = Match<ops::Transpose>;
 
+int64_t UsualCount(const Dataflow& graph, Value value) { return graph.type(value).count().typical(); }
+
 /// The transpose that makes input 0 of the site, if its operator is a T.
 template <typename T>
 Transposition TransposeBefore(const Site& site) {
@@ -59,8 +61,8 @@ class Untransposer {
 
   /// The result has the transpose's rank.
   Value Take(Patch& patch, Value value) const {
-    const Shape padded = PadRank(graph_.shape(value), inverse_.size());
-    const Shape shape = Permute(padded, inverse_);
+    const Dims padded = PadRank(graph_.shape(value), inverse_.size());
+    const Dims shape = Permute(padded, inverse_);
     const Value repeated = Unbroadcast(value);
     const Value taken = TakeStored(patch, repeated);
     return repeated == value ? taken : patch.AddFor(site_.id, ops::Broadcast{shape}, {taken});
@@ -86,7 +88,7 @@ class Untransposer {
   }
 
   Value TakeStored(Patch& patch, Value value) const {
-    const Shape padded = PadRank(graph_.shape(value), inverse_.size());
+    const Dims padded = PadRank(graph_.shape(value), inverse_.size());
     if (const auto source = InOrder(value))
       return patch.Reshape(*source, Permute(padded, inverse_), site_.id);
     return patch.AddFor(moved_.id, ops::Transpose{inverse_}, {patch.Reshape(value, padded, site_.id)});
@@ -105,7 +107,7 @@ Transposition LeadingTranspose(const Site& site) {
   for (const Value input : site.node().inputs) {
     const Transposition other = graph.Producer<ops::Transpose>(input);
     if (!other || graph.type(input).rank() != graph.type(site.output()).rank()) continue;
-    const int64_t surplus = lead ? graph.type(input).count() - graph.type(lead.output).count() : 1;
+    const int64_t surplus = lead ? UsualCount(graph, input) - UsualCount(graph, lead.output) : 1;
     if (surplus > 0 || (surplus == 0 && IsLater(graph, other.inputs[0], lead.inputs[0]))) lead = other;
   }
   return lead;
@@ -118,14 +120,14 @@ MaybePatch SinkPastElementwise(const Site& site) {
   if (!moved) return std::nullopt;
   const Untransposer back(site, moved);
   const auto cancels = [&] { return IsTransposedSoon(graph, call.output, back.inverse(), true); };
-  const int64_t count = graph.type(moved.output).count();
-  if (count < graph.type(call.output).count() && !cancels()) return std::nullopt;
+  const int64_t count = UsualCount(graph, moved.output);
+  if (count < UsualCount(graph, call.output) && !cancels()) return std::nullopt;
 
   for (const Value input : call.inputs) {
-    if (back.IsFree(input) || graph.type(input).count() < count) continue;
+    if (back.IsFree(input) || UsualCount(graph, input) < count) continue;
     // This operand needs a transpose of its own. The later operand decides, or the two would take turns.
     const Transposition own = graph.Producer<ops::Transpose>(input);
-    if (graph.type(input).count() > count || !IsLater(graph, moved.inputs[0], own ? own.inputs[0] : input))
+    if (UsualCount(graph, input) > count || !IsLater(graph, moved.inputs[0], own ? own.inputs[0] : input))
       return std::nullopt;
     if (!IsTransposedSoon(graph, input, back.inverse(), false) && !cancels()) return std::nullopt;
   }
@@ -150,9 +152,9 @@ MaybePatch SinkPastConcat(const Site& site) {
   int64_t saved = 0;
   for (const Value part : concat.inputs) {
     if (!back.IsFree(part)) {
-      saved -= graph.type(part).count();
+      saved -= UsualCount(graph, part);
     } else if (graph.Producer<ops::Transpose>(part)) {
-      saved += graph.type(part).count();
+      saved += UsualCount(graph, part);
     }
   }
   if (saved <= 0) return std::nullopt;
@@ -185,9 +187,16 @@ MaybePatch SinkPastSlice(const Site& site) {
 
 MaybePatch SinkPastBroadcast(const Site& site) {
   const Transposition moved = TransposeBefore<ops::Broadcast>(site);
-  const Shape& shape = site.graph.shape(site.output());
+  const Dims& shape = site.graph.shape(site.output());
   if (!moved || shape.size() != moved.op->perm.size()) return std::nullopt;
   return Sink(site, moved, ops::Broadcast{Permute(shape, InversePermutation(moved.op->perm))});
+}
+
+MaybePatch SinkPastRelabel(const Site& site) {
+  const Transposition moved = TransposeBefore<ops::Relabel>(site);
+  if (!moved) return std::nullopt;
+  return Sink(site, moved,
+              ops::Relabel{Permute(site.graph.shape(site.output()), InversePermutation(moved.op->perm))});
 }
 
 MaybePatch SinkPastGather(const Site& site) {
@@ -212,17 +221,19 @@ struct AxisGroup {
   int64_t first_source() const { return sources.empty() ? -1 : std::ranges::min(sources); }
 };
 
-std::vector<AxisGroup> GroupAxes(const Shape& source, const Ints& perm, const Shape& target) {
+/// None if open sizes do not show how they divide.
+std::vector<AxisGroup> GroupAxes(const Dims& source, const Ints& perm, const Dims& target) {
   std::vector<AxisGroup> groups(1);
   auto next = perm.begin();
-  int64_t left = 1;
+  Dim left = 1;
   for (int64_t axis = 0; axis < std::ssize(target); ++axis) {
     if (left == 1 && target[axis] != 1) groups.emplace_back();
-    for (; left % target[axis] != 0; ++next) {
+    for (; !ExactQuotient(left, target[axis]); ++next) {
+      if (next == perm.end()) return {};
       if (source[*next] != 1) groups.back().sources.push_back(*next);
       left *= source[*next];
     }
-    left /= target[axis];
+    left = *ExactQuotient(left, target[axis]);
     groups.back().targets.push_back(axis);
   }
   return groups;
@@ -232,9 +243,9 @@ std::vector<AxisGroup> GroupAxes(const Shape& source, const Ints& perm, const Sh
 /// takes a channel shuffle, as well as plain splits and merges of axes.
 MaybePatch SinkPastReshape(const Site& site) {
   const Transposition moved = TransposeBefore<ops::Reshape>(site);
-  const Shape& target = site.graph.shape(site.output());
+  const Dims& target = site.graph.shape(site.output());
   if (!moved || Product(target) == 0) return std::nullopt;
-  const Shape& source = site.graph.shape(moved.inputs[0]);
+  const Dims& source = site.graph.shape(moved.inputs[0]);
   std::vector<AxisGroup> groups = GroupAxes(source, moved.op->perm, target);
   if (std::ranges::is_sorted(groups, {}, &AxisGroup::first_source)) return std::nullopt;
   std::ranges::sort(groups, {}, &AxisGroup::first_source);
@@ -269,15 +280,15 @@ MaybePatch AbsorbIntoWeights(const Site& site) {
   const Transposition moved = flatten ? graph.Producer<ops::Transpose>(flatten.inputs[0]) : Transposition{};
   if (!moved || graph.uses(matmul.inputs[1]).size() != 1) return std::nullopt;
 
-  const Shape& weights = graph.shape(matmul.inputs[1]);
-  const std::span<const int64_t> map = graph.shape(moved.output);
+  const Dims& weights = graph.shape(matmul.inputs[1]);
+  const std::span<const Dim> map = graph.shape(moved.output);
   size_t fixed = 0;
   while (fixed < map.size() && Product(map.subspan(fixed)) != weights[0] &&
          moved.op->perm[fixed] == static_cast<int64_t>(fixed))
     ++fixed;
   if (Product(map.subspan(fixed)) != weights[0]) return std::nullopt;
 
-  Shape rows = PadRank({map.begin() + static_cast<int64_t>(fixed), map.end()}, map.size());
+  Dims rows = PadRank(Dims(map.begin() + static_cast<int64_t>(fixed), map.end()), map.size());
   rows.push_back(weights[1]);
   Ints perm = InversePermutation(moved.op->perm);
   perm.push_back(std::ssize(perm));
@@ -294,6 +305,7 @@ constexpr Rule kLayoutRules[] = {
     {"past reduce", SinkPastReduce},           {"past slice", SinkPastSlice},
     {"past broadcast", SinkPastBroadcast},     {"past gather", SinkPastGather},
     {"past reshape", SinkPastReshape},         {"into weights", AbsorbIntoWeights},
+    {"past relabel", SinkPastRelabel},
 };
 
 }  // namespace

@@ -18,13 +18,14 @@ std::optional<Value> OneHotIndices(const Dataflow& graph, Value value) {
   if (!operands) return std::nullopt;
   const auto [indices, classes] = *operands;
   const DataType dtype = graph.type(indices).dtype;
-  Shape column = graph.shape(value);
-  const int64_t count = std::exchange(column.back(), 1);
+  Dims column = graph.shape(value);
+  const Dim count = std::exchange(column.back(), 1);
   if ((dtype != DataType::kI32 && dtype != DataType::kI64) || graph.shape(indices) != column)
     return std::nullopt;
   const Tensor numbers = CastTo(*graph.constant(classes), DataType::kI64);
-  const bool counts = TrimRank(numbers.shape()) == Shape{count} && numbers.shape().back() == count &&
-                      std::ranges::equal(numbers.values<int64_t>(), IdentityPermutation(count));
+  const bool counts =
+      TrimRank(numbers.shape()) == Dims{count} && numbers.shape().back() == count &&
+      std::ranges::equal(numbers.values<int64_t>(), IdentityPermutation(numbers.type().count()));
   return counts ? std::optional(indices) : std::nullopt;
 }
 
@@ -43,8 +44,8 @@ MaybePatch OneHotProductAsGather(const Site& site) {
   const auto index = [&](int64_t number) {
     return patch.Constant(CastTo(Tensor::Scalar(number), graph.type(*indices).dtype));
   };
-  const Shape& column = graph.shape(*indices);
-  Value rows = patch.Reshape(*indices, {column.begin(), column.end() - 1});
+  const Dims& column = graph.shape(*indices);
+  Value rows = patch.Reshape(*indices, Dims(column.begin(), column.end() - 1));
   rows = patch.Add(ops::Elementwise{Function::kMax}, {rows, index(-1)});
   rows = patch.Add(ops::Elementwise{Function::kMin}, {rows, index(weights->shape()[0])});
   const Value zeros = patch.Constant(Tensor({weights->dtype(), {1, weights->shape()[1]}}));
@@ -63,7 +64,7 @@ MaybePatch ApplyToTable(const Site& site) {
       varying != call.inputs.end() ? graph.PrivateProducer<ops::Gather>(*varying) : Match<ops::Gather>{};
   if (!gather || graph.constant(gather.inputs[0]) == nullptr) return std::nullopt;
   // The file must not grow: no second copy of a shared table, and no wider elements.
-  const TensorType& table = graph.type(gather.inputs[0]);
+  const ValueType& table = graph.type(gather.inputs[0]);
   if (graph.uses(gather.inputs[0]).size() > 1 || gather.op->axis + 1 == table.rank() ||
       SizeOf(graph.type(call.output).dtype) > SizeOf(table.dtype)) {
     return std::nullopt;

@@ -47,11 +47,30 @@ std::optional<std::pair<Value, Value>> WithConstant(const Dataflow& graph, const
 }
 
 bool IsPerChannel(const Dataflow& graph, Value constant, Value data) {
-  const Shape& shape = graph.shape(data);
+  const Dims& shape = graph.shape(data);
   if (graph.constant(constant) == nullptr || shape.empty() || graph.shape(constant).size() > shape.size())
     return false;
-  const Shape varying = TrimRank(graph.shape(constant));
-  return varying.empty() || varying == Shape{shape.back()};
+  const Dims varying = TrimRank(graph.shape(constant));
+  return varying.empty() || varying == Dims{shape.back()};
+}
+
+bool IsOuterComparison(const Dataflow& graph, Value value) {
+  const Call call = graph.Producer<ops::Elementwise>(value);
+  if (!call || (call.op->function != Function::kLess && call.op->function != Function::kLessOrEqual))
+    return false;
+  const auto is_spread = [&](Value side) {
+    return graph.type(side).dtype == DataType::kF32 && graph.type(side).count() != graph.type(value).count();
+  };
+  const auto chooses = [&](Dataflow::Use use) {
+    const Values& operands = graph.node(use.node).inputs;
+    return std::ranges::any_of(
+        operands, [&](Value operand) { return operand != value && graph.constant(operand) == nullptr; });
+  };
+  return std::ranges::all_of(call.inputs, is_spread) &&
+         std::ranges::any_of(graph.uses(value), [&](Dataflow::Use use) {
+           const Call reader = graph.As<ops::Elementwise>(use.node);
+           return reader && reader.op->function == Function::kWhere && chooses(use);
+         });
 }
 
 bool IsFinite(const Tensor& tensor) {
@@ -72,14 +91,14 @@ const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value) {
   return id && EpilogueOf(graph.node(*id).op) != nullptr ? &graph.node(*id) : nullptr;
 }
 
-Shape PadRank(const Shape& shape, size_t rank) {
-  Shape padded(rank - shape.size(), 1);
+Dims PadRank(const Dims& shape, size_t rank) {
+  Dims padded(rank - shape.size(), 1);
   padded.insert(padded.end(), shape.begin(), shape.end());
   return padded;
 }
 
-Shape TrimRank(const Shape& shape) {
-  return {std::ranges::find_if(shape, [](int64_t size) { return size != 1; }), shape.end()};
+Dims TrimRank(const Dims& shape) {
+  return {std::ranges::find_if(shape, [](const Dim& size) { return size != 1; }), shape.end()};
 }
 
 }  // namespace omlite::passes

@@ -36,6 +36,10 @@ std::optional<std::pair<Value, Value>> WithConstant(const Dataflow& graph, const
 /// Whether `constant` is one that varies, if at all, only along the last axis of `data`, and does not widen
 /// it.
 bool IsPerChannel(const Dataflow& graph, Value constant, Value data);
+/// Whether `value` compares a row of f32 with a column, as a causal mask does, to choose among computed
+/// values. Its readers then compare for themselves, so that the matrix is never stored.
+bool IsOuterComparison(const Dataflow& graph, Value value);
+
 bool IsFinite(const Tensor& tensor);
 /// f32 and f64, in which rules may regroup arithmetic. Narrower floats would lose too much, or overflow.
 inline bool IsWideFloat(DataType dtype) { return dtype == DataType::kF32 || dtype == DataType::kF64; }
@@ -64,8 +68,8 @@ bool IsLater(const Dataflow& graph, Value a, Value b);
 const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value);
 
 /// With sizes of 1 in front, up to `rank`.
-Shape PadRank(const Shape& shape, size_t rank);
+Dims PadRank(const Dims& shape, size_t rank);
 /// Without the sizes of 1 in front.
-Shape TrimRank(const Shape& shape);
+Dims TrimRank(const Dims& shape);
 
 }  // namespace omlite::passes

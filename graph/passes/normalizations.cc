@@ -19,7 +19,7 @@ Reduction ReductionOf(const Dataflow& graph, Value value, ops::Reduce::Kind kind
   return reduction && reduction.op->kind == kind ? reduction : Reduction{};
 }
 
-int64_t ReducedCount(const Dataflow& graph, Value x, const Ints& axes) {
+Dim ReducedCount(const Dataflow& graph, Value x, const Ints& axes) {
   return Product(Permute(graph.shape(x), axes));
 }
 
@@ -33,8 +33,8 @@ Reduction MeanOf(const Dataflow& graph, Value value) {
   }
   if (!scaled) return ReductionOf(graph, value, ops::Reduce::Kind::kMean);
   const Reduction sum = ReductionOf(graph, scaled->first, ops::Reduce::Kind::kSum);
-  if (!sum) return {};
-  const auto count = static_cast<double>(ReducedCount(graph, sum.inputs[0], sum.op->axes));
+  if (!sum || !ReducedCount(graph, sum.inputs[0], sum.op->axes).is_fixed()) return {};
+  const auto count = static_cast<double>(ReducedCount(graph, sum.inputs[0], sum.op->axes).value());
   return std::abs((scaled->second * count) - 1) < 2e-7 ? sum : Reduction{};
 }
 
@@ -51,10 +51,10 @@ std::optional<std::pair<Value, Value>> QuotientOf(const Dataflow& graph, Value v
 
 /// Replaces the site's result by `op`, which works along the last axis, applied along `axes` of inputs[0].
 Patch AlongAxes(const Site& site, Patch patch, const Ints& axes, const ops::Op& op, Values inputs) {
-  const Shape& shape = site.graph.shape(inputs[0]);
+  const Dims& shape = site.graph.shape(inputs[0]);
   Ints perm = IdentityPermutation(shape.size());
   std::erase_if(perm, [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
-  Shape rows = Permute(shape, perm);
+  Dims rows = Permute(shape, perm);
   rows.push_back(ReducedCount(site.graph, inputs[0], axes));
   perm.insert(perm.end(), axes.begin(), axes.end());
 
@@ -98,9 +98,14 @@ MaybePatch RecognizeLayerNorm(const Site& site) {
   if (!epsilon || !IsFloat(dtype) || static_cast<float>(*epsilon) != *epsilon) return std::nullopt;
 
   Patch patch(graph);
-  const Shape row = {ReducedCount(graph, mean.inputs[0], mean.op->axes)};
-  const Value ones = patch.Constant(Repeat(CastTo(Tensor::Scalar(1.0F), dtype), row));
-  const Value zeros = patch.Constant(Tensor({dtype, row}));
+  const Dims row = {ReducedCount(graph, mean.inputs[0], mean.op->axes)};
+  const auto row_of = [&](float number) {
+    const Tensor element = CastTo(Tensor::Scalar(number), dtype);
+    return row.is_fixed() ? patch.Constant(Repeat(element, row.fixed()))
+                          : patch.Add(ops::Broadcast{row}, {patch.Constant(element)});
+  };
+  const Value ones = row_of(1);
+  const Value zeros = row_of(0);
   return AlongAxes(site, std::move(patch), mean.op->axes, ops::LayerNorm{static_cast<float>(*epsilon)},
                    {mean.inputs[0], ones, zeros});
 }

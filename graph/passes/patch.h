@@ -12,10 +12,10 @@ namespace omlite::passes {
 /// Whether to store a result that can be computed from constants, given the bytes of both.
 bool IsWorthFolding(int64_t input_bytes, int64_t result_bytes);
 /// Whether the limits on a conversion's time and memory let it compute `op` from constants of these types.
-bool MayFold(const Dataflow& graph, const ops::Op& op, const ops::Types& inputs, int64_t result_bytes);
+bool MayFold(const Dataflow& graph, const ops::Op& op, const ValueTypes& inputs, int64_t result_bytes);
 /// Whether it turns a matrix of quantized numbers into floats. Only the passes for weights decide to fold
 /// that.
-bool ExpandsWeights(const ops::Op& op, const TensorType& first_input);
+bool ExpandsWeights(const ops::Op& op, const ValueType& first_input);
 
 /// A change to a graph that has not been made yet: new constants and nodes, and the values that they replace.
 /// Nodes that lose their last reader are removed when it is applied. If an addition fails, say by passing a
@@ -34,7 +34,7 @@ class Patch {
   /// As Add, for any number of results and with no folding. Empty if it fails.
   Values AddNode(ops::Op op, Values inputs, std::optional<NodeId> source = {});
   /// `value` under `shape`, which adds nothing if it has that shape.
-  Value Reshape(Value value, Shape shape, std::optional<NodeId> source = {});
+  Value Reshape(Value value, Dims shape, std::optional<NodeId> source = {});
 
   /// Both must have one type, and `to` must not depend on `from`.
   Patch& Replace(Value from, Value to);
@@ -43,7 +43,7 @@ class Patch {
 
   bool ok() const { return ok_; }
   /// These know the graph's values and the patch's own.
-  const TensorType& type(Value value) const { return info(value).type; }
+  const ValueType& type(Value value) const { return info(value).type; }
   const Tensor* constant(Value value) const {
     return info(value).constant ? &*info(value).constant : nullptr;
   }
@@ -61,7 +61,7 @@ class Patch {
   };
 
   const ValueInfo& info(Value value) const;
-  ops::Types types(const Values& values) const;
+  ValueTypes types(const Values& values) const;
   Value AddValue(ValueInfo info);
   Value AddOne(ops::Op op, const Values& inputs, std::optional<NodeId> source);
 

@@ -11,7 +11,7 @@ namespace omlite::passes {
 /// How to read one of the source model's tensors out of a value of the optimized graph.
 struct SourceView {
   std::string name;
-  TensorType type;
+  ValueType type;
   std::vector<ops::Op> views;  ///< Transposes and reshapes of the value, in order.
   /// Unless it is 0, an element q stands for (q - zero_point) * scale. Otherwise elements are only cast.
   float scale = 0;

@@ -48,9 +48,9 @@ std::optional<Value> PickIntegers(const Site& site, Patch& patch, NodeId id, Val
 
 /// A scale or zero point of the site's first input, as one of its result.
 std::optional<Value> MoveParameter(const Site& site, Patch& patch, Value parameter) {
-  const Shape& shape = site.graph.shape(site.node().inputs[0]);
+  const Dims& shape = site.graph.shape(site.node().inputs[0]);
   if (site.graph.type(parameter).count() == 1) return patch.Reshape(parameter, {});
-  const Shape padded = PadRank(site.graph.shape(parameter), shape.size());
+  const Dims padded = PadRank(site.graph.shape(parameter), shape.size());
   if (const auto transpose = site.As<ops::Transpose>())
     return patch.Add(*transpose.op, {patch.Reshape(parameter, padded)});
   const auto gather = site.As<ops::Gather>();
@@ -124,7 +124,7 @@ Value MultiplyByCentred(Patch& patch, const ops::Op& product, Value x, Value wei
   if (std::ranges::all_of(patch.constant(zero)->values<int32_t>(), [](int32_t point) { return point == 0; }))
     return sums;
 
-  Shape shape = patch.type(weights).shape;
+  Shape shape = patch.type(weights).shape.fixed();
   if (const auto* conv = product.As<ops::Conv>(); conv == nullptr || conv->groups == 1) shape.back() = 1;
   const Value totals = patch.Add(product, {x, patch.Constant(Repeat(Tensor::Scalar<int8_t>(1), shape))});
   const Value excess = patch.Add(ops::Elementwise{Function::kMul}, {totals, zero});
@@ -138,11 +138,11 @@ MaybePatch MultiplyIntegers(const Site& site) {
   const Call x = ConversionOf(graph, node.inputs[0], Function::kDequantize);
   const Call w = ConversionOf(graph, node.inputs[1], Function::kDequantize);
   if (!HasScalarParameters(graph, x) || !w || graph.constant(w.inputs[0]) == nullptr) return std::nullopt;
-  const TensorType& weights = graph.type(w.inputs[0]);
+  const ValueType& weights = graph.type(w.inputs[0]);
   const std::optional<double> zero = UniformNumber(graph, x.inputs[2]);
   if (!zero || BitsOf(graph.type(x.inputs[0]).dtype) != 8 || BitsOf(weights.dtype) != 8 ||
       !IsPerChannel(graph, w.inputs[1], w.output) || !IsPerChannel(graph, w.inputs[2], w.output) ||
-      weights.count() / kMaxIntegerDepth > weights.shape.back()) {
+      weights.count().value() / kMaxIntegerDepth > weights.shape.back().value()) {
     return std::nullopt;
   }
 

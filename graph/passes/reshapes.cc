@@ -3,6 +3,7 @@
 #include "omlite/graph/passes/matching.h"
 #include "omlite/graph/permutation.h"
 #include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::passes {
@@ -16,7 +17,7 @@ MaybePatch TransposeAsReshape(const Site& site) {
 }
 
 /// The shape under which `operand` broadcasts to `regrouped` just as it does to `shape`.
-std::optional<Shape> Regroup(const Shape& operand, const Shape& shape, const Shape& regrouped) {
+std::optional<Dims> Regroup(const Dims& operand, const Dims& shape, const Dims& regrouped) {
   std::optional<Layout> layout = Layout::Dense(operand).Broadcast(shape).Reshaped(regrouped);
   if (!layout) return std::nullopt;
   for (size_t axis = 0; axis < regrouped.size(); ++axis) {
@@ -43,7 +44,7 @@ MaybePatch HoistElementwise(const Site& site) {
   const Dataflow& graph = site.graph;
   const Call call = site.As<ops::Elementwise>();
   if (!call || graph.type(call.output).count() == 0) return std::nullopt;
-  const Shape& shape = graph.shape(call.output);
+  const Dims& shape = graph.shape(call.output);
 
   // The latest full operand decides, or two would take turns.
   std::optional<Value> lead;
@@ -73,8 +74,58 @@ MaybePatch HoistElementwise(const Site& site) {
   return site.Finish(std::move(patch), result);
 }
 
+Value BeforeRelabel(const Dataflow& graph, Value value) {
+  const auto relabel = graph.Producer<ops::Relabel>(value);
+  return relabel ? relabel.inputs[0] : value;
+}
+
+/// `operand`, which broadcasts to a shape with other names for the sizes of `names`, under these. Not for a
+/// constant, which would cease to be one.
+std::optional<Value> Renamed(const Site& site, Patch& patch, Value operand, const Dims& names) {
+  Dims shape = site.graph.shape(operand);
+  for (size_t back = 1; back <= std::min(shape.size(), names.size()); ++back) {
+    if (Dim& size = shape[shape.size() - back]; size != 1) size = names[names.size() - back];
+  }
+  const Value source = BeforeRelabel(site.graph, operand);
+  if (site.graph.shape(source) == shape) return source;
+  if (site.graph.constant(source) != nullptr) return std::nullopt;
+  return patch.AddFor(site.id, ops::Relabel{shape}, {source});
+}
+
+/// Moves a function, a softmax or attention's second product ahead of a Relabel, for the same reason.
+MaybePatch HoistPastRelabel(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const auto matmul = site.As<ops::MatMul>();
+  if (!site.As<ops::Elementwise>() && !site.As<ops::Softmax>() && !(matmul && !IsFused(site.node().op)))
+    return std::nullopt;
+  const Dims& shape = graph.shape(site.output());
+  std::optional<Value> lead;
+  for (const Value input : site.node().inputs) {
+    if (matmul ? input != matmul.inputs[0] : graph.shape(input) != shape) continue;
+    if (!lead || IsLater(graph, BeforeRelabel(graph, input), BeforeRelabel(graph, *lead))) lead = input;
+  }
+  const auto relabel = lead ? graph.PrivateProducer<ops::Relabel>(*lead) : Match<ops::Relabel>{};
+  if (!relabel || !(matmul ? bool(graph.PrivateProducer<ops::Softmax>(relabel.inputs[0]))
+                           : CanAbsorb(graph, relabel.inputs[0])))
+    return std::nullopt;
+
+  Patch patch(graph);
+  Values inputs;
+  for (const Value input : site.node().inputs) {
+    Dims names = graph.shape(relabel.inputs[0]);
+    if (matmul && !inputs.empty()) names[names.size() - 2] = std::exchange(names.back(), shape.back());
+    const std::optional<Value> renamed = Renamed(site, patch, input, names);
+    if (!renamed) return std::nullopt;
+    inputs.push_back(*renamed);
+  }
+  const Value result =
+      patch.AddFor(relabel.id, ops::Relabel{shape}, {patch.AddFor(site.id, site.node().op, inputs)});
+  return site.Finish(std::move(patch), result);
+}
+
 constexpr Rule kReshapeRules[] = {{"transpose as reshape", TransposeAsReshape},
-                                  {"past elementwise", HoistElementwise}};
+                                  {"past elementwise", HoistElementwise},
+                                  {"relabel later", HoistPastRelabel}};
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include "omlite/base/error.h"
 #include "omlite/graph/passes/provenance.h"
+#include "omlite/ops/tensor/sizes.h"
 
 namespace omlite::passes {
 namespace {
@@ -81,7 +82,7 @@ Values Rewriter::Install(Patch& patch, size_t position) {
     if (patch.values_[i].constant) installed[i] = graph_.AddConstant(*patch.values_[i].constant);
   }
   for (Patch::NewNode& node : patch.nodes_) {
-    ops::Types results;
+    ValueTypes results;
     for (const Value output : node.outputs) results.push_back(patch.values_[IndexOf(output) - known].type);
     for (Value& input : node.inputs) {
       if (IndexOf(input) >= known) input = installed[IndexOf(input) - known];
@@ -142,7 +143,9 @@ int64_t Rewriter::Bury(std::vector<NodeId> candidates,
     const NodeId id = candidates.back();
     candidates.pop_back();
     const Dataflow::Vertex& node = graph_.node(id);
-    if (!node.alive || id == graph_.exit() || !std::ranges::all_of(node.outputs, unread)) continue;
+    if (!node.alive || id == graph_.exit() || graph_.node(id).op.As<ops::Size>() != nullptr ||
+        !std::ranges::all_of(node.outputs, unread))
+      continue;
 
     if (buried != nullptr) buried->emplace_back(id, node.origins);
     const Values inputs = node.inputs;

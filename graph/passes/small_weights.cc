@@ -39,12 +39,12 @@ MaybePatch FoldOtherWeights(const Site& site) {
   const Dataflow& graph = site.graph;
   const Call call = DequantizedConstant(graph, site.output());
   if (!call) return std::nullopt;
-  const TensorType& stored = graph.type(call.inputs[0]);
+  const TensorType& stored = graph.constant(call.inputs[0])->type();
   if (SizeOf(stored.dtype) == 1 && stored.count() >= kLeastSmallWeights && IsMatMulWeight(graph, call.output))
     return std::nullopt;
   ops::Tensors operands;
   for (const Value input : call.inputs) operands.push_back(*graph.constant(input));
-  const int64_t result_bytes = graph.type(call.output).bytes();
+  const int64_t result_bytes = graph.type(call.output).bytes().value();
   if (!IsWorthFolding(stored.bytes(), result_bytes) || !graph.HasRoomFor(result_bytes)) return std::nullopt;
   const Result<ops::Tensors> results = site.node().op.Evaluate(operands);
   if (!results) return std::nullopt;
@@ -65,7 +65,7 @@ Tensor AsNibbles(const Tensor& tensor) {
 
 /// `shape` at `rank`, with `axis` as two: its halves, and the place within a half.
 Shape InHalves(const Shape& shape, size_t rank, size_t axis) {
-  Shape split = PadRank(shape, rank);
+  Shape split = PadRank(shape, rank).fixed();
   const int64_t halves = split[axis] == 1 ? 1 : 2;
   split[axis] /= halves;
   split.insert(split.begin() + static_cast<ptrdiff_t>(axis), halves);

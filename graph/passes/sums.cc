@@ -15,7 +15,8 @@ namespace {
 bool IsHalfFloat(DataType dtype) { return IsFloat(dtype) && BitsOf(dtype) == 16; }
 
 bool IsReshaping(const ops::Op& op) {
-  return op.As<ops::Reshape>() != nullptr || op.As<ops::Transpose>() != nullptr;
+  return op.As<ops::Reshape>() != nullptr || op.As<ops::Transpose>() != nullptr ||
+         op.As<ops::Relabel>() != nullptr;
 }
 
 bool IsSum(const ops::Op& op) {
@@ -37,7 +38,7 @@ std::vector<bool> FindNormNodes(const Dataflow& graph, const std::vector<NodeId>
   for (const NodeId id : order) {
     const Dataflow::Vertex& node = graph.node(id);
     if (node.outputs.size() != 1) continue;
-    const TensorType& result = graph.type(node.outputs[0]);
+    const ValueType& result = graph.type(node.outputs[0]);
     if (IsSum(node.op) && IsHalfFloat(result.dtype)) {
       found[IndexOf(id)] = is_statistic[IndexOf(node.outputs[0])] = true;
       for (Value term = node.inputs[0]; graph.info(term).producer && graph.SoleReader(term);) {
@@ -93,16 +94,16 @@ MaybePatch HalveLongProduct(const Site& site) {
   const auto matmul = site.As<ops::MatMul>();
   if (!matmul || IsFused(site.node().op) || graph.type(matmul.inputs[0]).dtype != DataType::kF32)
     return std::nullopt;
-  const int64_t depth = graph.shape(matmul.inputs[0]).back();
-  if (depth <= kMostTerms) return std::nullopt;
+  const Dim depth = graph.shape(matmul.inputs[0]).back();
+  if (depth.high() <= kMostTerms || depth.low() < 2) return std::nullopt;
   Patch patch(graph);
   Values halves;
   for (const auto& [first, count] :
-       {std::pair(int64_t{0}, depth / 2), std::pair(depth / 2, depth - (depth / 2))}) {
+       {std::pair(Dim(0), FloorDiv(depth, 2)), std::pair(FloorDiv(depth, 2), CeilDiv(depth, 2))}) {
     Values factors;
     for (const Value factor : matmul.inputs) {
-      const Shape& shape = graph.shape(factor);
-      ops::Slice slice{.starts = Ints(shape.size()), .sizes = shape, .steps = Ints(shape.size(), 1)};
+      const Dims& shape = graph.shape(factor);
+      ops::Slice slice{.starts = Dims(shape.size()), .sizes = shape, .steps = Ints(shape.size(), 1)};
       const size_t axis = shape.size() - 1 - factors.size();
       slice.starts[axis] = first;
       slice.sizes[axis] = count;

@@ -12,7 +12,7 @@
 namespace omlite::passes {
 namespace {
 
-ops::Slice WholeSlice(const Shape& shape) { return {Ints(shape.size(), 0), shape, Ints(shape.size(), 1)}; }
+ops::Slice WholeSlice(const Dims& shape) { return {Dims(shape.size()), shape, Ints(shape.size(), 1)}; }
 
 MaybePatch DropIdentityView(const Site& site) {
   const Dataflow::Vertex& node = site.node();
@@ -36,6 +36,12 @@ MaybePatch MergeReshapes(const Site& site) {
   return site.Become(*outer.op, {transpose.inputs[0]});
 }
 
+MaybePatch MergeRelabels(const Site& site) {
+  const auto outer = site.As<ops::Relabel>();
+  const auto inner = outer ? site.graph.Producer<ops::Relabel>(outer.inputs[0]) : outer;
+  return inner ? MaybePatch(site.Become(*outer.op, {inner.inputs[0]})) : std::nullopt;
+}
+
 MaybePatch MergeTransposes(const Site& site) {
   const auto outer = site.As<ops::Transpose>();
   const auto inner = outer ? site.graph.Producer<ops::Transpose>(outer.inputs[0]) : outer;
@@ -50,14 +56,14 @@ MaybePatch MergeSlices(const Site& site) {
   ops::Slice merged = *outer.op;
   for (size_t axis = 0; axis < merged.sizes.size(); ++axis) {
     merged.starts[axis] = inner.op->starts[axis] + (merged.starts[axis] * inner.op->steps[axis]);
-    merged.steps[axis] = merged.sizes[axis] > 1 ? merged.steps[axis] * inner.op->steps[axis] : 1;
+    merged.steps[axis] = merged.sizes[axis].high() > 1 ? merged.steps[axis] * inner.op->steps[axis] : 1;
   }
   return site.Become(merged, {inner.inputs[0]});
 }
 
 MaybePatch SimplifyBroadcast(const Site& site) {
   const Dataflow& graph = site.graph;
-  const Shape& shape = graph.shape(site.output());
+  const Dims& shape = graph.shape(site.output());
   if (const auto outer = site.As<ops::Broadcast>()) {
     const Value input = outer.inputs[0];
     if (const auto inner = graph.Producer<ops::Broadcast>(input))
@@ -66,7 +72,9 @@ MaybePatch SimplifyBroadcast(const Site& site) {
     return site.Become(ops::Reshape{shape}, {input});
   }
   // Any view of one repeated element repeats that element.
-  if (!site.As<ops::Reshape>() && !site.As<ops::Transpose>() && !site.As<ops::Slice>()) return std::nullopt;
+  if (!site.As<ops::Reshape>() && !site.As<ops::Transpose>() && !site.As<ops::Slice>() &&
+      !site.As<ops::Relabel>())
+    return std::nullopt;
   const Value input = site.node().inputs[0];
   const auto element = graph.Producer<ops::Broadcast>(input) ? UniformElement(graph, input) : std::nullopt;
   if (!element) return std::nullopt;
@@ -86,13 +94,13 @@ MaybePatch AbsorbBroadcasts(const Site& site) {
     if (const auto broadcast = graph.Producer<ops::Broadcast>(input)) {
       input = broadcast.inputs[0];
     } else if (const auto element =
-                   graph.type(input).count() > 1 ? UniformElement(graph, input) : std::nullopt) {
+                   graph.type(input).count() != 1 ? UniformElement(graph, input) : std::nullopt) {
       input = patch.Constant(*element);
     }
   }
   if (inputs == site.node().inputs) return std::nullopt;
   const Value small = patch.Add(*call.op, inputs);
-  const Shape& shape = graph.shape(call.output);
+  const Dims& shape = graph.shape(call.output);
   if (patch.type(small).shape == shape) return site.Finish(std::move(patch), small);
   return site.Finish(std::move(patch), ops::Broadcast{shape}, {small});
 }
@@ -118,22 +126,25 @@ MaybePatch SliceParts(const Site& site) {
   if (!concat || concat.inputs.size() > kMaxSearchedParts || graph.type(slice.output).count() == 0)
     return std::nullopt;
   const int64_t axis = concat.op->axis;
-  const int64_t step = slice.op->sizes[axis] > 1 ? slice.op->steps[axis] : 1;
+  const int64_t step = slice.op->sizes[axis].high() > 1 ? slice.op->steps[axis] : 1;
   if (step < 0) return std::nullopt;
 
   Patch patch(graph);
   Values pieces;
   ops::Slice piece = *slice.op;
-  int64_t left = piece.sizes[axis];
+  Dim left = piece.sizes[axis];
   piece.steps[axis] = step;
   for (const Value part : concat.inputs) {
-    const int64_t size = graph.shape(part)[axis];
-    piece.sizes[axis] = std::min(left, CeilDiv(std::max<int64_t>(size - piece.starts[axis], 0), step));
-    if (piece.sizes[axis] > 0) pieces.push_back(patch.AddFor(site.id, piece, {part}));
+    const Dim& size = graph.shape(part)[axis];
+    piece.sizes[axis] = Min(left, CeilDiv(Max(size - piece.starts[axis], 0), step));
+    // Only where it is known which parts the slice meets.
+    if (piece.sizes[axis] != 0 && piece.sizes[axis].low() < 1) return std::nullopt;
+    if (piece.sizes[axis] != 0) pieces.push_back(patch.AddFor(site.id, piece, {part}));
     left -= piece.sizes[axis];
     if (left == 0) break;
     piece.starts[axis] += (piece.sizes[axis] * step) - size;
   }
+  if (left != 0) return std::nullopt;
   if (pieces.size() == 1) return site.Finish(std::move(patch), pieces[0]);
   if (!graph.SoleReader(concat.output)) return std::nullopt;
   return site.Finish(std::move(patch), *concat.op, pieces);
@@ -148,15 +159,16 @@ MaybePatch GatherAsSlice(const Site& site) {
 
   const int64_t axis = gather.op->axis;
   ops::Slice slice = WholeSlice(graph.shape(gather.inputs[0]));
-  const int64_t size = slice.sizes[axis];
+  const Dim size = slice.sizes[axis];
   const Tensor wide = CastTo(*constant, DataType::kI64);
-  Ints indices;
+  Dims indices;
   for (const int64_t index : wide.values<int64_t>()) {
-    if (index < -size || index >= size) return std::nullopt;
-    indices.push_back(index < 0 ? index + size : index);
+    if (index < -size.low() || index >= size.low()) return std::nullopt;
+    indices.push_back(index < 0 ? size + index : index);
   }
-  const int64_t step = indices.size() > 1 ? indices[1] - indices[0] : 1;
-  const auto uneven = [&](int64_t a, int64_t b) { return b - a != step; };
+  if (indices.size() > 1 && !(indices[1] - indices[0]).is_fixed()) return std::nullopt;
+  const int64_t step = indices.size() > 1 ? (indices[1] - indices[0]).value() : 1;
+  const auto uneven = [&](const Dim& a, const Dim& b) { return b - a != step; };
   if (step < 1 || std::ranges::adjacent_find(indices, uneven) != indices.end()) return std::nullopt;
 
   slice.starts[axis] = indices[0];
@@ -172,7 +184,7 @@ constexpr Rule kViewRules[] = {
     {"transposes", MergeTransposes},    {"slices", MergeSlices},
     {"broadcasts", SimplifyBroadcast},  {"broadcast operand", AbsorbBroadcasts},
     {"empty part", DropEmptyParts},     {"slice of a concat", SliceParts},
-    {"gather as slice", GatherAsSlice},
+    {"gather as slice", GatherAsSlice}, {"relabels", MergeRelabels},
 };
 
 }  // namespace

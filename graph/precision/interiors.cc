@@ -38,7 +38,7 @@ class OperatorInteriors {
     if (!Applies(node, {Function::kAdd})) return false;
     const auto is_sum_with = [&](Value sum, Value bias) {
       const std::optional<NodeId> producer = graph_.info(sum).producer;
-      const Shape& row = graph_.type(bias).shape;
+      const Dims& row = graph_.type(bias).shape;
       return producer && IsFloatProduct(graph_, graph_.node(*producer)) && graph_.info(bias).constant &&
              !row.empty() && row.back() == Product(row) && row.back() == graph_.type(sum).shape.back();
     };

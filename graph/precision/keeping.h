@@ -43,6 +43,9 @@ struct Keeping {
 /// a norm that it spells out. With `cube_has_halves`, attention's weights may be a narrow factor.
 Keeping KeepInteriors(const Graph& graph, const NodeNames& listed, bool cube_has_halves);
 
+/// Adds, in every mode, the nodes that read floats made of open sizes, and those that make a size of floats.
+void KeepCounts(const Graph& graph, Keeping& keeping);
+
 /// Adds all that a chip's default keeps to what KeepInteriors found. What is left is products whose factors
 /// are of a moderate size, and the work that lies between such products and is seen by nothing else.
 void KeepUnsafe(const Graph& graph, Keeping& keeping);

@@ -48,6 +48,11 @@ class CalibrationData {
   virtual size_t size() const = 0;
   /// One input of one sample. It must have exactly `type`.
   virtual Result<Tensor> Read(size_t sample, std::string_view input, const TensorType& type) const = 0;
+  /// The same for an input with open axes, which may have any shape from `least` up to that of `greatest`.
+  virtual Result<Tensor> ReadInRange(size_t sample, std::string_view input, const Shape& /*least*/,
+                                     const TensorType& greatest) const {
+    return Read(sample, input, greatest);
+  }
   /// Called before the first Read() with the inputs that will be asked for, to refuse data that none would
   /// get.
   virtual Status CheckInputs(const std::vector<std::string>& /*inputs*/) const { return Ok(); }

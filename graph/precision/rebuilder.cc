@@ -10,6 +10,7 @@ bool IsAmong(const Node& node, const NodeNames& names) {
 
 Rebuilder::Rebuilder(const Graph& source, const std::vector<DataType>& input_types)
     : source_(source), found_(source.value_count()) {
+  for (const Guard& guard : source.guards()) graph_.AddGuard(guard);
   for (size_t i = 0; i < source.inputs().size(); ++i) {
     const ValueInfo& info = source.info(source.inputs()[i]);
     const DataType dtype = input_types.empty() ? info.type.dtype : input_types[i];
@@ -50,9 +51,7 @@ void Rebuilder::Replace(const Node& node, ops::Op op, const Values& inputs) {
 Result<Graph> Rebuilder::Finish(const Values& outputs) && {
   OMLITE_TRY(status_);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const GraphOutput& output = source_.outputs()[i];
-    graph_.AddOutput(
-        {output.name, outputs[i], output.shape ? std::optional(Find(*output.shape)) : std::nullopt});
+    graph_.AddOutput({source_.outputs()[i].name, outputs[i]});
   }
   return std::move(graph_);
 }

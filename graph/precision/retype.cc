@@ -213,13 +213,13 @@ class Narrower {
   /// Nothing if the node would then fall back. Casts that are left unread go with the dead code.
   std::optional<Values> HalfInputs(const Node& node) {
     Values inputs;
-    ops::Signature use{narrowing_.profile, {}, {}, {}};
+    ops::Usage use{narrowing_.profile, {}, {}, {}};
     for (const Value input : node.inputs) {
       inputs.push_back(IsF32(input) ? As(input, narrowing_.half, node.origins) : built_.Find(input));
       use.inputs.push_back(built_.graph().type(inputs.back()));
       use.constants.push_back(built_.graph().info(inputs.back()).constant);
     }
-    const Result<ops::Types> outputs = node.op.Infer(use.inputs);
+    const Result<ValueTypes> outputs = node.op.Infer(use.inputs);
     if (!outputs) return std::nullopt;
     use.outputs = *outputs;
     if (node.op.As<ops::Concat>() == nullptr && !CheckRunsOnCore(node.op, use)) return std::nullopt;
@@ -277,6 +277,7 @@ Value Converted(Rebuilder& built, Value value, DataType dtype) {
 
 Result<Graph> Narrow(const Graph& graph, const Narrowing& narrowing, NarrowingReport& report) {
   Keeping keeping = KeepInteriors(graph, narrowing.kept, narrowing.profile.cube_has(narrowing.half));
+  KeepCounts(graph, keeping);
   if (narrowing.mode == PrecisionMode::kDefault) KeepUnsafe(graph, keeping);
   Tally tally;
   Result<Graph> narrowed = Narrower(graph, narrowing, keeping, tally).Run();

@@ -123,7 +123,7 @@ class Safety {
     if (reason == Reason::kListed || std::ranges::none_of(node.inputs, has_size)) return false;
     return Applies(node, {Function::kAdd, Function::kSub}) ||
            (Applies(node, {Function::kMul}) &&
-            graph_.type(input).count() < graph_.type(node.outputs[0]).count());
+            graph_.type(input).count() != graph_.type(node.outputs[0]).count());
   }
 
   Source Inherited(const Node& node) const {

@@ -5,9 +5,12 @@
 #include "omlite/base/limits.h"
 #include "omlite/graph/control_flow.h"
 #include "omlite/importers/control/boundary.h"
+#include "omlite/importers/control/lists.h"
+#include "omlite/importers/control/stack.h"
 #include "omlite/importers/scope.h"
-#include "omlite/importers/sized/arrange.h"
+#include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/scatter.h"
+#include "omlite/ops/tensor/views.h"
 
 namespace omlite::importer {
 namespace {
@@ -24,8 +27,9 @@ std::optional<bool> Decided(Builder& b, std::optional<Value> condition) {
   return b.ToInt(*condition, "the condition") != 0;
 }
 
-/// Nothing if the loop's course depends on the run, or if it makes no trip or more than `most`.
-std::optional<Values> Unroll(Context& c, const LoopPlan& plan, int64_t most) {
+/// Nothing if the loop's course depends on the run, if it makes no trip or more than `most`, or if its first
+/// trip shows that it would pass `most_nodes`.
+std::optional<Values> Unroll(Context& c, const LoopPlan& plan, int64_t most, int64_t most_nodes) {
   if (plan.trips && !c.IsConstant(*plan.trips)) return std::nullopt;
   const int64_t trips = plan.trips ? c.ToInt(*plan.trips, "the trip count") : kMaxBytes;
   if (trips > most && trips <= kMostPlannedTrips) return std::nullopt;
@@ -40,41 +44,56 @@ std::optional<Values> Unroll(Context& c, const LoopPlan& plan, int64_t most) {
     const int64_t nodes_before = budget.nodes();
     trip = plan.body.Add(c, c.Index(index), trip.carried, plan.invariants);
     // With no condition to end it early, its first trip shows what a loop will take.
-    if (index == 0 && !trip.go_on && trips <= most)
-      budget.ExpectNodes((budget.nodes() - nodes_before) * (trips - 1));
+    if (index == 0 && !trip.go_on && trips <= most) {
+      const int64_t remaining = (budget.nodes() - nodes_before) * (trips - 1);
+      if (remaining > most_nodes) return std::nullopt;
+      budget.ExpectNodes(remaining);
+    }
     columns.resize(trip.rows.size());
-    for (size_t k = 0; k < columns.size(); ++k) columns[k].push_back(UnsqueezeSized(c, trip.rows[k], 0));
+    for (size_t k = 0; k < columns.size(); ++k) columns[k].push_back(trip.rows[k]);
   }
   if (index == 0 && c.output_count() > plan.initial.size()) return std::nullopt;
-  for (const Values& column : columns) trip.carried.push_back(ConcatSized(c, column, 0));
+  for (const Values& column : columns) trip.carried.push_back(c.Stack(column, 0));
   return trip.carried;
 }
 
-/// Builds a While that carries: whether to go on, the trip's index, the loop's own values, and a buffer for
+/// What `next` adds to the end of `before` along the first axis, if that is how it is made.
+std::optional<Values> AddedParts(const Graph& graph, Value before, Value next) {
+  Values parts;
+  while (next != before) {
+    const std::optional<NodeId> producer = graph.info(next).producer;
+    const auto* concat = producer ? graph.node(*producer).op.As<ops::Concat>() : nullptr;
+    if (concat == nullptr || concat->axis != 0) return std::nullopt;
+    const Values& inputs = graph.node(*producer).inputs;
+    parts.insert(parts.begin(), inputs.begin() + 1, inputs.end());
+    next = inputs[0];
+  }
+  return parts.empty() ? std::nullopt : std::optional(parts);
+}
+
+/// Builds a While that carries: whether to go on, the trip's index, the loop's own values, and a Stack for
 /// each stacked output. The forms of the last two show only once the body is translated, so that is repeated
 /// until they hold still.
 class WhileBuilder {
  public:
-  WhileBuilder(Context& c, const LoopPlan& plan)
+  /// Unless it `makes_lists`, it refuses a sequence that changes its length.
+  WhileBuilder(Context& c, const LoopPlan& plan, bool makes_lists)
       : c_(c),
         plan_(plan),
+        makes_lists_(makes_lists),
         trips_(plan.trips ? *plan.trips : c.Index(std::numeric_limits<int64_t>::max())),
-        structure_(Structure(c.workspace(), plan.initial)),
-        default_bound_(c.scope().state().options.default_bound) {
-    for (const Value leaf : Leaves(c.workspace(), plan.initial)) forms_.push_back(Form::Of(c, leaf));
-    own_ = forms_.size();
-    const int64_t most = UpperBound(c, trips_, kMostPlannedTrips + 1);
-    rows_ = most > kMostPlannedTrips ? default_bound_ : std::max<int64_t>(most, 1);
+        most_trips_(Max(c.ToDim(trips_, "the trip count"), 0)),
+        default_bound_(c.workspace().dimensions().data_bound()) {
+    StartFrom(plan.initial);
   }
 
   Values Build() {
     while (!TryBody()) ++attempts_;
     const Value zero = c_.Index(0);
     Values inputs{GoOn(c_, plan_.enter, zero, trips_), zero};
-    const Values leaves = Leaves(c_.workspace(), plan_.initial);
-    for (size_t i = 0; i < forms_.size(); ++i) {
-      const TensorType& bound = forms_[i].bound;
-      Pack(c_, i < own_ ? leaves[i] : c_.Full(bound.dtype, bound.shape, 0), forms_[i], inputs);
+    for (size_t i = 0; i < forms_.size(); ++i) Pack(c_, leaves_[i], forms_[i], inputs);
+    for (const Stack& stack : stacks_) {
+      for (const ValueType& part : stack.parts()) inputs.push_back(c_.Full(part.dtype, part.shape, 0));
     }
     inputs.insert(inputs.end(), captured_.begin(), captured_.end());
     return Results(c_.EmitAll(ops::While{body_}, inputs));
@@ -86,6 +105,23 @@ class WhileBuilder {
     return wish ? b.And(b.Reshape(*wish, {}), below) : below;
   }
 
+  static Values AddInputs(Workspace& workspace, const ValueTypes& types) {
+    Values inputs;
+    for (const ValueType& type : types) inputs.push_back(workspace.AddInput("", type));
+    return inputs;
+  }
+
+  bool is_bounded() const { return most_trips_.high() <= kMostPlannedTrips; }
+
+  void StartFrom(const Values& initial) {
+    initial_ = initial;
+    structure_ = Structure(c_.workspace(), initial_);
+    leaves_ = Leaves(c_.workspace(), initial_);
+    forms_.clear();
+    for (const Value leaf : leaves_) forms_.emplace_back(c_.type(leaf));
+    attempts_ = -1;
+  }
+
   /// An output that nothing reads gets no buffer, or its bound would limit the trips.
   Values WantedRows(const Values& rows) const {
     Values wanted;
@@ -95,69 +131,111 @@ class WhileBuilder {
     return wanted;
   }
 
+  /// Makes a List of each sequence that a trip changes, and says whether the initial values already were
+  /// such.
+  bool SettleLists(Builder& b, Values& next) {
+    Values initial = initial_;
+    for (size_t i = 0; i < next.size(); ++i) {
+      if (Structure(b.workspace(), {next[i]})[0] == structure_[i]) continue;
+      const std::optional<ListKind> kind =
+          makes_lists_ ? CommonKind(b, next[i], c_, initial[i], false) : std::nullopt;
+      if (!kind) {
+        Refuse(Code::kUnknownShape,
+               "a carried value changes its kind, or a sequence the type or rank of its items, in a loop "
+               "whose trips are not known at "
+               "conversion; pin what decides them with --input_value");
+      }
+      initial[i] = AsList(c_, initial[i], *kind);
+      next[i] = AsList(b, next[i], *kind);
+    }
+    if (Structure(c_.workspace(), initial) == structure_) return true;
+    StartFrom(initial);
+    return false;
+  }
+
+  /// For an axis that gains `growth` with every trip.
+  int64_t GrownBound(const Dim& initial, const Dim& growth, int64_t so_far) const {
+    const int64_t total = (initial.high() + (Dim(growth.high()) * most_trips_.high())).high();
+    return is_bounded() && total >= so_far && total <= kMostPlannedTrips ? total
+                                                                         : std::max(so_far, default_bound_);
+  }
+
   /// Widens the forms to hold what a trip gives, and says whether they already did.
-  bool Settle(Builder& b, const Values& leaves, const Values& rows) {
+  bool Settle(const Builder& b, const Values& before, const Values& after, const Values& rows) {
     std::vector<Form> wider;
-    for (size_t i = 0; i < own_; ++i) {
-      const Form next = Form::Of(b, leaves[i]);
+    for (size_t i = 0; i < forms_.size(); ++i) {
+      const Form next = Form::Leaving(b, after[i]);
       const std::optional<Form> joined = forms_[i].Join(next);
       if (!joined)
         Unsupported("a carried value changes from {} to {}", ToString(forms_[i].bound), ToString(next.bound));
       wider.push_back(*joined);
       // What grows twice grows with every trip.
-      for (size_t axis = 0; attempts_ > 0 && axis < next.ragged.size(); ++axis) {
-        const int64_t before = forms_[i].bound.shape[axis];
-        if (next.bound.shape[axis] > before)
-          wider.back().bound.shape[axis] = std::max(before, default_bound_);
+      for (int64_t axis = 0; axis < next.bound.rank(); ++axis) {
+        const int64_t so_far = forms_[i].bound.shape[axis].high();
+        if (!forms_[i].ragged[axis] || next.bound.shape[axis].high() <= so_far) continue;
+        const Dim growth = b.dim(after[i], axis) - b.dim(before[i], axis);
+        wider.back().bound.shape[axis] =
+            attempts_ < kMostAttempts ? GrownBound(c_.dim(leaves_[i], axis), growth, so_far) : so_far;
       }
     }
-    for (const Value row : rows) {
-      wider.push_back(Form::Of(b, UnsqueezeSized(b, row, 0)));
-      wider.back().bound.shape[0] = rows_;
+    bool holds = std::exchange(forms_, wider) == wider && rows.size() == stacks_.size();
+    std::vector<Stack> stacks;
+    for (size_t k = 0; k < rows.size(); ++k) {
+      stacks.emplace_back(Form::Leaving(b, rows[k]), is_bounded() ? most_trips_ : default_bound_);
+      holds = holds && stacks[k].row() == stacks_[k].row();
     }
-    return std::exchange(forms_, wider) == wider;
+    stacks_ = std::move(stacks);
+    return holds;
   }
 
-  Value WriteRow(Builder& b, Value buffer, Value index, Value row) const {
-    const Sized before = Open(b, buffer);
-    Sized update = Open(b, UnsqueezeSized(b, row, 0));
-    Value place = Checked(b, index, b.Add(index, 1), SizeRule::kWithinBound, b.Index(rows_));
-    for (int64_t axis = 1; axis < b.rank(update.padded); ++axis) {
-      if (!update.extents[axis]) continue;
-      const Value expected = b.Where(b.Equal(index, 0), *update.extents[axis], ExtentOf(b, before, axis));
-      place = Checked(b, place, *update.extents[axis], SizeRule::kEqual, expected);
-    }
-    const Values inputs{before.padded, b.Trail(place, b.rank(update.padded)), update.padded};
-    return Close(b, {b.Emit(ops::ScatterElements{}, inputs), update.extents});
+  /// Rows that a trip only adds are written in place, so that it does not cost more than they do.
+  static void PackCarried(Builder& b, const Form& form, Value buffer, Value before, Value after,
+                          Values& packed) {
+    const std::optional<Values> parts =
+        form.ragged_rank() == 1 ? AddedParts(b.workspace().graph(), before, after) : std::nullopt;
+    if (!parts) return Pack(b, after, form, packed);
+    const Value added = b.Concat(*parts, 0);
+    const Dim size = b.workspace().Bounded(b.dim(after, 0), form.bound.shape[0].value(), b.origin());
+    const Value places = b.Add(b.Iota(b.dim(added, 0), b.rank(added) - 1), size - b.dim(added, 0));
+    packed.insert(packed.end(), {b.Emit(ops::ScatterElements{}, {buffer, places, added}), b.Index(size)});
   }
 
   bool TryBody() {
-    Workspace workspace(c_.workspace().budget());
+    Workspace workspace = c_.workspace().ForBody();
     Builder b(workspace, c_.origin());
     workspace.AddInput("", {DataType::kBool, {}});
     const Value index = workspace.AddInput("", {DataType::kI64, {}});
-    workspace.Promise(index, {{0, std::max(Bounds(c_, trips_).high - 1, 1.0)}});
+    workspace.Promise(index,
+                      {Number::Between(0, std::max(static_cast<double>(most_trips_.high()) - 1, 0.0))});
+    std::vector<Values> parts;
+    parts.reserve(forms_.size() + stacks_.size());
+    for (const Form& form : forms_) parts.push_back(AddInputs(workspace, form.parts()));
+    for (const Stack& stack : stacks_) parts.push_back(AddInputs(workspace, stack.parts()));
     Values before;
-    for (const Form& form : forms_) before.push_back(AddPackedInput(b, form));
-    Closure closure(c_.workspace(), workspace);
+    for (size_t i = 0; i < forms_.size(); ++i) {
+      std::span<const Value> own = parts[i];
+      before.push_back(Unpack(b, forms_[i], own));
+    }
+    Closure closure(c_, workspace);
     const Values invariants = closure.Capture(plan_.invariants);
     const Value trips = closure.Capture({trips_})[0];
 
     Trip trip = plan_.body.Add(b, index, Assemble(workspace, structure_, before), invariants);
-    trip.rows = WantedRows(trip.rows);
-    if (Structure(workspace, trip.carried) != structure_) {
-      Refuse(
-          Code::kUnknownShape,
-          "a sequence changes its length in a loop whose trips are not known at conversion; pin what decides "
-          "them with --input_value");
-    }
-    Values after = Leaves(workspace, trip.carried);
-    if (!Settle(b, after, trip.rows)) return false;
-    for (size_t k = 0; k < trip.rows.size(); ++k)
-      after.push_back(WriteRow(b, before[own_ + k], index, trip.rows[k]));
+    const Values rows = WantedRows(trip.rows);
+    if (!SettleLists(b, trip.carried)) return false;
+    const Values after = Leaves(workspace, trip.carried);
+    if (!Settle(b, before, after, rows)) return false;
+
     const Value next = b.Add(index, 1);
     Values outputs{GoOn(b, trip.go_on, next, trips), next};
-    for (size_t i = 0; i < forms_.size(); ++i) Pack(b, after[i], forms_[i], outputs);
+    for (size_t i = 0; i < forms_.size(); ++i)
+      PackCarried(b, forms_[i], parts[i][0], before[i], after[i], outputs);
+    const Value place =
+        is_bounded() || rows.empty()
+            ? index
+            : b.Index(workspace.Bounded(b.ToDim(index, "the trip") + 1, default_bound_, b.origin()) - 1);
+    for (size_t k = 0; k < rows.size(); ++k)
+      stacks_[k].Write(b, parts[forms_.size() + k], place, rows[k], outputs);
     runs_to_end_ = Decided(b, trip.go_on) == true && Decided(c_, plan_.enter) == true;
     captured_ = closure.operands();
     body_ = FinishBody(workspace, outputs);
@@ -169,26 +247,33 @@ class WhileBuilder {
     Values leaves;
     for (const Form& form : forms_) leaves.push_back(Unpack(c_, form, packed));
     Values results = Assemble(c_.workspace(), structure_, leaves);
-    const bool counted = runs_to_end_ && Bounds(c_, trips_).high <= static_cast<double>(rows_);
-    for (size_t i = own_; i < leaves.size(); ++i) {
+    if (stacks_.empty()) return results;
+    const Dim count = runs_to_end_ && is_bounded()
+                          ? most_trips_
+                          : c_.CountedSize(outputs[1], is_bounded() ? most_trips_ : default_bound_);
+    for (const Stack& stack : stacks_) {
       while (!c_.wants_output(results.size())) results.push_back(kOmitted);
-      Sized stacked = Open(c_, leaves[i]);
-      stacked.extents[0] = counted ? Within(c_, trips_, rows_) : outputs[1];
-      results.push_back(Close(c_, stacked));
+      results.push_back(stack.Read(c_, packed, count));
+      packed = packed.subspan(stack.parts().size());
     }
     return results;
   }
 
+  /// After these, a size that still grows keeps its bound, and the run checks it.
+  static constexpr int kMostAttempts = 3;
+
   Context& c_;
   const LoopPlan& plan_;
+  const bool makes_lists_;
   const Value trips_;
-  const Ints structure_;
+  const Dim most_trips_;
   const int64_t default_bound_;
-  int64_t rows_ = 0;
-  size_t own_ = 0;  ///< How many of the forms are of the loop's own values.
-  std::vector<Form> forms_;
+  Values initial_;
+  Ints structure_;
+  Values leaves_;
+  std::vector<Form> forms_;  ///< One for each leaf.
+  std::vector<Stack> stacks_;
   int attempts_ = 0;
-
   std::shared_ptr<const Graph> body_;
   Values captured_;
   bool runs_to_end_ = false;
@@ -198,30 +283,25 @@ class WhileBuilder {
 
 Values AddLoop(Context& c, const LoopPlan& plan) {
   const int64_t short_loop = std::max<int64_t>(kUnrollBudget / (plan.body_nodes + 1), 1);
-  if (std::optional<Values> results = Unroll(c, plan, short_loop)) return *results;
+  if (std::optional<Values> results = Unroll(c, plan, short_loop, kUnrollBudget)) return *results;
 
   // A body that needs its index as a constant, or that grows a sequence, still unrolls if its trips are
-  // known.
+  // known: more can be done with a sequence whose length is.
+  const bool may_unroll =
+      plan.trips && c.IsConstant(*plan.trips) && c.ToInt(*plan.trips, "the trip count") <= kMaxSequenceLength;
   ImportState& state = c.scope().state();
   const size_t failures = state.failures.size();
-  const auto unroll_instead = [&]() -> std::optional<Values> {
-    if (state.budget.exhausted() || !plan.trips || Bounds(c, *plan.trips).high > kMaxSequenceLength)
-      return std::nullopt;
-    const std::vector<Failure> set_aside(state.failures.begin() + failures, state.failures.end());
-    state.failures.resize(failures);
-    std::optional<Values> results = Unroll(c, plan, kMaxSequenceLength);
-    if (!results) state.failures.insert(state.failures.end(), set_aside.begin(), set_aside.end());
-    return results;
-  };
+  const auto can_retry = [&] { return may_unroll && !state.budget.exhausted(); };
   try {
-    return WhileBuilder(c, plan).Build();
+    return WhileBuilder(c, plan, !may_unroll).Build();
   } catch (const Refusal&) {
-    if (std::optional<Values> results = unroll_instead()) return *results;
-    throw;
+    if (!can_retry()) throw;
   } catch (const FailedInside&) {
-    if (std::optional<Values> results = unroll_instead()) return *results;
-    throw;
+    if (!can_retry()) throw;
   }
+  state.failures.resize(failures);
+  if (std::optional<Values> results = Unroll(c, plan, kMaxSequenceLength, INT64_MAX)) return *results;
+  return WhileBuilder(c, plan, true).Build();
 }
 
 }  // namespace omlite::importer

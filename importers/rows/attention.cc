@@ -3,7 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "omlite/importers/conform.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
 #include "omlite/importers/rows/recurrence.h"
 #include "omlite/importers/rows/window.h"
 
@@ -14,16 +16,17 @@ constexpr double kMasked = -std::numeric_limits<double>::infinity();
 
 /// [batch, time, heads * size] as [batch, time, heads, size].
 Value SplitHeads(Builder& b, Value x, int64_t heads) {
-  Require(b.rank(x) == 3 && heads > 0 && b.dim(x, 2) % heads == 0, "{} cannot be split into {} heads",
-          ToString(b.type(x)), heads);
-  return b.Reshape(x, {b.dim(x, 0), b.dim(x, 1), heads, b.dim(x, 2) / heads});
+  Require(b.rank(x) == 3 && heads > 0 && MayEqual(Mod(b.dim(x, 2), heads), 0),
+          "{} cannot be split into {} heads", ToString(b.type(x)), heads);
+  return b.Reshape(x, {b.dim(x, 0), b.dim(x, 1), heads, FloorDiv(b.dim(x, 2), heads)});
 }
 
 /// Input `index` as [batch, heads, time, size].
 Value HeadsFirst(Context& c, size_t index, std::string_view heads_attribute) {
   const Value x = c.input(index);
   if (c.rank(x) != 4) return c.MoveAxis(SplitHeads(c, x, c.Int(heads_attribute)), 2, 1);
-  Require(c.Int(heads_attribute, c.dim(x, 1)) == c.dim(x, 1), "{} does not suit {}", heads_attribute,
+  const int64_t heads = c.Fixed(c.dim(x, 1), "the number of heads");
+  Require(c.Int(heads_attribute, heads) == heads, "{} does not suit {}", heads_attribute,
           ToString(c.type(x)));
   return x;
 }
@@ -38,24 +41,32 @@ int64_t QueriesPerKey(int64_t query_heads, int64_t key_heads) {
 struct KeyMask {
   std::optional<Value> bias;  ///< What a mask of numbers adds to the scores.
   std::optional<Value> kept;  ///< False where a mask of bools, causality or a sample's length hides the key.
+  /// In place of both, as [queries, keys]. It is applied where the scores are made, so that it is never
+  /// stored.
+  std::optional<Value> only_causal;
 };
 
-KeyMask ReadKeyMask(Context& c, const TensorType& scores, int64_t past) {
-  const int64_t queries = scores.shape[2];
-  const int64_t keys = scores.shape[3];
+KeyMask ReadKeyMask(Context& c, const ValueType& scores, const Dim& past) {
+  const Dim& queries = scores.shape[2];
+  const Dim& keys = scores.shape[3];
   const auto lined_up = [&](Value x) {
-    Shape shape = c.shape(x);
-    Require(BroadcastShapes(shape, scores.shape) == scores.shape,
-            "the mask {} does not broadcast to the scores {}", ToString(shape), ToString(scores.shape));
+    Dims shape = c.shape(x);
+    const std::optional<Dims> joint = BroadcastTogether(c, shape, scores.shape);
+    Require(joint && MayEqual(*joint, scores.shape), "the mask {} does not broadcast to the scores {}",
+            ToString(shape), ToString(scores.shape));
     shape.insert(shape.begin(), 4 - shape.size(), 1);
-    return c.Reshape(x, shape);
+    x = c.Reshape(x, shape);
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = shape[axis] == 1 ? 1 : scores.shape[axis];
+    return c.Conform(x, shape, "the mask");
   };
   KeyMask mask;
   const auto keep_only = [&](Value kept) {
     mask.kept = mask.kept ? c.And(*mask.kept, lined_up(kept)) : lined_up(kept);
   };
   if (const auto given = c.optional_input(3)) {
-    const int64_t missing = std::max<int64_t>(keys - c.dim(*given, -1), 0);
+    const Dim shorter = keys - c.dim(*given, -1);
+    const Dim missing = c.dim(*given, -1).is_fixed() || shorter.is_fixed() ? Max(shorter, 0) : 0;
     if (c.dtype(*given) == DataType::kBool) {
       keep_only(c.Pad(*given, -1, 0, missing));
     } else {
@@ -69,8 +80,14 @@ KeyMask ReadKeyMask(Context& c, const TensorType& scores, int64_t past) {
     keep_only(c.Less(c.Iota(keys), lengths));
     before_queries = c.Sub(lengths, queries);
   }
-  if (c.Flag("is_causal"))
-    keep_only(c.Apply(Function::kLessOrEqual, {c.Iota(keys), c.Add(c.Iota(queries, 1), before_queries)}));
+  if (c.Flag("is_causal")) {
+    const Value columns = ComparablePositions(c, keys, 0, queries);
+    const Value rows =
+        c.Add(ComparablePositions(c, queries, 1, keys), c.Cast(before_queries, c.dtype(columns)));
+    const Value causal = c.Apply(Function::kLessOrEqual, {columns, rows});
+    if (mask.kept || mask.bias) keep_only(causal);
+    if (!mask.kept) mask.only_causal = causal;
+  }
   return mask;
 }
 
@@ -85,18 +102,19 @@ Values Attention(Context& c) {
   Value k = HeadsFirst(c, 1, "kv_num_heads");
   Value v = HeadsFirst(c, 2, "kv_num_heads");
   Require(c.has_input(4) == c.has_input(5), "past_key and past_value must be given together");
-  const int64_t past = c.has_input(4) ? c.dim(c.input(4), 2) : 0;
+  const Dim past = c.has_input(4) ? c.dim(c.input(4), 2) : 0;
   if (c.has_input(4)) k = c.Concat({c.input(4), k}, 2);
   if (c.has_input(5)) v = c.Concat({c.input(5), v}, 2);
-  const int64_t key_heads = c.dim(k, 1);
-  const int64_t sharing = QueriesPerKey(c.dim(q, 1), key_heads);
+  const int64_t key_heads = c.Fixed(c.dim(k, 1), "the number of heads");
+  const int64_t sharing = QueriesPerKey(c.dim(q, 1).value(), key_heads);
   // Query heads that share a key head get an axis of their own, along which keys and values broadcast.
   const auto grouped = [&](Value x) {
     if (sharing == 1) return x;
-    const Shape s = c.shape(x);
-    return c.Reshape(x, {s[0], s[1] == 1 ? 1 : key_heads, s[1] == 1 ? 1 : s[1] / key_heads, s[2], s[3]});
+    const Dims s = c.shape(x);
+    return c.Reshape(
+        x, {s[0], s[1] == 1 ? 1 : key_heads, s[1] == 1 ? 1 : FloorDiv(s[1], key_heads), s[2], s[3]});
   };
-  const Shape scores_shape{c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(k, 2)};
+  const Dims scores_shape{c.dim(q, 0), c.dim(q, 1), c.dim(q, 2), c.dim(k, 2)};
 
   const DataType wide = type == DataType::kF64 ? type : DataType::kF32;
   const KeyMask mask = ReadKeyMask(c, {wide, scores_shape}, past);
@@ -114,13 +132,16 @@ Values Attention(Context& c) {
     values = c.Where(unseen, 0, values);
   }
 
-  const double scale = c.Has("scale") ? c.Float("scale") : 1 / std::sqrt(static_cast<double>(c.dim(q, 3)));
+  const double scale = c.Has("scale")
+                           ? c.Float("scale")
+                           : 1 / std::sqrt(static_cast<double>(c.Fixed(c.dim(q, 3), "a head's size")));
   Values stages{c.Scale(c.MatMul(grouped(c.Widen(q)), c.MoveAxis(keys, -1, -2)), scale)};
   const double cap = c.Float("softcap", 0);
   stages.push_back(cap > 0 ? c.Mul(c.Apply(Function::kTanh, {c.Div(stages.back(), cap)}), cap)
                            : stages.back());
   const Value bias = hidden(mask.bias ? grouped(*mask.bias) : c.Scalar(wide, 0));
-  const Value biased = mask.bias || mask.kept ? c.Add(stages.back(), bias) : stages.back();
+  Value biased = mask.bias || mask.kept ? c.Add(stages.back(), bias) : stages.back();
+  if (mask.only_causal) biased = c.Where(*mask.only_causal, biased, kMasked);
   // Scores that are an output come from the keys as they are, so the padding is left out only now.
   stages.push_back(c.wants_output(3) ? hidden(biased) : biased);
   const DataType precision = c.Type("softmax_precision", wide) == DataType::kF64 ? DataType::kF64 : wide;
@@ -147,14 +168,14 @@ Values RotaryEmbedding(Context& c) {
   const bool packed = c.rank(input) != 4;
   const int64_t heads = c.Int("num_heads", 0);
   const Value x = c.Widen(packed ? SplitHeads(c, input, heads) : input);
-  const int64_t size = c.dim(x, 3);
+  const int64_t size = c.Fixed(c.dim(x, 3), "a head's size");
   const int64_t stated = c.Int("rotary_embedding_dim", 0);
   const int64_t turned = stated == 0 ? size : stated;
   Require(turned > 0 && turned <= size && turned % 2 == 0, "{} of a head's {} elements cannot be rotated",
           turned, size);
   const auto table = [&](size_t index) {
     const Value cache = c.has_input(3) ? c.Gather(c.input(index), c.input(3), 0) : c.input(index);
-    Require(c.rank(cache) == 3 && c.dim(cache, 2) == turned / 2,
+    Require(c.rank(cache) == 3 && MayEqual(c.dim(cache, 2), turned / 2),
             "the cache {} must have {} angles for each position", ToString(c.type(c.input(index))),
             turned / 2);
     return c.Unsqueeze(c.Widen(cache), packed ? 2 : 1);
@@ -194,39 +215,42 @@ Values LinearAttention(Context& c) {
   c.Ignore("chunk_size");
   const int64_t heads = c.Int("kv_num_heads");
   const int64_t sharing = QueriesPerKey(c.Int("q_num_heads"), heads);
-  const Shape query = c.shape(SplitHeads(c, c.input(0), c.Int("q_num_heads")));
-  Require(query[1] > 0, "the query has no time steps");
+  const Dims query = c.shape(SplitHeads(c, c.input(0), c.Int("q_num_heads")));
+  c.RequireAtMost(1, query[1], "the query has no time steps");
   // As [time, batch, heads, rows, size].
   const auto sequence = [&](size_t index, int64_t own_heads, int64_t rows) {
     const Value x = SplitHeads(c, c.Widen(c.input(index)), own_heads * rows);
     return c.MoveAxis(c.Reshape(x, {query[0], query[1], own_heads, rows, c.dim(x, 3)}), 1, 0);
   };
   Recurrence recurrence;
-  recurrence.sequences = {sequence(0, heads, sharing), sequence(1, heads, 1), sequence(2, heads, 1),
-                          c.has_input(4) ? c.Exp(sequence(4, heads, 1)) : kOmitted,
-                          c.has_input(5) ? sequence(5, c.dim(c.input(5), -1), 1) : kOmitted};
+  recurrence.sequences = {
+      sequence(0, heads, sharing), sequence(1, heads, 1), sequence(2, heads, 1),
+      c.has_input(4) ? c.Exp(sequence(4, heads, 1)) : kOmitted,
+      c.has_input(5) ? sequence(5, c.Fixed(c.dim(c.input(5), -1), "the number of heads"), 1) : kOmitted};
   const Value values = recurrence.sequences[LinearAttentionCell::kValue];
-  const Shape state{query[0], heads, query[3], c.dim(values, 4)};
+  const Dims state{query[0], heads, query[3], c.dim(values, 4)};
   const auto past = c.optional_input(3);
-  Require(!past || c.shape(*past) == state, "past_state must have shape {}", ToString(state));
-  recurrence.state = {past ? c.Cast(*past, c.dtype(values)) : c.Full(c.dtype(values), state, 0)};
+  recurrence.state = {past ? c.Cast(c.Conform(*past, state, "past_state"), c.dtype(values))
+                           : c.Full(c.dtype(values), state, 0)};
 
   const double scale = c.Float("scale", 0);
-  Value y = c.Scale(Recur(c, LinearAttentionCell(), recurrence),
-                    scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(query[3])));
-  y = c.Reshape(c.MoveAxis(y, 0, 1), {query[0], query[1], Times(query[2], state[3])});
+  Value y =
+      c.Scale(Recur(c, LinearAttentionCell(), recurrence),
+              scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(c.Fixed(query[3], "a head's size"))));
+  y = c.Reshape(c.MoveAxis(y, 0, 1), {query[0], query[1], query[2] * state[3]});
   return {c.Cast(y, c.dtype(c.input(0))), c.Cast(recurrence.state[0], c.dtype(past.value_or(c.input(0))))};
 }
 
 Values CausalConvWithState(Context& c) {
   const Value w = c.input(1);
-  Require(c.rank(c.input(0)) == 3 && c.rank(w) == 3 && c.dim(w, 2) > 0,
+  Require(c.rank(c.input(0)) == 3 && c.rank(w) == 3 && c.dim(w, 2) != 0,
           "the input and the weight must have rank 3");
   const Value x = c.ChannelsLast(c.input(0));
-  const int64_t memory = c.dim(w, 2) - 1;
+  const Dim memory = c.dim(w, 2) - 1;
   const Value padded = c.has_input(3) ? c.Concat({c.ChannelsLast(c.input(3)), x}, 1) : c.Pad(x, 1, memory, 0);
-  Require(c.dim(padded, 1) == memory + c.dim(x, 1), "past_state must hold {} steps", memory);
-  Value y = c.Emit(ops::Conv{.groups = c.dim(x, 2)}, {padded, ChannelsLastWeight(c, w)});
+  c.Equate(c.dim(padded, 1) - c.dim(x, 1), memory, "past_state must hold one step less than the kernel");
+  Value y = c.Emit(ops::Conv{.groups = c.Fixed(c.dim(w, 0), "the number of channels")},
+                   {padded, ChannelsLastWeight(c, w)});
   if (c.has_input(2)) y = c.Add(y, c.Reshape(c.input(2), {c.dim(y, 2)}));
   if (c.Choice("activation", {"none", "silu", "swish"}) != "none") y = c.Apply(Function::kSilu, {y});
   return {c.ChannelsFirst(y), c.ChannelsFirst(c.Slice(padded, 1, c.dim(x, 1), memory))};

@@ -1,4 +1,4 @@
-// Operators whose results are known at conversion, and masks made from positions.
+// Operators whose results follow from constants and shapes, and masks made from positions.
 
 #include <cmath>
 
@@ -28,18 +28,18 @@ Values ConstantValue(Context& c) { return {c.Constant(ConstantAttribute(c))}; }
 
 Values ConstantOfShape(Context& c) {
   const Value fill = c.Constant(c.Has("value") ? c.TensorAttribute("value") : Tensor::Scalar(0.0F));
-  return {c.Broadcast(c.Reshape(fill, {}), c.ToInts(c.input(0), "the shape"))};
+  return {c.Broadcast(c.Reshape(fill, {}), c.ToSizes(c.input(0), "the shape"))};
 }
 
 Values ShapeOf(Context& c) {
-  const Shape shape = c.shape(c.input(0));
+  const Dims shape = c.shape(c.input(0));
   const auto [start, count] = ShapeSpan(c, std::ssize(shape));
   return {c.IndexList({shape.begin() + start, shape.begin() + start + count})};
 }
 
 Values SizeOfInput(Context& c) { return {c.Index(c.count(c.input(0)))}; }
 
-int64_t RangeLength(Context& c) {
+int64_t FixedRangeLength(Context& c) {
   const double delta = c.ToDouble(c.input(2), "the delta");
   Require(delta != 0, "the delta is 0");
   if (IsFloat(c.dtype(c.input(0)))) {
@@ -54,25 +54,51 @@ int64_t RangeLength(Context& c) {
   return CeilDiv(std::max<int64_t>(Times(span, sign), 0), Times(step, sign));
 }
 
+Dim RangeLength(Context& c) {
+  if (std::ranges::all_of(c.inputs(), [&](Value x) { return c.IsConstant(x); })) return FixedRangeLength(c);
+  const bool is_float = IsFloat(c.dtype(c.input(0)));
+  const auto operand = [&](size_t index) {
+    const Value x = c.Reshape(c.input(index), {});
+    return is_float ? c.Widen(x) : c.Cast(x, DataType::kI64);
+  };
+  const Value span = c.Sub(operand(1), operand(0));
+  const Value delta = operand(2);
+  if (!is_float && c.IsConstant(delta)) {
+    const int64_t step = c.ToInt(delta, "the delta");
+    Require(step != 0, "the delta is 0");
+    const int64_t sign = step > 0 ? 1 : -1;
+    return c.AsSize(CeilDiv(Max(c.ToDim(span, "the range") * sign, 0), Times(step, sign)));
+  }
+  const Value length =
+      is_float
+          ? c.Apply(Function::kCeil, {c.Div(c.Cast(span, DataType::kF64), c.Cast(delta, DataType::kF64))})
+          : c.Div(c.Add(span, c.Sub(delta, c.Apply(Function::kSign, {delta}))), delta);
+  return c.AsSize(Max(c.ToDim(c.Cast(length, DataType::kI64), "the range"), 0));
+}
+
 Values Range(Context& c) {
   c.Ignore("stash_type");
   return {Progression(c, c.input(0), c.input(2), RangeLength(c))};
 }
 
-/// For each element of the last two axes of `x`, its column minus its row.
-Value Diagonals(Context& c, Value x) { return c.Sub(c.Iota(c.dim(x, -1)), c.Iota(c.dim(x, -2), 1)); }
+/// Over the last two axes of `x`: each element's column, and the column in which its row meets diagonal `k`.
+std::pair<Value, Value> ColumnsAndDiagonal(Context& c, Value x, Value k) {
+  const Value columns = ComparablePositions(c, c.dim(x, -1), 0, c.dim(x, -2));
+  return {columns, c.Add(ComparablePositions(c, c.dim(x, -2), 1, c.dim(x, -1)), c.Cast(k, c.dtype(columns)))};
+}
 
 Values EyeLike(Context& c) {
   const Value x = c.input(0);
   Require(c.rank(x) == 2, "the input must be a matrix");
-  return {c.Cast(c.Equal(Diagonals(c, x), c.Index(c.Int("k", 0))), c.Type("dtype", c.dtype(x)))};
+  const auto [columns, diagonal] = ColumnsAndDiagonal(c, x, c.Index(c.Int("k", 0)));
+  return {c.Cast(c.Equal(columns, diagonal), c.Type("dtype", c.dtype(x)))};
 }
 
 Values Trilu(Context& c) {
   const Value x = c.input(0);
-  const Value k = c.has_input(1) ? c.Reshape(c.input(1), {}) : c.Index(0);
-  const Value diagonals = Diagonals(c, x);
-  return {c.Where(c.Flag("upper", true) ? c.Less(diagonals, k) : c.Less(k, diagonals),
+  const auto [columns, diagonal] =
+      ColumnsAndDiagonal(c, x, c.has_input(1) ? c.Reshape(c.input(1), {}) : c.Index(0));
+  return {c.Where(c.Flag("upper", true) ? c.Less(columns, diagonal) : c.Less(diagonal, columns),
                   c.Scalar(c.dtype(x), 0), x)};
 }
 

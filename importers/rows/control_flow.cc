@@ -6,6 +6,7 @@
 
 #include "omlite/base/limits.h"
 #include "omlite/importers/control/boundary.h"
+#include "omlite/importers/control/lists.h"
 #include "omlite/importers/control/loop.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/scope.h"
@@ -16,17 +17,16 @@ namespace {
 /// One branch of an If that is decided at run time. Both capture the same values, so their inputs agree.
 struct Branch {
   Branch(Context& c, const SourceGraph& source, const Values& captures, size_t first)
-      : workspace(c.workspace().budget()), b(workspace, c.origin()) {
-    Closure closure(c.workspace(), workspace);
+      : workspace(c.workspace().ForBody()), b(workspace, c.origin()) {
+    Closure closure(c, workspace);
     const Values inside = closure.Capture(captures);
     operands = closure.operands();
     const auto own = std::span(inside).subspan(first, source.captures.size());
-    const Values outputs = c.scope().Call(source, workspace, {}, {own.begin(), own.end()});
-    structure = Structure(workspace, outputs);
-    leaves = Leaves(workspace, outputs);
+    outputs = c.scope().Call(source, workspace, {}, {own.begin(), own.end()});
   }
 
   std::shared_ptr<const Graph> Finish(const std::vector<Form>& forms) {
+    const Values leaves = Leaves(workspace, outputs);
     Values packed;
     for (size_t i = 0; i < forms.size(); ++i) Pack(b, leaves[i], forms[i], packed);
     return FinishBody(workspace, packed);
@@ -35,18 +35,58 @@ struct Branch {
   Workspace workspace;
   Builder b;
   Values operands;
-  Ints structure;
-  Values leaves;
+  Values outputs;
 };
 
-/// The error for an If that converts only if its condition is pinned.
-void RefuseOpenCondition(Context& c, std::string_view obstacle) {
-  c.Evaluate(c.input(0), fmt::format("{}, so the condition", obstacle));
+/// The forms that hold the results of both branches, or nothing if they differ in kind, type or rank.
+std::optional<std::vector<Form>> JoinResults(Branch& yes, Branch& no) {
+  if (yes.outputs.size() != no.outputs.size()) return std::nullopt;
+  for (size_t i = 0; i < yes.outputs.size(); ++i) {
+    if (Structure(yes.workspace, {yes.outputs[i]}) == Structure(no.workspace, {no.outputs[i]})) continue;
+    const std::optional<ListKind> kind = CommonKind(yes.b, yes.outputs[i], no.b, no.outputs[i], true);
+    if (!kind) return std::nullopt;
+    for (Branch* branch : {&yes, &no}) branch->outputs[i] = AsList(branch->b, branch->outputs[i], *kind);
+  }
+  const Values others = Leaves(no.workspace, no.outputs);
+  std::vector<Form> forms;
+  for (const Value leaf : Leaves(yes.workspace, yes.outputs)) {
+    const std::optional<Form> form =
+        Form::Leaving(yes.b, leaf).Join(Form::Leaving(no.b, others[forms.size()]));
+    if (!form) return std::nullopt;
+    forms.push_back(*form);
+  }
+  return forms;
 }
 
-Values BranchAtRunTime(Context& c, const SourceGraph& then_source, const SourceGraph& else_source) {
+Values TakeBranch(Context& c, bool condition) {
+  const SourceGraph& taken = c.Body(condition ? "then_branch" : "else_branch");
+  return c.scope().Call(taken, c.workspace(), {}, c.scope().Captures(taken));
+}
+
+/// For branches that cannot both be in the plan. If sizes decide, one is taken under a guard: the only one
+/// that converts, or else the one for middling sizes.
+Values AssumeBranch(Context& c, std::optional<bool> only, std::string_view obstacle) {
+  if (!c.workspace().FollowsSizes(c.input(0)))
+    return TakeBranch(c, c.ToInt(c.input(0), fmt::format("{}, so the condition", obstacle)) != 0);
+  const Dim condition = c.ToDim(c.input(0), "the condition");
+  ImportState& state = c.scope().state();
+  if (!only && state.failures.empty()) state.guesses.made.push_back(c.origin());
+  const bool side = only.value_or((condition.typical() != 0) != state.guesses.reversed.contains(c.origin()));
+  c.Equate(condition, side ? 1 : 0,
+           fmt::format("{}, so a conversion holds only one; for the other, convert for just these sizes",
+                       obstacle));
+  return TakeBranch(c, side);
+}
+
+Values If(Context& c) {
+  const SourceGraph& then_source = c.Body("then_branch");
+  const SourceGraph& else_source = c.Body("else_branch");
+  if (c.IsConstant(c.input(0))) return TakeBranch(c, c.ToInt(c.input(0), "the condition") != 0);
+
   Values captures = c.scope().Captures(then_source);
   for (const Value value : c.scope().Captures(else_source)) captures.push_back(value);
+  std::vector<Failure>& failures = c.scope().state().failures;
+  const size_t earlier_failures = failures.size();
   std::optional<Branch> branches[2];
   for (const size_t side : {0, 1}) {
     try {
@@ -59,31 +99,21 @@ Values BranchAtRunTime(Context& c, const SourceGraph& then_source, const SourceG
   }
   auto& [yes, no] = branches;
   if (!yes && !no) throw FailedInside{};
-  if (!yes || !no) RefuseOpenCondition(c, "only one branch can be converted");
-  if (yes->structure != no->structure)
-    RefuseOpenCondition(c, "the branches give sequences of different lengths");
-
-  std::vector<Form> forms;
-  for (size_t i = 0; i < yes->leaves.size(); ++i) {
-    const std::optional<Form> form = Form::Of(yes->b, yes->leaves[i]).Join(Form::Of(no->b, no->leaves[i]));
-    if (!form) RefuseOpenCondition(c, "the branches' results differ in type or rank");
-    forms.push_back(*form);
+  if (!yes || !no) {
+    if (c.workspace().FollowsSizes(c.input(0))) failures.resize(earlier_failures);
+    return AssumeBranch(c, yes.has_value(), "only one branch can be converted");
   }
+  const std::optional<std::vector<Form>> forms = JoinResults(*yes, *no);
+  if (!forms) return AssumeBranch(c, std::nullopt, "the branches' results differ in type or rank");
+
+  const Ints structure = Structure(yes->workspace, yes->outputs);
   Values inputs = yes->operands;
   inputs.insert(inputs.begin(), c.input(0));
-  const Values outputs = c.EmitAll(ops::If{yes->Finish(forms), no->Finish(forms)}, inputs);
+  const Values outputs = c.EmitAll(ops::If{yes->Finish(*forms), no->Finish(*forms)}, inputs);
   std::span<const Value> packed = outputs;
   Values leaves;
-  for (const Form& form : forms) leaves.push_back(Unpack(c, form, packed));
-  return Assemble(c.workspace(), yes->structure, leaves);
-}
-
-Values If(Context& c) {
-  const SourceGraph& then_source = c.Body("then_branch");
-  const SourceGraph& else_source = c.Body("else_branch");
-  if (!c.IsConstant(c.input(0))) return BranchAtRunTime(c, then_source, else_source);
-  const SourceGraph& taken = c.ToInt(c.input(0), "the condition") != 0 ? then_source : else_source;
-  return c.scope().Call(taken, c.workspace(), {}, c.scope().Captures(taken));
+  for (const Form& form : *forms) leaves.push_back(Unpack(c, form, packed));
+  return Assemble(c.workspace(), structure, leaves);
 }
 
 /// A Loop's body. Its invariants are its captures.
@@ -118,12 +148,14 @@ Values Loop(Context& c) {
   // The body's condition counts even with no condition input: that is how `for ... break` is exported, and
   // how onnxruntime runs it.
   const OnnxLoopBody body(c.scope(), source);
-  return AddLoop(c, {.body = body,
-                     .body_nodes = std::ssize(source.nodes),
-                     .trips = c.has_input(0) ? std::optional(Element(c, c.input(0), 0)) : std::nullopt,
-                     .enter = c.optional_input(1),
-                     .initial = c.inputs(2),
-                     .invariants = c.scope().Captures(source)});
+  return AddLoop(c,
+                 {.body = body,
+                  .body_nodes = std::ssize(source.nodes),
+                  .trips = c.has_input(0) ? std::optional(c.Cast(c.Reshape(c.input(0), {}), DataType::kI64))
+                                          : std::nullopt,
+                  .enter = c.optional_input(1),
+                  .initial = c.inputs(2),
+                  .invariants = c.scope().Captures(source)});
 }
 
 /// A Scan's body. Its invariants are the tensors that it walks along their first axes, then its captures.
@@ -171,7 +203,7 @@ Values ScanOnce(Context& c, const Values& inputs) {
     const Value x = c.MoveAxis(inputs[states + i], ScanSetting(c, "scan_input_axes", i), 0);
     const bool reversed = ScanSetting(c, c.opset() < 9 ? "directions" : "scan_input_directions", i) != 0;
     plan.invariants.push_back(reversed ? c.Reverse(x, 0) : x);
-    Require(c.dim(x, 0) == c.dim(plan.invariants[0], 0), "the scanned inputs differ in length");
+    c.Equate(c.dim(x, 0), c.dim(plan.invariants[0], 0), "the scanned inputs differ in length");
   }
   plan.trips = c.Index(c.dim(plan.invariants[0], 0));
   for (const Value value : c.scope().Captures(source)) plan.invariants.push_back(value);
@@ -192,7 +224,7 @@ Values Scan(Context& c) {
   if (c.opset() >= 9) return ScanOnce(c, c.inputs());
   // In opset 8 every operand has a batch axis first.
   if (c.has_input(0)) Unsupported("sequence_lens is not supported; export with opset 9 or later");
-  const int64_t batch = c.dim(c.input(1), 0);
+  const int64_t batch = c.Fixed(c.dim(c.input(1), 0), "in opset 8, the batch size");
   if (batch == 0 || batch > kMaxSequenceLength)
     Unsupported("a batch of {} is not supported in opset 8", batch);
   std::vector<Values> columns;
@@ -210,7 +242,7 @@ Values Scan(Context& c) {
 }
 
 constexpr Row kControlFlowRows[] = {
-    {"If", 1, If, "If the run decides, both branches must give the same ranks."},
+    {"If", 1, If, "If data decides, both branches must give the same ranks."},
     {"Loop", 1, Loop, "Stacked or growing results with no bound in the graph take `--default_bound`."},
     {"Scan", 8, Scan, "Not opset 8's `sequence_lens`."},
 };

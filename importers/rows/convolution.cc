@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/graph/elements.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/window.h"
 #include "omlite/ops/nn/pool.h"
@@ -25,7 +26,7 @@ Value PoolChannelsLast(Context& c, ops::Pool::Kind kind, const PoolWindow& pool,
 
 /// Positions in the whole of `x`. Only the order of the spatial axes depends on `column_major`.
 Value PlacesOfMaxima(Builder& b, const PoolWindow& pool, Value x, bool column_major) {
-  const Shape spatial = SpatialShape(b, x);
+  const Dims spatial = SpatialShape(b, x);
   Value places = b.ChannelsFirst(b.Emit(ops::MaxPoolIndices{pool.kernel, pool.window}, {b.ChannelsLast(x)}));
   if (column_major) {
     Ints backwards = AxisRange(0, std::ssize(spatial));
@@ -45,39 +46,38 @@ Values MaxPool(Context& c) {
           c.wants_output(1) ? PlacesOfMaxima(c, pool, x, column_major) : kOmitted};
 }
 
-/// For each place along `axis`, how many of the kernel's taps fall in [low, high) of the input. One number
-/// if all places agree.
-std::vector<double> TapCounts(const PoolWindow& pool, size_t axis, int64_t places, int64_t low,
-                              int64_t high) {
-  CheckComputable({DataType::kF64, {places}});
-  std::vector<double> counts;
-  for (int64_t place = 0; place < places; ++place) {
-    const int64_t start = (place * pool.window.strides[axis]) - pool.window.pads_before[axis];
-    const auto taps_below = [&](int64_t end) {
-      return std::min(CeilDiv(std::max<int64_t>(end - start, 0), pool.window.dilations[axis]),
-                      pool.kernel[axis]);
-    };
-    counts.push_back(static_cast<double>(std::max<int64_t>(taps_below(high) - taps_below(low), 1)));
+/// For each place along `axis`, how many of the kernel's taps count, as [places]; one number if all places
+/// agree.
+Value TapCounts(Builder& b, DataType type, const PoolWindow& pool, size_t axis, Dim size, bool with_padding) {
+  Dim before = pool.window.pads_before[axis];
+  Dim after = pool.window.pads_after[axis];
+  if (with_padding) {
+    size += std::exchange(before, 0) + pool.declared_after[axis];
+    after -= pool.declared_after[axis];
   }
-  if (!counts.empty() && std::ranges::count(counts, counts[0]) == places) counts.resize(1);
-  return counts;
+  if (before == 0 && after == 0) return b.Scalar(type, static_cast<double>(pool.kernel[axis]));
+  const ops::Pool taps{ops::Pool::Kind::kSum,
+                       {pool.kernel[axis]},
+                       {{pool.window.strides[axis]}, {pool.window.dilations[axis]}, {before}, {after}}};
+  const Value counts = b.Max(b.Flatten(b.Emit(taps, {b.Full(type, {1, size, 1}, 1)})), 1);
+  if (!b.IsConstant(counts)) return counts;
+  const Tensor known = b.Evaluate(counts, "the divisors");
+  return b.Constant(IsUniform(known) ? ElementAt(known, 0) : known);
 }
 
 Values AveragePool(Context& c) {
   const Value x = c.input(0);
-  const Shape spatial = SpatialShape(c, x);
+  const Dims spatial = SpatialShape(c, x);
   const PoolWindow pool = ReadPoolWindow(c, spatial);
   const bool with_padding = c.Flag("count_include_pad");
   const Value sums = PoolChannelsLast(c, ops::Pool::Kind::kSum, pool, x);
-  Value divisors = c.Scalar(DataType::kF64, 1);
-  for (int64_t axis = 0; axis < std::ssize(spatial); ++axis) {
-    const std::vector<double> counts =
-        TapCounts(pool, axis, c.dim(sums, axis + 1), with_padding ? -pool.window.pads_before[axis] : 0,
-                  spatial[axis] + (with_padding ? pool.declared_after[axis] : 0));
-    const Value column = c.Constant(Tensor::Of({std::ssize(counts)}, counts));
-    divisors = c.Mul(divisors, c.Trail(column, std::ssize(spatial) - axis));
-  }
-  return {c.ChannelsFirst(c.Div(sums, c.Constant(c.Evaluate(c.Cast(divisors, c.dtype(x)), "the divisors"))))};
+  Value divisors = c.Scalar(c.dtype(x), 1);
+  for (int64_t axis = 0; axis < std::ssize(spatial); ++axis)
+    divisors =
+        c.Mul(divisors, c.Trail(c.Flatten(TapCounts(c, c.dtype(x), pool, axis, spatial[axis], with_padding)),
+                                std::ssize(spatial) - axis));
+  return {c.ChannelsFirst(
+      c.Div(sums, c.IsConstant(divisors) ? c.Constant(c.Evaluate(divisors, "the divisors")) : divisors))};
 }
 
 /// The p-norm, with `sum` adding up the powers.

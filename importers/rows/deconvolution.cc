@@ -14,19 +14,19 @@ namespace {
 /// One spatial axis of a transposed convolution: tap k of input pixel i adds to output pixel
 /// i * stride + k * dilation - crop.
 struct SpreadAxis {
-  int64_t input = 0;
-  int64_t output = 0;
+  Dim input;
+  Dim output;
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t crop = 0;
 
   /// The first stride of the uncropped output that is computed.
-  int64_t first_place() const { return std::min(crop / stride, input - 1); }
+  int64_t first_place() const { return std::min(crop / stride, input.high() - 1); }
   /// How many strides are computed.
-  int64_t places() const { return CeilDiv(crop + output, stride) - first_place(); }
+  Dim places() const { return CeilDiv(crop + output, stride) - first_place(); }
 };
 
-std::vector<SpreadAxis> ReadSpreadAxes(Context& c, const Shape& spatial, const Shape& kernel) {
+std::vector<SpreadAxis> ReadSpreadAxes(Context& c, const Dims& spatial, const Shape& kernel) {
   const size_t rank = spatial.size();
   Require(kernel.size() == rank, "the kernel has {} axes, but the input {}", kernel.size(), rank);
   CheckKernelShape(c, kernel);
@@ -42,32 +42,35 @@ std::vector<SpreadAxis> ReadSpreadAxes(Context& c, const Shape& spatial, const S
 
   std::vector<SpreadAxis> axes;
   for (size_t i = 0; i < rank; ++i) {
-    Require(spatial[i] > 0 && kernel[i] > 0, "the input and the kernel must not be empty on spatial axis {}",
-            i);
-    const int64_t full =
-        Plus(Plus(Times(spatial[i] - 1, strides[i]), Times(kernel[i] - 1, dilations[i])), 1 + extra[i]);
+    Require(spatial[i].high() > 0 && kernel[i] > 0,
+            "the input and the kernel must not be empty on spatial axis {}", i);
+    c.RequireAtMost(1, spatial[i], "the input is empty");
+    const Dim full = ((spatial[i] - 1) * strides[i]) + Plus(Times(kernel[i] - 1, dilations[i]), 1 + extra[i]);
     SpreadAxis axis{spatial[i], full - pads[i] - pads[rank + i], strides[i], dilations[i], pads[i]};
     const bool sized = !wanted.empty() || mode.starts_with("SAME");
-    if (sized) axis.output = wanted.empty() ? Times(spatial[i], strides[i]) : wanted[i];
-    Require(axis.output > 0 && axis.output <= kMaxBytes, "the output would have size {} on spatial axis {}",
-            axis.output, i);
-    const int64_t excess = std::max<int64_t>(full - axis.output, 0);
-    if (sized) axis.crop = mode == "SAME_UPPER" ? excess / 2 : excess - (excess / 2);
+    if (sized) axis.output = wanted.empty() ? spatial[i] * strides[i] : wanted[i];
+    Require(axis.output.high() > 0 && axis.output.high() <= kMaxBytes,
+            "the output would have size {} on spatial axis {}", axis.output, i);
+    c.RequireAtMost(1, axis.output, "the pads crop the whole output");
+    if (sized) {
+      const int64_t excess = c.Fixed(Max(full - axis.output, 0), "what output_shape crops");
+      axis.crop = mode == "SAME_UPPER" ? excess / 2 : excess - (excess / 2);
+    }
     axes.push_back(axis);
   }
   return axes;
 }
 
 /// `x` with `axis` replaced by axes of these sizes.
-Value SplitAxis(Builder& b, Value x, int64_t axis, const Shape& sizes) {
-  Shape shape = b.shape(x);
+Value SplitAxis(Builder& b, Value x, int64_t axis, const Dims& sizes) {
+  Dims shape = b.shape(x);
   shape.insert(shape.erase(shape.begin() + axis), sizes.begin(), sizes.end());
   return b.Reshape(x, shape);
 }
 
 /// `x` with `axis` and the next one as one.
 Value MergeAxes(Builder& b, Value x, int64_t axis) {
-  Shape shape = b.shape(x);
+  Dims shape = b.shape(x);
   shape[axis] *= shape[axis + 1];
   shape.erase(shape.begin() + axis + 1);
   return b.Reshape(x, shape);
@@ -102,11 +105,11 @@ class PhaseConvolutions {
   Value Spread(Value x, Value w, const ops::Window& window, int64_t index) {
     if (index == std::ssize(axes_)) return Convolve(x, w, window);
     const SpreadAxis& axis = axes_[index];
-    const int64_t outer = b_.dim(w, -3) * b_.dim(w, -2);
+    const Dim outer = b_.dim(w, -3) * b_.dim(w, -2);
     Values parts;
     for (const Phases& phases :
          axis.stride > 1 && axis.dilation > 1 ? DilatedPhases(w, index) : DensePhases(w, index)) {
-      if (phases.taps == kOmitted || phases.delay >= axis.first_place() + axis.places()) {
+      if (phases.taps == kOmitted || IsAtMost(axis.first_place() + axis.places(), phases.delay)) {
         parts.push_back(OnlyBias(x, w, index, phases.count));
         continue;
       }
@@ -124,8 +127,8 @@ class PhaseConvolutions {
   /// Taps go to the phases in turn, so the later phases may have one fewer.
   std::vector<Phases> DensePhases(Value w, int64_t index) {
     const int64_t stride = axes_[index].stride;
-    const int64_t taps = CeilDiv(b_.dim(w, index), stride);
-    const int64_t missing = (taps * stride) - b_.dim(w, index);
+    const int64_t taps = CeilDiv(b_.dim(w, index).value(), stride);
+    const int64_t missing = (taps * stride) - b_.dim(w, index).value();
     const int64_t full = stride - missing;
     if (taps == 1) {
       const Phases reached{full, b_.Unsqueeze(w, index)};
@@ -143,8 +146,8 @@ class PhaseConvolutions {
     const SpreadAxis& axis = axes_[index];
     const int64_t period = axis.stride / std::gcd(axis.stride, axis.dilation);
     std::map<int64_t, Phases> reached;
-    for (int64_t first = 0; first < std::min(period, b_.dim(w, index)); ++first) {
-      const Value taps = b_.Slice(w, index, first, CeilDiv(b_.dim(w, index) - first, period), period);
+    for (int64_t first = 0; first < std::min(period, b_.dim(w, index).value()); ++first) {
+      const Value taps = b_.Slice(w, index, first, CeilDiv(b_.dim(w, index).value() - first, period), period);
       reached[first * axis.dilation % axis.stride] = {1, b_.Unsqueeze(b_.Reverse(taps, index), index + 1),
                                                       first * axis.dilation / axis.stride};
     }
@@ -163,34 +166,35 @@ class PhaseConvolutions {
   Value CoverOutput(Value x, int64_t index, const Phases& phases, ops::Window& window) {
     const SpreadAxis& axis = axes_[index];
     const int64_t dilation = axis.dilation / std::gcd(axis.stride, axis.dilation);
-    const int64_t start = axis.first_place() - phases.delay - ((b_.dim(phases.taps, index) - 1) * dilation);
-    const int64_t end = axis.first_place() + axis.places() - phases.delay;
+    const int64_t start =
+        axis.first_place() - phases.delay - ((b_.dim(phases.taps, index).value() - 1) * dilation);
+    const Dim end = axis.first_place() + axis.places() - phases.delay;
     window.dilations.push_back(dilation);
-    window.pads_before.push_back(std::max<int64_t>(-start, 0));
-    window.pads_after.push_back(std::max<int64_t>(end - axis.input, 0));
-    const int64_t skipped = std::max<int64_t>(start, 0);
-    return b_.Slice(x, index + 1, skipped, std::min(end, axis.input) - skipped);
+    window.pads_before.emplace_back(std::max<int64_t>(-start, 0));
+    window.pads_after.push_back(Max(end - Max(axis.input, start), 0));
+    const Dim skipped = Clamped(start, 0, axis.input);
+    return b_.Slice(x, index + 1, skipped, Min(end, axis.input) - skipped);
   }
 
   /// The part of Spread's result for phases of axis `index` that no input reaches.
   Value OnlyBias(Value x, Value w, int64_t index, int64_t phases) {
-    Shape shape{b_.dim(x, 0)};
+    Dims shape{b_.dim(x, 0)};
     for (int64_t i = 0; i < std::ssize(axes_); ++i) {
-      shape.push_back(i > index ? Times(axes_[i].places(), axes_[i].stride) : axes_[i].places());
-      if (i == index) shape.push_back(phases);
+      shape.push_back(i > index ? axes_[i].places() * axes_[i].stride : axes_[i].places());
+      if (i == index) shape.emplace_back(phases);
     }
     shape.push_back(b_.dim(w, -3) * b_.dim(w, -2) * b_.dim(w, -1));
     return bias_ ? b_.Broadcast(BiasOfPhases(w), shape) : b_.Full(b_.dtype(x), shape, 0);
   }
 
   Value BiasOfPhases(Value w) {
-    const Shape channels{b_.dim(w, -3), b_.dim(w, -2), b_.dim(w, -1)};
+    const Dims channels{b_.dim(w, -3), b_.dim(w, -2), b_.dim(w, -1)};
     return b_.Flatten(b_.Broadcast(b_.Reshape(*bias_, {channels[0], 1, channels[2]}), channels));
   }
 
   Value Convolve(Value x, Value w, const ops::Window& window) {
     const int64_t groups_axis = b_.rank(w) - 3;
-    const Value y = b_.Emit(ops::Conv{window, b_.dim(w, -3)},
+    const Value y = b_.Emit(ops::Conv{window, b_.dim(w, -3).value()},
                             {x, MergeAxes(b_, MergeAxes(b_, w, groups_axis), groups_axis)});
     return bias_ ? b_.Add(y, BiasOfPhases(w)) : y;
   }
@@ -203,12 +207,12 @@ class PhaseConvolutions {
 Values Deconvolve(Context& c) {
   const Value x = c.input(0);
   Value w = c.input(1);
-  PhaseConvolutions convolutions(c, ReadSpreadAxes(c, SpatialShape(c, x), SpatialShape(c, w)),
+  PhaseConvolutions convolutions(c, ReadSpreadAxes(c, SpatialShape(c, x), KernelShape(c, w)),
                                  c.optional_input(2));
-  const int64_t channels = c.dim(x, 1);
+  const int64_t channels = c.Fixed(c.dim(w, 0), "the weight's channels");
   const int64_t groups = c.Int("group", 1);
-  Require(c.dim(w, 0) == channels && groups > 0 && channels % groups == 0,
-          "the weight {} does not suit {} input channels in {} groups", ToString(c.type(w)), channels,
+  Require(MayEqual(c.dim(x, 1), channels) && groups > 0 && channels % groups == 0,
+          "the weight {} does not suit {} input channels in {} groups", ToString(c.type(w)), c.dim(x, 1),
           groups);
   const int64_t axes = c.rank(x) - 2;
   w = SplitAxis(c, c.MoveAxis(c.MoveAxis(w, 0, -1), 0, -1), axes, {groups, channels / groups});
@@ -220,49 +224,48 @@ Values ConvTranspose(Context& c) { return AddsBiasApart(c) ? InF32<Deconvolve>(c
 
 Values Col2Im(Context& c) {
   const Value columns = c.input(0);
-  const Shape image = c.ToInts(c.input(1), "image_shape");
+  const Dims image = c.ToSizes(c.input(1), "image_shape");
   const Shape block = c.ToInts(c.input(2), "block_shape");
-  OrRefuse(Validate({DataType::kU8, image}));
-  OrRefuse(Validate({DataType::kU8, block}));
+  OrRefuse(Validate(ValueType{DataType::kU8, image}));
+  OrRefuse(Validate(TensorType{DataType::kU8, block}));
   const ops::Window window = ReadWindow(c, image, block);
-  const Shape places = OrRefuse(window.Slide(image, block));
-  OrRefuse(Validate({DataType::kU8, places}));
+  const Dims places = OrRefuse(window.Slide(image, block));
+  OrRefuse(Validate(ValueType{DataType::kU8, places}));
   const int64_t taps = Product(block);
-  Require(c.rank(columns) == 3 && c.dim(columns, 1) % taps == 0 && c.dim(columns, 2) == Product(places),
+  Require(c.rank(columns) == 3 && MayEqual(Mod(c.dim(columns, 1), taps), 0) &&
+              MayEqual(c.dim(columns, 2), Product(places)),
           "the input {} does not hold blocks of {} at {} places", ToString(c.type(columns)), ToString(block),
           ToString(places));
-  const int64_t planes = c.dim(columns, 0) * (c.dim(columns, 1) / taps);
-
-  Shape padded;
+  const Dim channels = c.Divide(c.dim(columns, 1), taps, "the input does not hold whole blocks");
+  const Dim planes = c.dim(columns, 0) * channels;
+  Dims padded;
   Value pixels = c.Index(0);
   for (size_t axis = 0; axis < image.size(); ++axis) {
     padded.push_back(window.pads_before[axis] + image[axis] + window.pads_after[axis]);
     pixels = c.Add(c.Mul(pixels, c.Index(padded.back())), PaddedTapPositions(c, window, block, places, axis));
   }
-  OrRefuse(Validate({DataType::kU8, padded}));
-  const int64_t count = Times(taps, Product(places));
+  OrRefuse(Validate(ValueType{DataType::kU8, padded}));
+  const Dim count = taps * Product(places);
   Value y = c.Emit(ops::ScatterElements{0, ops::ScatterElements::Kind::kSum},
                    {c.Full(c.dtype(columns), {Product(padded), planes}, 0), c.Reshape(pixels, {count, 1}),
                     c.Transpose(c.Reshape(columns, {planes, count}), {1, 0})});
   y = SplitAxis(c, y, 0, padded);
   for (int64_t axis = 0; axis < std::ssize(image); ++axis)
     y = c.Slice(y, axis, window.pads_before[axis], image[axis]);
-  return {SplitAxis(c, c.MoveAxis(y, -1, 0), 0, {c.dim(columns, 0), c.dim(columns, 1) / taps})};
+  return {SplitAxis(c, c.MoveAxis(y, -1, 0), 0, {c.dim(columns, 0), channels})};
 }
 
 Values MaxUnpool(Context& c) {
   const Value x = c.input(0);
-  const Value indices = c.input(1);
-  Require(c.shape(indices) == c.shape(x), "the indices {} must have the input's shape",
-          ToString(c.type(indices)));
-  const Shape spatial = SpatialShape(c, x);
+  const Value indices = c.Conform(c.input(1), c.shape(x), "the tensor of indices");
+  const Dims spatial = SpatialShape(c, x);
   const PoolWindow pool = ReadPoolWindow(c, spatial);
-  Shape shape = c.shape(x);
+  Dims shape = c.shape(x);
   for (size_t axis = 0; axis < spatial.size(); ++axis) {
-    shape[axis + 2] = Plus(Times(spatial[axis] - 1, pool.window.strides[axis]), pool.kernel[axis]) -
+    shape[axis + 2] = ((spatial[axis] - 1) * pool.window.strides[axis]) + pool.kernel[axis] -
                       pool.window.pads_before[axis] - pool.window.pads_after[axis];
   }
-  const Shape wanted = c.has_input(2) ? c.ToInts(c.input(2), "output_shape") : shape;
+  const Dims wanted = c.has_input(2) ? c.ToSizes(c.input(2), "output_shape") : shape;
   Require(wanted.size() == shape.size(), "output_shape {} must have {} entries", ToString(wanted),
           shape.size());
   const Value zeros = c.Flatten(c.Full(c.dtype(x), wanted, 0));
@@ -270,9 +273,9 @@ Values MaxUnpool(Context& c) {
 }
 
 constexpr Row kDeconvolutionRows[] = {
-    {"Col2Im", 18, InF32<Col2Im>, "image_shape and block_shape must be known at conversion"},
+    {"Col2Im", 18, InF32<Col2Im>, "block_shape must be known at conversion"},
     {"ConvTranspose", 1, ConvTranspose},
-    {"MaxUnpool", 9, MaxUnpool, "output_shape must be known at conversion"},
+    {"MaxUnpool", 9, MaxUnpool},
 };
 
 }  // namespace

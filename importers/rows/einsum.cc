@@ -56,16 +56,18 @@ class Contraction {
     mentions_ = Joined(mentions_, labels);
     // An axis of size 1 broadcasts, which is the same as not having it.
     Term term{value, {}};
+    Dims own;
     for (int64_t axis = 0; axis < std::ssize(labels); ++axis) {
-      const int64_t size = b_.dim(value, axis);
-      int64_t& known = sizes_.try_emplace(labels[axis], 1).first->second;
+      const Dim size = b_.dim(value, axis);
+      Dim& known = sizes_.try_emplace(labels[axis], 1).first->second;
       if (size == 1) continue;
-      Require(known == 1 || known == size, "axis {} of {} must have size {}", axis, ToString(b_.type(value)),
-              known);
-      known = size;
+      Require(known == 1 || MayEqual(known, size), "axis {} of {} must have size {}", axis,
+              ToString(b_.type(value)), known);
+      if (known == 1) known = size;
       term.labels.push_back(labels[axis]);
+      own.push_back(size);
     }
-    term.value = b_.Reshape(value, SizesOf(term.labels));
+    term.value = b_.Conform(b_.Reshape(value, own), SizesOf(term.labels), "an operand");
     terms_.push_back(TakeDiagonals(std::move(term)));
   }
 
@@ -106,8 +108,8 @@ class Contraction {
     Labels labels;
   };
 
-  Shape SizesOf(const Labels& labels) const {
-    Shape sizes;
+  Dims SizesOf(const Labels& labels) const {
+    Dims sizes;
     for (const int64_t label : labels) sizes.push_back(sizes_.at(label));
     return sizes;
   }
@@ -125,10 +127,10 @@ class Contraction {
       const int64_t label = labels[second];
       const int64_t first = std::ranges::find(labels, label) - labels.begin();
       if (first == second) continue;
-      const int64_t size = sizes_.at(label);
+      const int64_t size = b_.Fixed(sizes_.at(label), "the size of a diagonal");
       const Value adjacent = b_.MoveAxis(term.value, second, first + 1);
       labels.erase(labels.begin() + second--);
-      Shape merged = SizesOf(labels);
+      Dims merged = SizesOf(labels);
       merged[first] *= size;
       term.value = b_.Slice(b_.Reshape(adjacent, merged), first, 0, size, size + 1);
     }
@@ -146,7 +148,8 @@ class Contraction {
 
   /// `term` as [batch..., rows, columns].
   Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
-    const Shape shape = Joined(SizesOf(batch), {Product(SizesOf(rows)), Product(SizesOf(columns))});
+    Dims shape = SizesOf(batch);
+    shape.insert(shape.end(), {Product(SizesOf(rows)), Product(SizesOf(columns))});
     return b_.Reshape(Arranged(term, Joined(Joined(batch, rows), columns)), shape);
   }
 
@@ -165,7 +168,7 @@ class Contraction {
 
   Builder& b_;
   std::vector<Term> terms_;
-  std::map<int64_t, int64_t> sizes_;
+  std::map<int64_t, Dim> sizes_;
   Labels mentions_;
   int64_t hidden_ = 0;
 };

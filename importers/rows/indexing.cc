@@ -26,7 +26,7 @@ Value Scattered(Builder& b, const ops::ScatterElements& scatter, Value data, Val
       IsFloat(type) && (scatter.kind == ScatterKind::kSum || scatter.kind == ScatterKind::kProduct);
   if (!rounds || b.dtype(updates) != type) return b.Emit(scatter, {data, indices, updates});
   const auto wide = [&](Value x) {
-    return b.dim(updates, scatter.axis) > kLongSum ? b.Cast(x, DataType::kF64) : b.Widen(x);
+    return b.dim(updates, scatter.axis).high() > kLongSum ? b.Cast(x, DataType::kF64) : b.Widen(x);
   };
   return b.Cast(b.Emit(scatter, {wide(data), indices, wide(updates)}), type);
 }
@@ -36,10 +36,12 @@ Values GatherElements(Context& c) {
 }
 
 Values ScatterElements(Context& c) {
-  Require(c.shape(c.input(1)) == c.shape(c.input(2)), "the indices {} and the updates {} must have one shape",
-          ToString(c.type(c.input(1))), ToString(c.type(c.input(2))));
+  Require(MayEqual(c.shape(c.input(1)), c.shape(c.input(2))),
+          "the indices {} and the updates {} must have one shape", ToString(c.type(c.input(1))),
+          ToString(c.type(c.input(2))));
   const ops::ScatterElements scatter{Axis(c.Int("axis", 0), c.rank(c.input(0))), ReadScatterKind(c)};
-  return {Scattered(c, scatter, c.input(0), c.input(1), c.input(2))};
+  return {Scattered(c, scatter, c.input(0), c.Conform(c.input(1), c.shape(c.input(2)), "the indices"),
+                    c.input(2))};
 }
 
 /// Data whose leading axes are indexed by tuples, with those axes as one.
@@ -49,24 +51,26 @@ struct IndexedRows {
 };
 
 IndexedRows FlattenTuples(Builder& b, Value data, Value tuples, int64_t batch_axes) {
-  const Shape shape = b.shape(data);
-  const int64_t width = b.dim(tuples, -1);
+  const Dims shape = b.shape(data);
+  const int64_t width = b.Fixed(b.dim(tuples, -1), "the length of the index tuples");
   Require(batch_axes >= 0 && batch_axes < b.rank(tuples) && batch_axes + width <= b.rank(data),
           "the indices {} do not suit the data {}", ToString(b.type(tuples)), ToString(b.type(data)));
-  Shape each = b.shape(tuples);
-  each.pop_back();
-  const Shape batch(shape.begin(), shape.begin() + batch_axes);
-  Require(std::equal(batch.begin(), batch.end(), each.begin()),
+  Dims each = b.shape(tuples);
+  const Dims batch(shape.begin(), shape.begin() + batch_axes);
+  Require(MayEqual(batch, Dims(each.begin(), each.begin() + batch_axes)),
           "the indices {} and the data {} differ in a batch axis", ToString(b.type(tuples)),
           ToString(b.type(data)));
-  Shape flat(shape.begin() + batch_axes + width, shape.end());
+  std::ranges::copy(batch, each.begin());
+  tuples = b.Conform(tuples, each, "the indices");
+  each.pop_back();
+  Dims flat(shape.begin() + batch_axes + width, shape.end());
   flat.insert(flat.begin(), Product(std::span(shape).first(batch_axes + width)));
   if (batch_axes == 0 && width == 1) return {data, b.Pick(tuples, -1, 0)};
 
   Value indices = b.Trail(b.Reshape(b.Iota(Product(batch)), batch), std::ssize(each) - batch_axes);
   for (int64_t i = 0; i < width; ++i) {
     // Looking each index up checks its range and resolves a negative one.
-    const int64_t size = shape[batch_axes + i];
+    const Dim& size = shape[batch_axes + i];
     indices = b.Add(b.Mul(indices, size), b.Gather(b.Iota(size), b.Pick(tuples, -1, i), 0));
   }
   return {b.Reshape(data, flat), b.Broadcast(indices, each)};
@@ -80,12 +84,12 @@ Values GatherNd(Context& c) {
 /// `data` with `block` in place of the elements from `starts` on, which lists the axes from `axis`.
 Value Overwrite(Builder& b, Value data, Value block, std::span<const int64_t> starts, int64_t axis = 0) {
   if (starts.empty()) return block;
-  const int64_t size = b.dim(block, axis);
-  const int64_t end = starts[0] + size;
+  const Dim size = b.dim(block, axis);
+  const Dim end = starts[0] + size;
   Values parts;
   if (starts[0] > 0) parts.push_back(b.Slice(data, axis, 0, starts[0]));
   parts.push_back(Overwrite(b, b.Slice(data, axis, starts[0], size), block, starts.subspan(1), axis + 1));
-  if (end < b.dim(data, axis)) parts.push_back(b.Slice(data, axis, end, b.dim(data, axis) - end));
+  if (end != b.dim(data, axis)) parts.push_back(b.Slice(data, axis, end, b.dim(data, axis) - end));
   return b.Concat(parts, axis);
 }
 
@@ -93,9 +97,12 @@ Value Overwrite(Builder& b, Value data, Value block, std::span<const int64_t> st
 /// needs no indices at all.
 std::optional<Value> ScatterAsBlock(Builder& b, Value data, Value tuples, Value updates) {
   if (!b.IsConstant(tuples) || b.count(tuples) == 0) return std::nullopt;
-  const int64_t width = b.dim(tuples, -1);
+  const int64_t width = b.dim(tuples, -1).value();
+  Dims whole = b.shape(data);
+  const Dims indexed(whole.begin(), whole.begin() + width);
+  if (!indexed.is_fixed()) return std::nullopt;
   Ints listed = b.ToInts(tuples, "the indices");
-  Shape block = b.shape(data);
+  Shape block = indexed.fixed();
   for (int64_t i = 0; i < std::ssize(listed); ++i) {
     const int64_t size = block[i % width];
     if (listed[i] < -size || listed[i] >= size) return std::nullopt;
@@ -112,19 +119,22 @@ std::optional<Value> ScatterAsBlock(Builder& b, Value data, Value tuples, Value 
       if (listed[(tuple * width) + axis] != starts[axis] + (rest % block[axis])) return std::nullopt;
     }
   }
-  return Overwrite(b, data, b.Reshape(updates, block), starts);
+  std::ranges::copy(block, whole.begin());
+  return Overwrite(b, data, b.Reshape(updates, whole), starts);
 }
 
 Values ScatterNd(Context& c) {
   const Value data = c.input(0);
-  const Value updates = c.input(2);
+  Value updates = c.input(2);
   const ScatterKind kind = ReadScatterKind(c);
   const IndexedRows indexed = FlattenTuples(c, data, c.input(1), 0);
-  Shape rows = c.shape(indexed.rows);
-  Shape wanted = c.shape(indexed.indices);
+  Dims rows = c.shape(indexed.rows);
+  Dims wanted = c.shape(indexed.indices);
   wanted.insert(wanted.end(), rows.begin() + 1, rows.end());
-  Require(c.type(updates) == TensorType{c.dtype(data), wanted}, "the updates are {}, but must be {}",
-          ToString(c.type(updates)), ToString(TensorType{c.dtype(data), wanted}));
+  Require(c.dtype(updates) == c.dtype(data) && MayEqual(c.shape(updates), wanted),
+          "the updates are {}, but must be {}", ToString(c.type(updates)),
+          ToString(ValueType{c.dtype(data), wanted}));
+  updates = c.Conform(updates, wanted, "the updates");
   if (kind == ScatterKind::kReplace) {
     if (const auto replaced = ScatterAsBlock(c, data, c.input(1), updates)) return {*replaced};
   }
@@ -138,20 +148,22 @@ Values TensorScatter(Context& c) {
   const Value update = c.input(1);
   const int64_t rank = c.rank(cache);
   const int64_t axis = Axis(c.Int("axis", -2), rank);
-  Shape fitting = c.shape(cache);
-  fitting[axis] = std::min(fitting[axis], c.dim(update, axis));
-  Require(axis > 0 && c.shape(update) == fitting, "the update {} does not fit the cache {} along axis {}",
-          ToString(c.type(update)), ToString(c.type(cache)), axis);
+  Dims fitting = c.shape(cache);
+  fitting[axis] = c.dim(update, axis);
+  Require(axis > 0 && MayEqual(c.shape(update), fitting),
+          "the update {} does not fit the cache {} along axis {}", ToString(c.type(update)),
+          ToString(c.type(cache)), axis);
+  c.RequireAtMost(fitting[axis], c.dim(cache, axis), "the update does not fit the cache");
   Value positions = c.Iota(fitting[axis], rank - axis - 1);
   if (c.has_input(2)) positions = c.Add(positions, c.Trail(c.Reshape(c.input(2), {fitting[0]}), rank - 1));
   if (c.Choice("mode", {"linear", "circular"}) == "circular")
     positions = c.Apply(Function::kMod, {positions, c.dim(cache, axis)});
-  return {c.Emit(ops::ScatterElements{axis}, {cache, positions, update})};
+  return {c.Emit(ops::ScatterElements{axis}, {cache, positions, c.Conform(update, fitting, "the update")})};
 }
 
 Values OneHot(Context& c) {
-  const int64_t depth = c.ToInt(c.Cast(c.input(1), DataType::kI64), "the depth");
-  Require(depth > 0, "the depth {} must be positive", depth);
+  const Dim depth = c.AsSize(c.ToDim(c.Cast(c.input(1), DataType::kI64), "the depth"));
+  Require(depth.high() > 0, "the depth {} must be positive", depth);
   const Value values = c.Reshape(c.input(2), {2});
   const int64_t axis = Axis(c.Int("axis", -1), c.rank(c.input(0)) + 1);
   Value indices = c.Unsqueeze(c.Cast(c.input(0), DataType::kI64), axis);
@@ -166,7 +178,7 @@ Values ReverseSequence(Context& c) {
   Require((time_axis == 0 && batch_axis == 1) || (time_axis == 1 && batch_axis == 0),
           "time_axis and batch_axis must be 0 and 1, in either order");
   const Value x = c.MoveAxis(c.input(0), time_axis, 0);
-  const int64_t batch = c.dim(x, 1);
+  const Dim batch = c.dim(x, 1);
   const Value lengths = c.Reshape(c.input(1), {batch});
   const Value time = c.Iota(c.dim(x, 0), 1);
   const Value source = c.Where(c.Less(time, lengths), c.Sub(c.Sub(lengths, 1), time), time);
@@ -178,7 +190,7 @@ Values ReverseSequence(Context& c) {
 constexpr Row kIndexingRows[] = {
     {"GatherElements", 11, GatherElements},
     {"GatherND", 11, GatherNd},
-    {"OneHot", 9, OneHot, "depth must be known at conversion"},
+    {"OneHot", 9, OneHot},
     {"ReverseSequence", 10, ReverseSequence},
     {"Scatter", 9, ScatterElements},
     {"ScatterElements", 11, ScatterElements},

@@ -26,8 +26,8 @@ Values ScaledProduct(Context& c) {
   const Value product = c.Scale(c.MatMul(a, factor(1, "transB")), alpha);
   if (!c.has_input(2) || beta == 0) return {product};
   const Value sum = c.Add(product, c.Scale(c.input(2), beta));
-  Require(c.shape(sum) == c.shape(product), "C does not broadcast to the product's shape");
-  return {sum};
+  Require(MayEqual(c.shape(sum), c.shape(product)), "C does not broadcast to the product's shape");
+  return {c.Conform(sum, c.shape(product), "C")};
 }
 
 /// Until alpha scales it down or C cancels it, a term may not fit a 16-bit float.

@@ -54,7 +54,7 @@ Values BatchNormalization(Context& c) {
 }
 
 /// LayerNorm of `x` seen with the shape `rows`. A missing scale or bias changes nothing.
-Value NormalizeRows(Context& c, Value x, const Shape& rows, std::optional<Value> scale = std::nullopt,
+Value NormalizeRows(Context& c, Value x, const Dims& rows, std::optional<Value> scale = std::nullopt,
                     std::optional<Value> bias = std::nullopt) {
   const Values inputs{c.Reshape(x, rows), scale ? *scale : c.Full(c.dtype(x), {rows.back()}, 1),
                       bias ? *bias : c.Full(c.dtype(x), {rows.back()}, 0)};
@@ -63,11 +63,11 @@ Value NormalizeRows(Context& c, Value x, const Shape& rows, std::optional<Value>
 
 Values LayerNormalization(Context& c) {
   const Value x = c.input(0);
-  const Shape shape = c.shape(x);
+  const Dims shape = c.shape(x);
   const int64_t axis = Axis(c.Int("axis", -1), c.rank(x));
   const DataType stash = c.Type("stash_type", DataType::kF32);
-  const Shape inner(shape.begin() + axis, shape.end());
-  Shape rows(shape.begin(), shape.begin() + axis);
+  const Dims inner(shape.begin() + axis, shape.end());
+  Dims rows(shape.begin(), shape.begin() + axis);
   rows.push_back(Product(inner));
 
   const Value scale = c.input(1);
@@ -92,12 +92,11 @@ Values LayerNormalization(Context& c) {
 
 /// Normalizes each of `groups` runs of channels of each sample. Scale and bias have a value for each channel,
 /// or for each group.
-Values NormalizeGroups(Context& c, int64_t groups, bool per_group) {
+Values NormalizeGroups(Context& c, const Dim& groups, bool per_group) {
   const Value x = c.input(0);
-  const Shape shape = c.shape(x);
-  Require(groups > 0 && c.dim(x, 1) % groups == 0, "{} channels do not divide into {} groups", c.dim(x, 1),
-          groups);
-  const Shape rows{shape[0], groups, Product(std::span(shape).subspan(1)) / groups};
+  const Dims shape = c.shape(x);
+  const Dim each = c.Divide(c.dim(x, 1), groups, "the channels do not divide into the groups");
+  const Dims rows{shape[0], groups, each * Product(std::span(shape).subspan(2))};
   const Value y = c.Reshape(NormalizeRows(c, x, rows), per_group ? rows : shape);
   return {c.Reshape(c.Add(c.Mul(y, PerChannel(c, 1, y)), PerChannel(c, 2, y)), shape)};
 }

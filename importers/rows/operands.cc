@@ -4,11 +4,26 @@
 
 namespace omlite::importer {
 
-Value Progression(Builder& b, Value start, Value delta, int64_t length) {
+Value Progression(Builder& b, Value start, Value delta, const Dim& length) {
   const DataType type = b.dtype(start);
   const DataType wide = !IsFloat(type) ? DataType::kI64 : type == DataType::kF64 ? type : DataType::kF32;
-  const Value offsets = b.Mul(b.Cast(b.Iota(length), wide), b.Cast(b.Reshape(delta, {}), wide));
-  return b.Cast(b.Add(offsets, b.Cast(b.Reshape(start, {}), wide)), type);
+  const auto is = [&](Value x, double number) {
+    return b.IsConstant(x) && b.ToDouble(x, "the range") == number;
+  };
+  Value values = b.Cast(b.Iota(length), wide);
+  if (!is(delta, 1)) values = b.Mul(values, b.Cast(b.Reshape(delta, {}), wide));
+  return b.Cast(is(start, 0) && is(delta, 1) ? values : b.Add(values, b.Cast(b.Reshape(start, {}), wide)),
+                type);
+}
+
+Value ConcatNonEmpty(Builder& b, const Values& parts, int64_t axis) {
+  Values filled = parts;
+  std::erase_if(filled, [&](Value part) { return b.count(part) == 0; });
+  return b.Concat(filled.empty() ? parts : filled, axis);
+}
+
+Value ComparablePositions(Builder& b, const Dim& size, int64_t trailing, const Dim& others) {
+  return b.Cast(b.Iota(size, trailing), (size + others).high() < (1 << 24) ? DataType::kF32 : DataType::kF64);
 }
 
 Ints ReducedAxes(Context& c, int64_t rank) {
@@ -40,7 +55,7 @@ Ints PaddedAxes(Context& c, int64_t pads, int64_t rank) {
 
 Operand PadFill(Context& c) {
   if (c.opset() < 11) return c.Float("value", 0);
-  if (c.has_input(2) && c.count(c.input(2)) > 0) return c.Reshape(c.input(2), {});
+  if (c.has_input(2) && c.count(c.input(2)) != 0) return c.Reshape(c.input(2), {});
   return 0;
 }
 
@@ -71,16 +86,19 @@ std::pair<int64_t, int64_t> ShapeSpan(Context& c, int64_t rank) {
   return {start, std::max<int64_t>(place(c.Int("end", rank)) - start, 0)};
 }
 
-Values SplitInto(Builder& b, Value x, int64_t axis, const Ints& sizes) {
+Values SplitInto(Builder& b, Value x, int64_t axis, const Dims& sizes) {
+  const Dim total = b.dim(x, axis);
   Values parts;
-  int64_t start = 0;
-  for (const int64_t size : sizes) {
-    Require(size >= 0 && size <= b.dim(x, axis) - start, "the parts do not fit an axis of size {}",
-            b.dim(x, axis));
+  Dim start = 0;
+  for (const Dim& given : sizes) {
+    Require(given.high() >= 0 && (total - start - given).high() >= 0,
+            "the parts do not fit an axis of size {}", total);
+    const Dim size = b.AsSize(given, total, "a part does not fit the axis");
     parts.push_back(b.Slice(x, axis, start, size));
     start += size;
   }
-  Require(start == b.dim(x, axis), "the parts add up to {}, but the axis has size {}", start, b.dim(x, axis));
+  Require(MayEqual(start, total), "the parts add up to {}, but the axis has size {}", start, total);
+  b.Equate(start, total, "the parts do not add up to the axis");
   return parts;
 }
 

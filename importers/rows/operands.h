@@ -7,7 +7,12 @@
 namespace omlite::importer {
 
 /// start, start + delta, ... in the type of `start`.
-Value Progression(Builder& b, Value start, Value delta, int64_t length);
+Value Progression(Builder& b, Value start, Value delta, const Dim& length);
+
+/// Exporters start a list from an empty tensor of any shape, which runtimes pass over.
+Value ConcatNonEmpty(Builder& b, const Values& parts, int64_t axis);
+/// Iota as floats, which the AI Core can compare, in a type that stays exact when up to `others` is added.
+Value ComparablePositions(Builder& b, const Dim& size, int64_t trailing, const Dim& others);
 
 /// The axes that a Reduce node combines; empty if it combines none.
 Ints ReducedAxes(Context& c, int64_t rank);
@@ -35,6 +40,6 @@ int64_t FlattenAxis(Context& c, int64_t rank);
 std::pair<int64_t, int64_t> ShapeSpan(Context& c, int64_t rank);
 
 /// `x` cut along `axis` into parts of these sizes, which must add up.
-Values SplitInto(Builder& b, Value x, int64_t axis, const Ints& sizes);
+Values SplitInto(Builder& b, Value x, int64_t axis, const Dims& sizes);
 
 }  // namespace omlite::importer

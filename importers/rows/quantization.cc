@@ -26,12 +26,12 @@ class Blocks {
     if (c.count(c.input(1)) == 1) given_.block = 0;
     if (given_.block == 0) return;
     given_.axis = Axis(given_.axis, c.rank(x));
-    given_.block = std::min(given_.block, std::max<int64_t>(size(), 1));
+    given_.block = std::min(given_.block, std::max<int64_t>(size().high(), 1));
   }
 
   Value Split() const {
     if (given_.block == 0) return x_;
-    Shape shape = WithSize(CeilDiv(size(), given_.block));
+    Dims shape = WithSize(CeilDiv(size(), given_.block));
     shape.insert(shape.begin() + given_.axis + 1, given_.block);
     return c_.Reshape(c_.Pad(x_, given_.axis, 0, RoundUp(size(), given_.block) - size()), shape);
   }
@@ -45,16 +45,16 @@ class Blocks {
     if (c_.count(parameter) == 1) return c_.Reshape(parameter, {});
     const int64_t axis = Axis(given_.axis, c_.rank(x_));
     if (given_.block == 0) return c_.Trail(c_.Reshape(parameter, {size()}), c_.rank(x_) - axis - 1);
-    const Shape shape = WithSize(CeilDiv(size(), given_.block));
-    Require(c_.shape(parameter) == shape, "blocks of {} need parameters of shape {}, not {}", given_.block,
-            ToString(shape), ToString(c_.shape(parameter)));
-    return c_.Unsqueeze(parameter, axis + 1);
+    const Dims shape = WithSize(CeilDiv(size(), given_.block));
+    Require(MayEqual(c_.shape(parameter), shape), "blocks of {} need parameters of shape {}, not {}",
+            given_.block, ToString(shape), ToString(c_.shape(parameter)));
+    return c_.Unsqueeze(c_.Conform(parameter, shape, "a parameter"), axis + 1);
   }
 
  private:
-  int64_t size() const { return c_.dim(x_, given_.axis); }
-  Shape WithSize(int64_t size) const {
-    Shape shape = c_.shape(x_);
+  Dim size() const { return c_.dim(x_, given_.axis); }
+  Dims WithSize(const Dim& size) const {
+    Dims shape = c_.shape(x_);
     shape[given_.axis] = size;
     return shape;
   }
@@ -169,9 +169,10 @@ int64_t TakeKnownZero(Context& c, QuantizedFactor& factor) {
 /// `product` of `x` and ones in place of `weights`. Unless outputs read different inputs, one column serves
 /// all.
 Value SumsOfInput(Context& c, const ops::Op& product, Value x, Value weights, bool grouped) {
-  Shape shape = c.shape(weights);
+  Dims shape = c.shape(weights);
   if (!grouped) shape.back() = 1;
-  return c.Emit(product, {x, c.Constant(c.Evaluate(c.Full(DataType::kI8, shape, 1), "the ones"))});
+  const Value ones = c.Full(DataType::kI8, shape, 1);
+  return c.Emit(product, {x, shape.is_fixed() ? c.Constant(c.Evaluate(ones, "the ones")) : ones});
 }
 
 Value Centred(Context& c, const QuantizedFactor& factor, DataType type) {

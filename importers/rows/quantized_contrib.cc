@@ -89,7 +89,7 @@ Values QLinearSoftmax(Context& c) {
   const Value x = RealInput(c, 0);
   const bool flattens = c.Int("opset") < 13;
   const int64_t axis = Axis(c.Int("axis", -1), c.rank(x));
-  Shape shape = c.shape(x);
+  Dims shape = c.shape(x);
   if (flattens) {
     shape[axis] = Product(std::span(shape).subspan(axis));
     shape.resize(axis + 1);

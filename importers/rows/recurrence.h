@@ -7,7 +7,7 @@ namespace omlite::importer {
 /// The operands of a recurrence over time. Any of them may be kOmitted, except the first sequence.
 struct Recurrence {
   Values state;
-  Values sequences;  ///< Time is the first axis of each, and is not empty.
+  Values sequences;  ///< Time is the first axis of each. If its size is fixed, that is not 0.
   Values weights;    ///< The same at every step.
 };
 
@@ -21,7 +21,8 @@ class Cell {
 };
 
 /// Gives the outputs stacked along a new first axis, and leaves the last state in `whole.state`. A short
-/// sequence is unrolled; a long one becomes a While over unrolled stretches.
+/// sequence is unrolled; a long one becomes a While over unrolled stretches, and an open one a While over
+/// steps.
 Value Recur(Builder& b, const Cell& cell, Recurrence& whole);
 
 }  // namespace omlite::importer

@@ -159,7 +159,10 @@ class RecurrentLayer {
     functions_ = ReadGateFunctions(c, default_functions, directions_);
     Require(c.rank(c.input(0)) == 3, "X is {}, but must have rank 3", ToString(c.type(c.input(0))));
     x_ = SwapIfBatchFirst(c.input(0));
-    cell_.hidden = c.Int("hidden_size", c.dim(c.input(2), -1));
+    x_ = c.Conform(
+        x_, {c.dim(x_, 0), c.dim(x_, 1), c.dim(x_, 2).is_fixed() ? c.dim(x_, 2) : c.dim(c.input(1), -1)},
+        "X");
+    cell_.hidden = c.Int("hidden_size", c.Fixed(c.dim(c.input(2), -1), "the hidden size"));
     Require(cell_.hidden == c.dim(c.input(2), -1), "hidden_size {} does not suit R", cell_.hidden);
     if (c.Has("clip")) cell_.clip = c.Float("clip");
     c.Ignore("output_sequence");
@@ -176,7 +179,7 @@ class RecurrentLayer {
     for (int64_t first = 0; first < directions_; first += together) {
       Recurrence recurrence = Prepare(first, together, states.size());
       cell_.functions = functions_[first];
-      const Value y = c_.dim(x_, 0) > 0
+      const Value y = c_.dim(x_, 0) != 0
                           ? Recur(c_, cell_, recurrence)
                           : c_.Full(c_.dtype(x_), {0, together, c_.dim(x_, 1), cell_.hidden}, 0);
       for (int64_t i = 0; i < together; ++i) outputs.push_back(InTimeOrder(c_.Pick(y, 1, i), first + i));
@@ -193,17 +196,14 @@ class RecurrentLayer {
 
   /// From the order of time to that of the direction's steps, or back.
   Value InTimeOrder(Value x, int64_t direction) {
-    if (!last_is_reversed_ || direction + 1 < directions_ || c_.dim(x, 0) <= 1) return x;
+    if (!last_is_reversed_ || direction + 1 < directions_ || c_.dim(x, 0).high() <= 1) return x;
     return c_.Gather(x, c_.Reverse(c_.Iota(c_.dim(x, 0)), 0), 0);
   }
 
   /// Zeros for an optional input that is absent.
-  Value Read(size_t index, std::string_view name, const Shape& shape) {
+  Value Read(size_t index, std::string_view name, const Dims& shape) {
     if (index > 2 && !c_.has_input(index)) return c_.Full(c_.dtype(x_), shape, 0);
-    const Value value = c_.input(index);
-    Require(c_.shape(value) == shape, "{} has shape {}, but must have {}", name, ToString(c_.shape(value)),
-            ToString(shape));
-    return value;
+    return c_.Conform(c_.input(index), shape, name);
   }
 
   Value Biases() { return Read(3, "B", {directions_, 2 * cell_.gates() * cell_.hidden}); }
@@ -224,10 +224,11 @@ class RecurrentLayer {
   /// [time, batch, 1], or kOmitted if every sequence has the full length.
   Value ActiveSteps() {
     if (!c_.has_input(4)) return kOmitted;
-    const int64_t steps = c_.dim(x_, 0);
+    const Dim steps = c_.dim(x_, 0);
     const Value lengths = c_.Reshape(c_.Cast(c_.input(4), DataType::kI64), {c_.dim(x_, 1), 1});
-    const auto full = [&](int64_t length) { return length == steps; };
-    if (c_.IsConstant(lengths) && std::ranges::all_of(c_.ToInts(lengths, "sequence_lens"), full))
+    const auto full = [&](const Dim& length) { return length == steps; };
+    if (c_.workspace().FollowsSizes(lengths) &&
+        std::ranges::all_of(c_.ToDims(lengths, "sequence_lens"), full))
       return kOmitted;
     return c_.Less(c_.Iota(steps, 2), lengths);
   }
@@ -235,8 +236,10 @@ class RecurrentLayer {
   /// A sequence with no steps ends in zeros, not in its initial state. ONNX is silent; onnxruntime does so.
   Value LastState(Value state) {
     if (c_.dim(x_, 0) == 0) return c_.Full(c_.dtype(state), c_.shape(state), 0);
-    const Value active = ActiveSteps();
-    return active == kOmitted ? state : c_.Where(c_.Pick(active, 0, 0), state, 0);
+    if (c_.dim(x_, 0).low() < 1) state = c_.Where(c_.Less(0, c_.Index(c_.dim(x_, 0))), state, 0);
+    return ActiveSteps() == kOmitted
+               ? state
+               : c_.Where(c_.Less(0, c_.Reshape(c_.input(4), {c_.dim(x_, 1), 1})), state, 0);
   }
 
   Recurrence Prepare(int64_t first, int64_t count, size_t states) {
@@ -244,7 +247,7 @@ class RecurrentLayer {
     const int64_t width = cell_.gates() * hidden;
     const auto own = [&](Value x) { return c_.Slice(x, 0, first, count); };
     Recurrence recurrence{{}, {kOmitted, kOmitted}, {kOmitted, kOmitted, kOmitted}};
-    Shape state{directions_, c_.dim(x_, 1), hidden};
+    Dims state{directions_, c_.dim(x_, 1), hidden};
     if (batch_first_) std::swap(state[0], state[1]);
     for (size_t i = 0; i < states; ++i)
       recurrence.state.push_back(own(SwapIfBatchFirst(Read(5 + i, "an initial state", state))));

@@ -20,7 +20,10 @@ Value AsReal(Context& c, Value x) { return IsFloat(c.dtype(x)) ? x : c.Cast(x, D
 
 /// ONNX leaves the mean of nothing open, and onnxruntime gives 0.
 Value Average(Context& c, Value x, const Ints& axes) {
-  return c.Reduce(c.count(x) == 0 ? ReduceKind::kSum : ReduceKind::kMean, x, axes);
+  Dim count = 1;
+  for (const int64_t axis : axes) count *= c.dim(x, axis);
+  if (count.low() > 0) return c.Reduce(ReduceKind::kMean, x, axes);
+  return c.Div(Total(c, IsFloat(c.dtype(x)) ? c.Widen(x) : c.Cast(x, DataType::kI64), axes), Max(count, 1));
 }
 
 Value L1(Context& c, Value x, const Ints& axes) { return Total(c, c.Abs(x), axes); }
@@ -43,7 +46,7 @@ Values Reduction(Context& c) {
   const Ints axes = ReducedAxes(c, c.rank(x));
   const Value result = c.Cast(kFormula(c, x, axes), c.dtype(x));
   if (c.Flag("keepdims", true)) return {result};
-  Shape kept;
+  Dims kept;
   for (int64_t axis = 0; axis < c.rank(x); ++axis) {
     if (std::ranges::count(axes, axis) == 0) kept.push_back(c.dim(x, axis));
   }
@@ -56,10 +59,10 @@ Value SoftmaxAlong(Context& c, Value x, int64_t axis) { return c.Softmax(x, axis
 template <Value (*kAlong)(Context&, Value, int64_t)>
 Values SoftmaxFamily(Context& c) {
   const Value x = c.input(0);
-  const Shape shape = c.shape(x);
+  const Dims shape = c.shape(x);
   const int64_t axis = Axis(c.Int("axis", c.opset() < 13 && c.rank(x) > 1 ? 1 : -1), c.rank(x));
   if (c.opset() >= 13) return {kAlong(c, x, axis)};
-  Shape rows(shape.begin(), shape.begin() + axis);
+  Dims rows(shape.begin(), shape.begin() + axis);
   rows.push_back(Product(std::span(shape).subspan(axis)));
   return {c.Reshape(kAlong(c, c.Reshape(x, rows), axis), shape)};
 }

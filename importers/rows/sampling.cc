@@ -12,11 +12,11 @@ Values GridSample(Context& c) {
   using enum aicpu::Interpolation;
   using enum aicpu::Outside;
   const Value x = c.input(0);
-  const Shape spatial = SpatialShape(c, x);
+  const Dims spatial = SpatialShape(c, x);
   const int64_t axes = std::ssize(spatial);
-  Shape shape = c.shape(c.input(1));
-  Require(std::ssize(shape) == axes + 2 && shape.back() == axes, "the grid {} does not suit the input {}",
-          ToString(shape), ToString(c.type(x)));
+  Dims shape = c.shape(c.input(1));
+  Require(std::ssize(shape) == axes + 2 && MayEqual(shape.back(), axes),
+          "the grid {} does not suit the input {}", ToString(shape), ToString(c.type(x)));
   const std::string_view mode = c.Choice("mode", {"linear", "bilinear", "nearest", "cubic", "bicubic"});
   const std::string_view padding = c.Choice("padding_mode", {"zeros", "border", "reflection"});
   const bool corners = c.Flag("align_corners");
@@ -43,19 +43,19 @@ Values GridSample(Context& c) {
 
 Values AffineGrid(Context& c) {
   const Value theta = c.input(0);
-  Shape shape = c.ToInts(c.input(1), "the size");
+  Dims shape = c.ToSizes(c.input(1), "the size");
   const int64_t axes = std::ssize(shape) - 2;
-  Require(axes > 0 && c.shape(theta) == Shape{shape[0], axes, axes + 1}, "theta {} does not suit the size {}",
-          ToString(c.type(theta)), ToString(shape));
+  Require(axes > 0 && MayEqual(c.shape(theta), {shape[0], axes, axes + 1}),
+          "theta {} does not suit the size {}", ToString(c.type(theta)), ToString(shape));
   const bool corners = c.Flag("align_corners");
-  const Shape spatial(shape.begin() + 2, shape.end());
+  const Dims spatial(shape.begin() + 2, shape.end());
   Values columns;
   for (int64_t axis = axes - 1; axis >= 0; --axis) {
-    const auto size = static_cast<double>(spatial[axis]);
-    const Value line = Tabulate(c, c.dtype(theta), {spatial[axis]}, [&](int64_t i) {
-      const auto twice = static_cast<double>(2 * i);
-      return corners && size > 1 ? (twice / (size - 1)) - 1 : ((twice + 1) / size) - 1;
-    });
+    const Dim& size = spatial[axis];
+    // A single pixel lies in the middle either way.
+    const Dim inset = corners ? Clamped(2 - size, 0, 1) : 1;
+    const Value doubled = c.Add(c.Mul(c.Cast(c.Iota(size), DataType::kF64), 2), inset);
+    const Value line = c.Cast(c.Sub(c.Div(doubled, size - 1 + inset), 1), c.dtype(theta));
     columns.push_back(c.Flatten(c.Broadcast(c.Trail(line, axes - 1 - axis), spatial)));
   }
   const Value grid = c.MatMul(c.Pad(c.Stack(columns, 1), 1, 0, 1, 1), c.Transpose(theta, {0, 2, 1}));
@@ -88,8 +88,8 @@ Values MaxRoiPool(Context& c) {
 }
 
 /// Where each tap of each place would read with no offset, as [taps, spatial axes, places].
-Value UndeformedPoints(Builder& b, const ops::Window& window, const Shape& kernel, const Shape& places) {
-  Shape both = kernel;
+Value UndeformedPoints(Builder& b, const ops::Window& window, const Shape& kernel, const Dims& places) {
+  Dims both = kernel;
   both.insert(both.end(), places.begin(), places.end());
   Values coordinates;
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
@@ -106,26 +106,29 @@ Values DeformConv(Context& c) {
   const Value x = c.input(0);
   const Value w = c.input(1);
   const ops::Conv conv = ReadConv(c, x, w);
-  const Shape spatial = SpatialShape(c, x);
-  const Shape kernel = SpatialShape(c, w);
-  const Shape places = OrRefuse(conv.window.Slide(spatial, kernel));
-  const int64_t batch = c.dim(x, 0);
-  const int64_t channels = c.dim(x, 1);
+  const Dims spatial = SpatialShape(c, x);
+  const Shape kernel = KernelShape(c, w);
+  const Dims places = OrRefuse(conv.window.Slide(spatial, kernel));
+  const Dim batch = c.dim(x, 0);
+  const int64_t channels = c.Fixed(c.dim(x, 1), "the number of channels");
   const int64_t fields = c.Int("offset_group", 1);
   Require(fields > 0 && fields <= channels && channels % fields == 0,
           "{} channels cannot be split into {} offset groups", channels, fields);
-  Require(SpatialShape(c, c.input(2)) == places, "the offsets {} must have the output's spatial sizes {}",
+  const Dims offset_places = SpatialShape(c, c.input(2));
+  Require(MayEqual(offset_places, places), "the offsets {} must have the output's spatial sizes {}",
           ToString(c.type(c.input(2))), ToString(places));
+  for (size_t axis = 0; axis < places.size(); ++axis)
+    c.Equate(offset_places[axis], places[axis], "the offsets do not have the output's size");
   const int64_t taps = Product(kernel);
-  const int64_t pixels = Product(places);
+  const Dim pixels = Product(places);
   const int64_t axes = std::ssize(spatial);
-  const int64_t images = batch * fields;
+  const Dim images = batch * fields;
 
   const Value offsets = c.Reshape(c.Cast(c.input(2), DataType::kF64), {images, taps, axes, pixels});
   const Value moved =
       c.Add(offsets, c.Cast(UndeformedPoints(c, conv.window, kernel, places), c.dtype(offsets)));
-  const Value points = c.Reshape(c.MoveAxis(moved, 3, 1), {images, Times(pixels, taps), axes});
-  Shape split = c.shape(x);
+  const Value points = c.Reshape(c.MoveAxis(moved, 3, 1), {images, pixels * taps, axes});
+  Dims split = c.shape(x);
   split[0] = images;
   split[1] = channels / fields;
   Value samples = c.Emit(ops::Sample{}, {c.ChannelsLast(c.Reshape(x, split)), points});
@@ -141,7 +144,7 @@ Values DeformConv(Context& c) {
 }
 
 constexpr Row kSamplingRows[] = {
-    {"AffineGrid", 20, InF32<AffineGrid>, "size must be known at conversion"},
+    {"AffineGrid", 20, InF32<AffineGrid>},
     {"DeformConv", 19, InF32<DeformConv>},
     {"GridSample", 16, GridSample, "up to 5 spatial axes"},
     {"MaxRoiPool", 1, MaxRoiPool},

@@ -1,12 +1,12 @@
-// Sequences and optionals. They exist only during the import, so their lengths must be known then.
+// Sequences and optionals. They exist only during the import, as the tensors that hold their items.
 
 #include <algorithm>
 
 #include "omlite/base/limits.h"
+#include "omlite/importers/control/lists.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/operands.h"
 #include "omlite/importers/scope.h"
-#include "omlite/importers/sized/arrange.h"
 
 namespace omlite::importer {
 namespace {
@@ -18,11 +18,19 @@ void CheckSequenceLength(int64_t length) {
 
 Value MakeSequence(Context& c, Values items) {
   CheckSequenceLength(std::ssize(items));
-  for (const Value item : items) Open(c, item);
+  for (const Value item : items) c.type(item);
   return c.workspace().AddComposite(Sequence{std::move(items)});
 }
 
+/// Null unless input 0 is one.
+const List* ListOf(Context& c) { return c.workspace().As<List>(c.input(0)); }
+
 const Values& Items(Context& c) {
+  if (ListOf(c) != nullptr) {
+    Refuse(Code::kUnknownShape,
+           "it needs a sequence whose length is known at conversion; pin what decides that with "
+           "--input_value or --dim");
+  }
   const auto* sequence = c.workspace().As<Sequence>(c.input(0));
   Require(sequence != nullptr, "input 0 must be a sequence");
   return sequence->items;
@@ -36,7 +44,9 @@ int64_t SequencePosition(Context& c, size_t index, int64_t length, int64_t end) 
 }
 
 Values SequenceConstruct(Context& c) { return {MakeSequence(c, c.inputs())}; }
-Values SequenceLength(Context& c) { return {c.Index(std::ssize(Items(c)))}; }
+Values SequenceLength(Context& c) {
+  return {c.Index(ListOf(c) != nullptr ? LengthOf(c, *ListOf(c)) : std::ssize(Items(c)))};
+}
 
 Values SequenceEmpty(Context& c) {
   c.Ignore("dtype");
@@ -44,10 +54,9 @@ Values SequenceEmpty(Context& c) {
 }
 
 Values SequenceAt(Context& c) {
+  if (const List* list = ListOf(c)) return {ItemAt(c, *list, c.Reshape(c.input(1), {}))};
   const Values& items = Items(c);
-  const auto like_first = [&](Value item) {
-    return c.workspace().IsStatic(item) && c.type(item) == c.type(items[0]);
-  };
+  const auto like_first = [&](Value item) { return c.type(item) == c.type(items[0]); };
   if (!c.IsConstant(c.input(1)) && std::ranges::all_of(items, like_first)) {
     return {c.Gather(c.Stack(items, 0), c.Reshape(c.input(1), {}), 0)};
   }
@@ -55,6 +64,8 @@ Values SequenceAt(Context& c) {
 }
 
 Values SequenceInsert(Context& c) {
+  if (const List* list = ListOf(c); list != nullptr && !c.has_input(2))
+    return {Appended(c, *list, c.input(1))};
   Values items = Items(c);
   const Value item = c.input(1);
   items.insert(items.begin() + SequencePosition(c, 2, std::ssize(items), std::ssize(items) + 1), item);
@@ -68,25 +79,28 @@ Values SequenceErase(Context& c) {
 }
 
 Values ConcatFromSequence(Context& c) {
-  Values items = Items(c);
   const int64_t axis = c.Int("axis");
-  if (c.Flag("new_axis")) {
-    for (Value& item : items) item = UnsqueezeSized(c, item, axis);
-  }
-  return {ConcatSized(c, items, axis)};
+  const bool new_axis = c.Flag("new_axis");
+  if (const List* list = ListOf(c)) return {Joined(c, *list, axis, new_axis)};
+  return {new_axis ? c.Stack(Items(c), axis) : ConcatNonEmpty(c, Items(c), axis)};
 }
 
 Values SplitToSequence(Context& c) {
   const Value x = c.input(0);
   const int64_t axis = Axis(c.Int("axis", 0), c.rank(x));
   const bool squeezed = !c.Flag("keepdims", true) && !c.has_input(1);
-  Ints sizes = c.has_input(1) ? c.ToInts(c.input(1), "'split'") : Ints{1};
+  Dims sizes = c.has_input(1) ? c.ToDims(c.input(1), "'split'") : Dims{1};
   if (!c.has_input(1) || c.rank(c.input(1)) == 0) {
-    const int64_t each = sizes[0];
+    const int64_t each = c.Fixed(sizes[0], "'split'");
     Require(each > 0, "the parts' size must be positive");
-    CheckSequenceLength(CeilDiv(c.dim(x, axis), each));
-    sizes.assign(c.dim(x, axis) / each, each);
-    if (c.dim(x, axis) % each != 0) sizes.push_back(c.dim(x, axis) % each);
+    if (each == 1 && !c.dim(x, axis).is_fixed()) {
+      const Value items = c.MoveAxis(x, axis, 0);
+      return {c.workspace().AddComposite(List{squeezed ? items : c.Unsqueeze(items, axis + 1)})};
+    }
+    const int64_t size = c.Fixed(c.dim(x, axis), "the size of the axis to split");
+    CheckSequenceLength(CeilDiv(size, each));
+    sizes.assign(size / each, each);
+    if (size % each != 0) sizes.emplace_back(size % each);
   }
   Values parts = SplitInto(c, x, axis, sizes);
   for (Value& part : parts) part = squeezed ? c.Squeeze(part, axis) : part;
@@ -130,21 +144,24 @@ Values OptionalGetElement(Context& c) {
 }
 
 constexpr std::string_view kInsideOnly = "Inside the graph, with a length known at conversion.";
+constexpr std::string_view kAnyLength = "Inside the graph.";
 constexpr std::string_view kKnownPresence = "Inside the graph, with its presence known at conversion.";
 
 constexpr Row kSequenceRows[] = {
-    {"ConcatFromSequence", 11, ConcatFromSequence, kInsideOnly},
+    {"ConcatFromSequence", 11, ConcatFromSequence, kAnyLength},
     {"Optional", 15, Optional, kKnownPresence},
     {"OptionalGetElement", 15, OptionalGetElement, kKnownPresence},
     {"OptionalHasElement", 15, OptionalHasElement, kKnownPresence},
-    {"SequenceAt", 11, SequenceAt, kInsideOnly},
-    {"SequenceConstruct", 11, SequenceConstruct, kInsideOnly},
-    {"SequenceEmpty", 11, SequenceEmpty, kInsideOnly},
+    {"SequenceAt", 11, SequenceAt, kAnyLength},
+    {"SequenceConstruct", 11, SequenceConstruct, kAnyLength},
+    {"SequenceEmpty", 11, SequenceEmpty, kAnyLength},
     {"SequenceErase", 11, SequenceErase, kInsideOnly},
-    {"SequenceInsert", 11, SequenceInsert, kInsideOnly},
-    {"SequenceLength", 11, SequenceLength, kInsideOnly},
+    {"SequenceInsert", 11, SequenceInsert,
+     "Inside the graph; only at the end if the run decides the length."},
+    {"SequenceLength", 11, SequenceLength, kAnyLength},
     {"SequenceMap", 17, SequenceMap, kInsideOnly},
-    {"SplitToSequence", 11, SplitToSequence, kInsideOnly},
+    {"SplitToSequence", 11, SplitToSequence,
+     "Inside the graph; an open axis only into parts of 1 or of listed sizes."},
 };
 
 }  // namespace

@@ -55,9 +55,9 @@ int64_t BalancedFactor(int64_t length) {
 
 /// x[signals, samples, parts] gives [signals, bins, parts]. Missing samples are zeros.
 Value Transform(Builder& b, Value x, const Fourier& fourier) {
-  const int64_t signals = b.dim(x, 0);
-  const int64_t samples = b.dim(x, 1);
-  const int64_t parts = b.dim(x, 2);
+  const Dim signals = b.dim(x, 0);
+  const int64_t samples = b.dim(x, 1).value();
+  const int64_t parts = b.dim(x, 2).value();
   const int64_t n1 = fourier.length > kLongestDirectTransform ? BalancedFactor(fourier.length) : 1;
   if (n1 == 1) {
     const Value matrix = FourierMatrix(b, b.dtype(x), fourier, samples, parts);
@@ -118,15 +118,16 @@ Values Dft(Context& c) {
   const bool inverse = c.Flag("inverse");
   const bool onesided = c.Flag("onesided");
   const bool to_real = inverse && onesided;
-  const int64_t usual = to_real ? 2 * (c.dim(x, axis) - 1) : c.dim(x, axis);
-  const int64_t length =
-      RequireTransformLength(c.has_input(1) ? c.ToInt(c.input(1), "dft_length") : usual, "dft_length");
+  const Dim usual = to_real ? 2 * (c.dim(x, axis) - 1) : c.dim(x, axis);
+  const int64_t length = RequireTransformLength(
+      c.Fixed(c.has_input(1) ? c.ToDim(c.input(1), "dft_length") : usual, "dft_length"), "dft_length");
   const int64_t half = (length / 2) + 1;
   const Fourier fourier{length, inverse, onesided && !inverse ? half : length, to_real ? 1 : 2};
 
-  const int64_t samples = std::min(c.dim(x, axis), to_real ? half : length);
-  x = c.MoveAxis(c.Slice(x, axis, 0, samples), axis, -2);
-  Shape shape = c.shape(x);
+  const Dim given = Min(c.dim(x, axis), to_real ? half : length);
+  const int64_t samples = given.high();
+  x = c.MoveAxis(c.Pad(c.Slice(x, axis, 0, given), axis, 0, samples - given), axis, -2);
+  Dims shape = c.shape(x);
   x = c.Reshape(x, {Product(std::span(shape).first(shape.size() - 2)), samples, shape.back()});
   // In half a spectrum, each bin but the first and the middle one also stands for its mirror image.
   if (to_real)
@@ -145,20 +146,21 @@ Values Stft(Context& c) {
   Require(c.rank(x) == 3, "the signal {} must have rank 3", ToString(c.type(x)));
   const int64_t step = RequireLength(c.ToInt(c.input(1), "frame_step"), "frame_step");
   const auto window = c.optional_input(2);
-  const int64_t usual = window ? c.count(*window) : c.dim(x, 1);
-  const int64_t length =
-      RequireTransformLength(c.has_input(3) ? c.ToInt(c.input(3), "frame_length") : usual, "frame_length");
-  Require(length <= c.dim(x, 1) && (!window || usual == length),
+  const Dim usual = window ? c.count(*window) : c.dim(x, 1);
+  const int64_t length = RequireTransformLength(
+      c.Fixed(c.has_input(3) ? c.ToDim(c.input(3), "frame_length") : usual, "frame_length"), "frame_length");
+  Require(length <= c.dim(x, 1).high() && (!window || usual == length),
           "frame_length {} does not suit the signal and the window", length);
+  c.RequireAtMost(length, c.dim(x, 1), "the signal is shorter than a frame");
   const Fourier fourier{length, false, c.Flag("onesided", true) ? (length / 2) + 1 : length};
-  const int64_t frames = ((c.dim(x, 1) - length) / step) + 1;
+  const Dim frames = FloorDiv(c.dim(x, 1) - length, step) + 1;
   const auto windowed = [&](Value v, int64_t trailing) {
     return window ? c.Mul(v, c.Trail(c.Flatten(c.Widen(*window)), trailing)) : v;
   };
 
   Value y{};
   if (length <= kLongestDirectTransform) {
-    const Value matrix = FourierMatrix(c, c.dtype(x), fourier, length, c.dim(x, 2));
+    const Value matrix = FourierMatrix(c, c.dtype(x), fourier, length, c.dim(x, 2).value());
     y = c.Emit(ops::Conv{{.strides = {step}}}, {x, windowed(matrix, 2)});
   } else {
     const Value samples = c.Gather(x, c.Add(c.Mul(c.Iota(frames, 1), step), c.Iota(length)), 1);

@@ -5,100 +5,83 @@
 #include <limits>
 
 #include "omlite/importers/operator_table.h"
-#include "omlite/importers/sized/arrange.h"
-#include "omlite/importers/sized/sized_table.h"
 #include "omlite/ops/cv/suppress.h"
 #include "omlite/ops/math/top_k.h"
 
 namespace omlite::importer {
 namespace {
 
-/// The row-major positions in `x.padded` of the real elements that are not zero, and their count.
-Values NonZeroPositions(Context& c, const Sized& x) {
-  const Value mask = Masked(c, {c.Cast(x.padded, DataType::kBool), x.extents}, 0);
-  return c.EmitAll(ops::TruePositions{}, {c.Flatten(mask)});
+/// The row-major positions of the elements that are not zero.
+Value NonZeroPositions(Context& c, Value x) {
+  std::unordered_map<Value, Value>& known = c.workspace().searched_masks();
+  if (known.contains(x)) return known.at(x);
+  const Values found = c.EmitAll(ops::TruePositions{}, {c.Flatten(c.Cast(x, DataType::kBool))});
+  return known[x] = c.Slice(found[0], 0, 0, c.CountedSize(found[1], c.count(x)));
 }
 
 Values NonZero(Context& c) {
-  const Sized x = Open(c, c.input(0));
-  const Values found = NonZeroPositions(c, x);
-  const int64_t rank = c.rank(x.padded);
-  if (rank <= 1) return {Close(c, {c.Unsqueeze(found[0], 0), {std::nullopt, found[1]}})};
-  const Shape shape = c.shape(x.padded);
+  const Value positions = NonZeroPositions(c, c.input(0));
+  const Dims shape = c.shape(c.input(0));
+  if (shape.size() <= 1) return {c.Unsqueeze(positions, 0)};
   const Value strides = c.Trail(c.IndexList(Layout::Dense(shape).strides), 1);
-  const Value coordinates =
-      c.Apply(Function::kMod, {c.Div(found[0], strides), c.Trail(c.IndexList(shape), 1)});
-  return {Close(c, {coordinates, {std::nullopt, found[1]}})};
+  return {c.Apply(Function::kMod, {c.Div(positions, strides), c.Trail(c.IndexList(shape), 1)})};
 }
 
 /// Input 0 with the axis to work along: the attribute's, or else the only one after flattening.
-std::pair<Sized, int64_t> AlongAxis(Context& c) {
-  const Sized x = Open(c, c.input(0));
-  if (c.Has("axis")) return {x, Axis(c.Int("axis"), c.rank(x.padded))};
-  return {MergeAxes(c, x, 0, c.rank(x.padded)), 0};
+std::pair<Value, int64_t> AlongAxis(Context& c) {
+  const Value x = c.input(0);
+  if (c.Has("axis")) return {x, Axis(c.Int("axis"), c.rank(x))};
+  return {c.Flatten(x), 0};
 }
 
 Values Compress(Context& c) {
-  auto [x, axis] = AlongAxis(c);
-  Sized condition = Open(c, c.input(1));
-  Require(c.rank(condition.padded) == 1, "the condition must have rank 1");
+  const auto [x, axis] = AlongAxis(c);
+  const Value condition = c.input(1);
+  Require(c.rank(condition) == 1, "the condition must have rank 1");
   // Entries past the end of the axis choose nothing.
-  const int64_t bound = std::min(c.dim(condition.padded, 0), c.dim(x.padded, axis));
-  condition.extents[0] = c.Min(ExtentOf(c, condition, 0), ExtentOf(c, x, axis));
-  condition.padded = c.Slice(condition.padded, 0, 0, bound);
-  const Values found = NonZeroPositions(c, condition);
-  x.extents[axis] = found[1];
-  return {Close(c, {c.Gather(x.padded, found[0], axis), x.extents})};
+  return {c.Gather(x, NonZeroPositions(c, c.Slice(condition, 0, 0, Min(c.dim(condition, 0), c.dim(x, axis)))),
+                   axis)};
 }
 
 Values Unique(Context& c) {
-  auto [x, axis] = AlongAxis(c);
-  RequireStatic(c, x, 0, axis);
-  RequireStatic(c, x, axis + 1, kMaxRank);
-  const int64_t size = c.dim(x.padded, axis);
-  const Value rows =
-      c.Reshape(c.MoveAxis(x.padded, axis, 0), {size, c.count(x.padded) / std::max<int64_t>(size, 1)});
-  const Values found = c.EmitAll(ops::UniqueRows{}, {rows, ExtentOf(c, x, axis)});
-  Value first = found[0];
+  const auto [x, axis] = AlongAxis(c);
+  const Value moved = c.MoveAxis(x, axis, 0);
+  const Dims shape = c.shape(moved);
+  const Values found =
+      c.EmitAll(ops::UniqueRows{},
+                {c.Reshape(moved, {shape[0], Product(std::span(shape).subspan(1))}), c.Index(shape[0])});
+  const Dim distinct = c.CountedSize(found[3], shape[0]);
+  Value first = c.Slice(found[0], 0, 0, distinct);
   Value places = found[1];
-  Value occurrences = found[2];
-  const Extents distinct{found[3]};
-  if (!c.Flag("sorted", true) && size > 0) {
-    const ops::TopK ascending{.axis = 0, .k = size, .largest = false};
-    const Value order = c.Emit(ascending, {Masked(c, {first, distinct}, size)});
+  Value occurrences = c.Slice(found[2], 0, 0, distinct);
+  if (!c.Flag("sorted", true) && distinct != 0) {
+    const ops::TopK ascending{.axis = 0, .k = distinct, .largest = false};
+    const Value order = c.Emit(ascending, {first});
     first = c.Gather(first, order, 0);
     occurrences = c.Gather(occurrences, order, 0);
     places = c.Gather(c.Emit(ascending, {order}), places, 0);
   }
-  const Extents each_row{std::exchange(x.extents[axis], found[3])};
-  return {Close(c, {c.Gather(x.padded, first, axis), x.extents}), Close(c, {first, distinct}),
-          Close(c, {places, each_row}), Close(c, {occurrences, distinct})};
+  return {c.Gather(x, first, axis), first, places, occurrences};
 }
 
 Values NonMaxSuppression(Context& c) {
-  Sized boxes = Open(c, c.input(0));
-  Sized scores = Open(c, c.input(1));
-  Require(c.rank(boxes.padded) == 3 && c.rank(scores.padded) == 3,
-          "the boxes and the scores must have rank 3");
-  RequireStatic(c, boxes, 2, 3);
-  Match(c, boxes, 0, scores, 0);
-  Match(c, boxes, 1, scores, 2);
-  Value corners = c.Widen(boxes.padded);
+  Require(c.rank(c.input(0)) == 3 && c.rank(c.input(1)) == 3, "the boxes and the scores must have rank 3");
+  Value corners =
+      c.Conform(c.Widen(c.input(0)), {c.dim(c.input(0), 0), c.dim(c.input(0), 1), 4}, "the boxes");
   if (c.Flag("center_point_box")) {
     const Value centres = c.Slice(corners, 2, 0, 2);
     // A negative size is an empty box, not one with its corners swapped.
     const Value reach = c.Mul(c.Max(c.Slice(corners, 2, 2, 2), 0), 0.5);
     corners = c.Concat({c.Sub(centres, reach), c.Add(centres, reach)}, 2);
   }
-  const auto given = [&](size_t index) { return c.has_input(index) && c.count(c.input(index)) > 0; };
+  const auto given = [&](size_t index) { return c.has_input(index) && c.count(c.input(index)) != 0; };
   const auto threshold = [&](size_t index) { return c.Widen(c.Reshape(c.input(index), {})); };
-  const Value most = given(2) ? Element(c, c.input(2), 0) : c.Index(0);
-  Values inputs{corners,
-                Masked(c, {c.Widen(scores.padded), scores.extents}, std::numeric_limits<double>::quiet_NaN()),
-                most, given(3) ? threshold(3) : c.Scalar(DataType::kF32, 0)};
+  const Value most = given(2) ? c.Cast(c.Reshape(c.input(2), {}), DataType::kI64) : c.Index(0);
+  Values inputs{corners, c.Widen(c.input(1)), most, given(3) ? threshold(3) : c.Scalar(DataType::kF32, 0)};
   if (given(4)) inputs.push_back(threshold(4));
-  const Values kept = c.EmitAll(ops::SuppressBoxes{UpperBound(c, most, c.dim(corners, 1))}, inputs);
-  return {Close(c, {kept[0], {kept[1], std::nullopt}})};
+  const Values kept = c.EmitAll(
+      ops::SuppressBoxes{Clamped(c.ToDim(most, "the most boxes").high(), 0, c.dim(corners, 1))}, inputs);
+  return {c.Slice(kept[0], 0, 0, c.CountedSize(kept[1], c.dim(kept[0], 0)))};
 }
 
 constexpr Row kSizedByDataRows[] = {

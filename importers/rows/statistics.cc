@@ -23,13 +23,14 @@ Values ArgExtreme(Context& c) {
 }
 
 Values Hardmax(Context& c) {
-  const Shape shape = c.shape(c.input(0));
+  const Dims shape = c.shape(c.input(0));
   const int64_t axis = Axis(c.Int("axis", c.opset() < 13 ? 1 : -1), std::ssize(shape));
   if (Product(shape) == 0) return {c.input(0)};
   // Before opset 13, all axes from `axis` on count as one.
-  const int64_t outer = Product(std::span(shape).first(axis));
-  const int64_t size = c.opset() < 13 ? Product(shape) / outer : shape[axis];
-  const Value x = c.Reshape(c.input(0), {outer, size, Product(shape) / outer / size});
+  const int64_t end = c.opset() < 13 ? std::ssize(shape) : axis + 1;
+  const Dim size = Product(std::span(shape).subspan(axis, end - axis));
+  const Value x = c.Reshape(
+      c.input(0), {Product(std::span(shape).first(axis)), size, Product(std::span(shape).subspan(end))});
   return {c.Reshape(c.Cast(c.Equal(c.Emit(ops::TopK{1}, {x}), c.Iota(size, 1)), c.dtype(x)), shape)};
 }
 
@@ -37,7 +38,8 @@ Values TopK(Context& c) {
   const Value x = c.input(0);
   const int64_t axis = Axis(c.Int("axis", -1), c.rank(x));
   c.Ignore("sorted");
-  const int64_t k = c.opset() < 10 ? c.Int("k") : c.ToInt(c.input(1), "K");
+  Dim k = c.opset() < 10 ? c.Int("k") : c.ToDim(c.input(1), "K");
+  if (!k.is_fixed()) k = c.AsSize(k, c.dim(x, axis), "K must lie between 0 and the size of the axis");
   const Value positions = c.Emit(ops::TopK{axis, k, c.Flag("largest", true)}, {x});
   return {c.Emit(ops::GatherElements{axis}, {x, positions}), positions};
 }
@@ -58,7 +60,7 @@ Values Det(Context& c) { return {c.Emit(ops::Determinant{}, {c.input(0)})}; }
 
 Values Lrn(Context& c) {
   const Value x = c.input(0);
-  const Shape shape = c.shape(x);
+  const Dims shape = c.shape(x);
   const int64_t size = c.Int("size");
   Require(size > 0 && shape.size() >= 2, "size must be positive, and the input must have channels");
   // Pooled with the channels as the one spatial axis.
@@ -79,12 +81,10 @@ Values Lrn(Context& c) {
 /// The loss of log-probabilities [N, classes, more...] against the node's labels and weights.
 Value LikelihoodLoss(Context& c, Value log_probabilities) {
   const DataType type = c.dtype(log_probabilities);
-  const Value labels = c.Cast(c.input(1), DataType::kI64);
-  Shape each = c.shape(log_probabilities);
+  Dims each = c.shape(log_probabilities);
   Require(each.size() >= 2, "the input {} has no class axis", ToString(each));
   each.erase(each.begin() + 1);
-  Require(c.shape(labels) == each, "the labels have shape {}, but must have {}", ToString(c.shape(labels)),
-          ToString(each));
+  const Value labels = c.Conform(c.Cast(c.input(1), DataType::kI64), each, "the list of labels");
   const Value ignored = c.Has("ignore_index") ? c.Equal(labels, c.Index(c.Int("ignore_index")))
                                               : c.Full(DataType::kBool, each, 0);
   const Value classes = c.Where(ignored, 0, labels);

@@ -13,11 +13,13 @@ int64_t Reach(const ops::Window& window, const Shape& kernel, size_t axis) {
 
 }  // namespace
 
-Shape SpatialShape(const Builder& b, Value x) {
-  const Shape shape = b.shape(x);
+Dims SpatialShape(const Builder& b, Value x) {
+  const Dims shape = b.shape(x);
   Require(shape.size() >= 3, "{} has no spatial axis", ToString(b.type(x)));
   return {shape.begin() + 2, shape.end()};
 }
+
+Shape KernelShape(const Builder& b, Value w) { return b.Fixed(SpatialShape(b, w), "the kernel's size"); }
 
 Ints WindowList(Context& c, std::string_view name, size_t size, int64_t least) {
   Ints values = c.IntList(name);
@@ -30,7 +32,7 @@ Ints WindowList(Context& c, std::string_view name, size_t size, int64_t least) {
   return values;
 }
 
-ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel) {
+ops::Window ReadWindow(Context& c, const Dims& spatial, const Shape& kernel) {
   const size_t axes = spatial.size();
   Require(kernel.size() == axes, "the kernel has {} axes, but the input {}", kernel.size(), axes);
   const Ints pads = WindowList(c, "pads", 2 * axes, 0);
@@ -43,19 +45,21 @@ ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel) {
 
   const bool stated = std::ranges::any_of(pads, [](int64_t pad) { return pad != 0; });
   for (size_t axis = 0; axis < axes; ++axis) {
-    const int64_t last_start = (CeilDiv(spatial[axis], window.strides[axis]) - 1) * window.strides[axis];
-    const int64_t needed = Plus(last_start, Reach(window, kernel, axis)) - spatial[axis];
-    const int64_t total = mode == "VALID" ? 0 : std::max<int64_t>(needed, 0);
-    const int64_t before = mode == "SAME_LOWER" ? total - (total / 2) : total / 2;
-    Require(!stated || (before == pads[axis] && total - before == pads[axes + axis]),
-            "pads {} contradict auto_pad {}", ToString(pads), mode);
+    const Dim last_start = (CeilDiv(spatial[axis], window.strides[axis]) - 1) * window.strides[axis];
+    const Dim total = mode == "VALID" ? 0 : Max(last_start + Reach(window, kernel, axis) - spatial[axis], 0);
+    const Dim before = mode == "SAME_LOWER" ? CeilDiv(total, 2) : FloorDiv(total, 2);
+    if (stated) {
+      Require(MayEqual(before, pads[axis]) && MayEqual(total - before, pads[axes + axis]),
+              "pads {} contradict auto_pad {}", ToString(pads), mode);
+      c.Equate(total, pads[axis] + pads[axes + axis], "pads contradict auto_pad");
+    }
     window.pads_before[axis] = before;
     window.pads_after[axis] = total - before;
   }
   return window;
 }
 
-Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Shape& places,
+Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Dims& places,
                          size_t axis) {
   const auto later = static_cast<int64_t>(places.size() - axis - 1);
   return b.Add(b.Mul(b.Iota(kernel[axis], later + std::ssize(places)), window.dilation(axis)),
@@ -69,7 +73,7 @@ void CheckKernelShape(Context& c, const Shape& kernel) {
 }
 
 ops::Conv ReadConv(Context& c, Value x, Value w) {
-  const Shape kernel = SpatialShape(c, w);
+  const Shape kernel = KernelShape(c, w);
   CheckKernelShape(c, kernel);
   return {.window = ReadWindow(c, SpatialShape(c, x), kernel), .groups = c.Int("group", 1)};
 }
@@ -83,7 +87,7 @@ Value ChannelsLastWeight(Builder& b, Value w) {
 
 bool AddsBiasApart(Context& c) { return c.has_input(2) && c.rank(c.input(0)) > 4; }
 
-PoolWindow ReadPoolWindow(Context& c, const Shape& spatial) {
+PoolWindow ReadPoolWindow(Context& c, const Dims& spatial) {
   Require(c.Has("kernel_shape"), "the attribute 'kernel_shape' is missing");
   PoolWindow pool{.kernel = WindowList(c, "kernel_shape", spatial.size(), 1)};
   ops::Window& window = pool.window = ReadWindow(c, spatial, pool.kernel);
@@ -91,11 +95,15 @@ PoolWindow ReadPoolWindow(Context& c, const Shape& spatial) {
   if (!c.Flag("ceil_mode")) return pool;
   for (size_t axis = 0; axis < spatial.size(); ++axis) {
     const int64_t stride = window.strides[axis];
-    const int64_t input_end = window.pads_before[axis] + spatial[axis];
-    const int64_t room = input_end + window.pads_after[axis] - Reach(window, pool.kernel, axis);
-    const int64_t last_start = -FloorDiv(-room, stride) * stride;
-    // The extra window counts only if it starts inside the input.
-    if (last_start < input_end) window.pads_after[axis] += last_start - room;
+    const int64_t reach = Reach(window, pool.kernel, axis);
+    const Dim input_end = window.pads_before[axis] + spatial[axis];
+    const Dim room = input_end + window.pads_after[axis] - reach;
+    const Dim last_start = RoundUp(room, stride);
+    // The extra window counts only if it starts inside the input. If it always does, one padding serves all
+    // sizes.
+    const bool always = !room.is_fixed() && IsAtMost(room + stride, input_end);
+    window.pads_after[axis] +=
+        always ? stride - 1 : (last_start - room) * Clamped(input_end - last_start, 0, 1);
   }
   return pool;
 }

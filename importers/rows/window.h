@@ -7,17 +7,19 @@
 namespace omlite::importer {
 
 /// The spatial sizes of x[N, C, spatial...], or of a weight. Refuses a rank below 3.
-Shape SpatialShape(const Builder& b, Value x);
+Dims SpatialShape(const Builder& b, Value x);
+/// Those of a weight, which cannot be open.
+Shape KernelShape(const Builder& b, Value w);
 
 /// A list attribute with `size` entries from `least` up, or `size` times `least` if it is missing.
 Ints WindowList(Context& c, std::string_view name, size_t size, int64_t least);
 
 /// The node's strides, dilations, pads and auto_pad, with every list filled in.
-ops::Window ReadWindow(Context& c, const Shape& spatial, const Shape& kernel);
+ops::Window ReadWindow(Context& c, const Dims& spatial, const Shape& kernel);
 
 /// Where each tap of each place lies along one axis of the padded input, as i64 that broadcasts to
 /// [kernel..., places...].
-Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Shape& places,
+Value PaddedTapPositions(Builder& b, const ops::Window& window, const Shape& kernel, const Dims& places,
                          size_t axis);
 
 /// Refuses a kernel_shape attribute that differs from the weight's.
@@ -34,10 +36,10 @@ bool AddsBiasApart(Context& c);
 struct PoolWindow {
   Shape kernel;
   ops::Window window;   ///< With the padding that ceil_mode adds.
-  Ints declared_after;  ///< The padding after, without that.
+  Dims declared_after;  ///< The padding after, without that.
 };
 
 /// The node's kernel_shape, window and ceil_mode.
-PoolWindow ReadPoolWindow(Context& c, const Shape& spatial);
+PoolWindow ReadPoolWindow(Context& c, const Dims& spatial);
 
 }  // namespace omlite::importer

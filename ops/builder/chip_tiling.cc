@@ -41,7 +41,7 @@ int64_t CubeStepDepth(const KernelBuilder& k, TileSize tile, DataType dtype) {
   return std::min(by_a, by_b) / fractal * fractal / SizeOf(dtype);
 }
 
-double CostOnChip(const KernelBuilder& k, const ProductSize& size, TileSize tile, int64_t items) {
+double CostOnChip(const KernelBuilder& k, const PlannedProduct& size, TileSize tile, int64_t items) {
   const Profile& profile = k.profile();
   const DataType dtype = k.input(0).dtype;
   const int64_t step = CubeStepDepth(k, tile, dtype);

@@ -30,10 +30,12 @@ void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, const Tile& b, c
   Scalars arguments = windows ? windows->Arguments() : Scalars();
   arguments.insert(arguments.end(), {FloatArgument(finishing.low), FloatArgument(finishing.high)});
   const bool is_ready = b.layout == isa::TileLayout::kPanels && b.dtype == DataType::kF32;
-  const int64_t step = is_ready
-                           ? dst.cols.high()
-                           : EvenPart(dst.cols.high(), kPackedBytes / SizeOf(DataType::kF32) / b.rows.high(),
-                                      isa::kPanelWidth);
+  const int64_t step =
+      is_ready
+          ? dst.cols.high()
+          : EvenPart(dst.cols.high(),
+                     kPackedBytes / SizeOf(DataType::kF32) / std::max<int64_t>(b.rows.bound().typical(), 1),
+                     isa::kPanelWidth);
   k.ForParts(dst.cols, step, [&](const Range& cols) {
     k.Issue(
         windows ? Opcode::kTMatMulWindow : Opcode::kTMatMul,
@@ -55,22 +57,23 @@ Tile PanelRows(Tile tile) {
 /// Matrices [batch..., depth, cols], which `layout` finds in `values`, as [batch..., panels, depth * 16].
 template <typename T>
 Tensor PackPanels(const Tensor& values, const Layout& layout) {
-  const size_t rank = layout.shape.size();
-  const int64_t depth = layout.shape[rank - 2];
-  const int64_t cols = layout.shape[rank - 1];
-  Shape shape = layout.shape;
+  const Shape sizes = layout.shape.fixed();
+  const Ints strides = layout.strides.fixed();
+  const size_t rank = sizes.size();
+  const int64_t depth = sizes[rank - 2];
+  const int64_t cols = sizes[rank - 1];
+  Shape shape = sizes;
   shape[rank - 2] = CeilDiv(cols, isa::kPanelWidth);
   shape[rank - 1] = depth * isa::kPanelWidth;
   Tensor packed({values.dtype(), shape});
 
   auto* out = reinterpret_cast<T*>(packed.mutable_bytes().data());
-  const int64_t row_stride = layout.strides[rank - 2];
-  const int64_t col_stride = layout.strides[rank - 1];
+  const int64_t row_stride = strides[rank - 2];
+  const int64_t col_stride = strides[rank - 1];
   for (int64_t matrix = 0; matrix < Product(std::span(shape).first(rank - 2)); ++matrix) {
-    const T* in = reinterpret_cast<const T*>(values.bytes().data()) + layout.offset;
+    const T* in = reinterpret_cast<const T*>(values.bytes().data()) + layout.offset.value();
     int64_t rest = matrix;
-    for (size_t axis = rank - 2; axis-- > 0; rest /= shape[axis])
-      in += rest % shape[axis] * layout.strides[axis];
+    for (size_t axis = rank - 2; axis-- > 0; rest /= shape[axis]) in += rest % shape[axis] * strides[axis];
     for (int64_t first = 0; first < cols; first += isa::kPanelWidth) {
       const int64_t width = std::min(isa::kPanelWidth, cols - first);
       for (int64_t row = 0; row < depth; ++row, out += isa::kPanelWidth) {
@@ -130,10 +133,10 @@ void AwaitProduct(KernelBuilder& k) {
     k.Order(k.profile().path(Space::kL0C, Space::kGlobal), k.profile().path(Space::kGlobal, Space::kUb));
 }
 
-Tile InPanels(Tile packed, int64_t cols) {
+Tile InPanels(Tile packed, const Dim& cols) {
   packed.layout = isa::TileLayout::kPanels;
   packed.col_stride = packed.cols.high();
-  packed.rows = packed.col_stride / isa::kPanelWidth;
+  packed.rows = packed.cols / isa::kPanelWidth;
   packed.cols = cols;
   packed.row_stride = isa::kPanelWidth;
   return packed;
@@ -152,9 +155,9 @@ RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices, int64
 Tile RightOperand::At(const Scalars& index) const {
   Scalars own = index;
   for (size_t axis = 0; axis < own.size(); ++axis) {
-    if (matrices_.shape()[axis] == 1) own[axis] = 0;
+    if (matrices_.dims()[axis] == 1) own[axis] = 0;
   }
-  return panels_ ? InPanels(panels_->Matrix(own), matrices_.shape().back()) : matrices_.Matrix(own);
+  return panels_ ? InPanels(panels_->Matrix(own), matrices_.dims().back()) : matrices_.Matrix(own);
 }
 
 }  // namespace omlite::ops

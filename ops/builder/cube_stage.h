@@ -46,25 +46,28 @@ void AwaitProduct(KernelBuilder& k);
 
 /// `count` products of [rows, depth] by [depth, cols].
 struct ProductSize {
-  int64_t count = 1;
-  int64_t rows = 1;
-  int64_t depth = 1;
-  int64_t cols = 1;
+  Dim count = 1;
+  Dim rows = 1;
+  Dim depth = 1;
+  Dim cols = 1;
   /// How often windows read each element of their image.
   int64_t overlap = 1;
   /// Whether b must be put in panels at run time.
   bool packs = false;
   /// For windows: the output's width. A tile is then whole lines, or a part of one.
-  int64_t line = 1;
+  Dim line = 1;
   /// Whether, in place, a must be widened at run time.
   bool widens = false;
 
   /// A rough cost on one CPU core.
-  int64_t cycles() const;
+  Dim cycles() const;
 };
 
-/// The size of dst for each Multiply. Columns are whole panels, or all of them.
-TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size);
+/// The greatest size of dst for each Multiply. Columns are whole panels, or all of them.
+TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& open);
+/// The columns of each tile, at most `most`, given how many tiles the rows make in all. Fewer where the
+/// actual rows are so few that a thread would have none.
+Dim ColumnPart(const ProductSize& size, int64_t most, const Dim& row_tiles);
 
 /// Matrices [batch..., depth, cols] in global memory, as right operands. Known ones are put in panels now.
 class RightOperand {
@@ -84,6 +87,6 @@ class RightOperand {
 };
 
 /// `packed` has a row for each panel of a matrix with `cols` columns.
-Tile InPanels(Tile packed, int64_t cols);
+Tile InPanels(Tile packed, const Dim& cols);
 
 }  // namespace omlite::ops

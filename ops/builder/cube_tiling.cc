@@ -35,7 +35,7 @@ Ints PartSizes(int64_t total, int64_t step) {
   }
 }
 
-Ints RowSizes(const ProductSize& size, int64_t step) {
+Ints RowSizes(const PlannedProduct& size, int64_t step) {
   if (size.line == 1) return PartSizes(size.rows, step);
   Ints sizes = PartSizes(size.rows, size.line);
   const Ints shorter = PartSizes(size.line, step);
@@ -43,7 +43,7 @@ Ints RowSizes(const ProductSize& size, int64_t step) {
   return sizes;
 }
 
-int64_t TilesDown(const ProductSize& size, int64_t rows) {
+int64_t TilesDown(const PlannedProduct& size, int64_t rows) {
   return rows < size.line ? size.rows / size.line * CeilDiv(size.line, rows) : CeilDiv(size.rows, rows);
 }
 
@@ -52,7 +52,7 @@ double Imbalance(int64_t items, int64_t workers) {
   return (static_cast<double>(RoundUp(items, workers)) / static_cast<double>(items)) - 1;
 }
 
-double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile) {
+double CostOnCpu(const KernelBuilder& k, const PlannedProduct& size, TileSize tile) {
   const int64_t distinct = size.depth / size.overlap;  // elements of a, for each row
   const int64_t kept = tile.rows * (std::min(distinct, kPassDepth) + tile.cols) * kFloat;
   const int64_t widened = size.widens ? tile.rows * distinct * kFloat : 0;
@@ -68,7 +68,7 @@ double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile)
                                                 (down * b_bytes * (size.packs ? 4 : 1)))) +
                           (kCyclesPerTile * down * across) + (kCyclesPerStrip * strips);
   double cost = overhead * static_cast<double>(size.count);
-  if (const int64_t cycles = size.cycles(); cycles > kSharedCycles) {
+  if (const int64_t cycles = size.cycles; cycles > kSharedCycles) {
     // Two threads are the commonest case after one, and each doubling counts for less.
     const auto items = static_cast<int64_t>(down * across) * size.count;
     const double last_share = static_cast<double>(size.rows * size.cols) /
@@ -80,15 +80,43 @@ double CostOnCpu(const KernelBuilder& k, const ProductSize& size, TileSize tile)
   return cost;
 }
 
-}  // namespace
-
-int64_t ProductSize::cycles() const {
-  const double macs = static_cast<double>(count) * static_cast<double>(std::max<int64_t>(rows, 3)) *
-                      static_cast<double>(depth + 8) * static_cast<double>(RoundUp(cols, 8));
-  return static_cast<int64_t>(std::min(macs / kMacsPerCycle, 1e18));
+/// Open rows are planned tall, since a short tile costs a large input more than a tall one costs a small
+/// input.
+PlannedProduct Planned(const ProductSize& open) {
+  static constexpr int64_t kTall = 256;
+  const auto side = [](const Dim& size, int64_t step) {
+    return size.is_fixed() ? size.value()
+                           : std::min(size.high(), RoundUp(std::max(size.typical(), kTall), step));
+  };
+  const ProductSize size{std::max<int64_t>(open.count.typical(), 1), side(open.rows, 48),
+                         std::max<int64_t>(open.depth.typical(), 1), side(open.cols, kPanelWidth)};
+  const int64_t line = open.line.is_fixed() ? open.line.value() : 1;
+  return {size.count.value(),
+          RoundUp(size.rows.value(), line),
+          size.depth.value(),
+          size.cols.value(),
+          open.overlap,
+          line,
+          size.cycles().value(),
+          open.packs,
+          open.widens};
 }
 
-TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& size) {
+}  // namespace
+
+Dim ProductSize::cycles() const {
+  return FloorDiv(count * Max(rows, 3) * (depth + 8) * RoundUp(cols, 8), kMacsPerCycle);
+}
+
+Dim ColumnPart(const ProductSize& size, int64_t most, const Dim& row_tiles) {
+  if (row_tiles.is_fixed() && size.rows.is_fixed()) return most;
+  const Dim halves = Max(3 - row_tiles, 1);
+  return Min(most, RoundUp(CeilDiv(size.cols, Min(halves, 1 + FloorDiv(size.cycles(), kSharedCycles))),
+                           kPanelWidth));
+}
+
+TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& open) {
+  const PlannedProduct size = Planned(open);
   const bool on_cpu = k.profile().in_place;
   // When nothing fits, the smallest tile is the best try.
   TileSize best = {on_cpu ? std::min(size.line == 1 ? size.rows : size.line, 8 * kRegisterRows) : 1,

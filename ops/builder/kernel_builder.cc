@@ -26,7 +26,7 @@ constexpr int64_t kTileLimit = int64_t{1} << 31;
 
 Scalar FloatArgument(float value) { return std::bit_cast<uint32_t>(value); }
 
-KernelBuilder::KernelBuilder(const Signature& use, const std::vector<Layout>& layouts, int attempt)
+KernelBuilder::KernelBuilder(const Usage& use, const std::vector<Layout>& layouts, int attempt)
     : use_(use), attempt_(attempt) {
   for (size_t index = 0; index < layouts.size(); ++index) {
     const bool is_input = index < input_count();
@@ -58,27 +58,31 @@ GlobalTensor KernelBuilder::AddConstant(const Tensor& tensor) {
               Layout::Dense(tensor.shape()));
 }
 
-GlobalTensor KernelBuilder::AddWorkspace(const TensorType& type) {
+GlobalTensor KernelBuilder::AddWorkspace(const ValueType& type) {
   return Bind({.kind = Binding::Kind::kWorkspace, .workspace_bytes = type.bytes()}, type.dtype,
               Layout::Dense(type.shape));
 }
 
-void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
+void KernelBuilder::Parallel(const Dims& grid, const Dim& cycles,
                              const std::function<void(const Scalars&)>& body) {
-  const int64_t items = Product(grid);
-  const int64_t wanted = profile().in_order
-                             ? std::min(cycles / kBlockCycles, profile().cores * kBlocksPerCore)
-                             : profile().cores;
-  blocks_ = std::clamp<int64_t>(wanted, 1, std::max<int64_t>(items, 1));
-  if (profile().in_order && blocks_ < items && blocks_ > 1) blocks_ -= blocks_ % 2;
-
-  const Scalar block = BlockIndex(blocks_);
-  const int64_t fewest = items / blocks_;
-  const bool even = items % blocks_ == 0;
-  const Scalar first = even ? block * fewest : block * items / blocks_;
-  const Scalar count = even ? fewest : ((block + 1) * items / blocks_ - first).Within(fewest, fewest + 1);
+  const Dim items = Product(grid);
+  Dim blocks = profile().cores;
+  if (profile().in_order) {
+    const int64_t most = profile().cores * kBlocksPerCore;
+    blocks = Min(FloorDiv(cycles, kBlockCycles), most);
+    // An even number, unless each item can have a block.
+    blocks = Max(FloorDiv(blocks, 2) * 2, Min(Max(blocks - items + 1, 0), 1) * Min(items, most));
+  }
+  blocks = Min(Max(blocks, 1), items);
+  const Scalar block = BlockIndex(blocks);
+  const std::optional<Dim> each = ExactQuotient(items, blocks);
+  const Scalar first = each ? block * *each : block * items / blocks;
+  const Dim fewest = FloorDiv(items, blocks);
+  const Scalar count = each ? *each
+                            : ((block + 1) * items / blocks - first)
+                                  .Within(std::max<int64_t>(fewest.low(), 1), fewest.high() + 1);
   For(count, [&](const Scalar& step) {
-    Scalar rest = (first + step).Within(0, items - 1);
+    Scalar rest = (first + step).Within(0, items.high() - 1);
     Scalars index(grid.size());
     for (size_t axis = grid.size(); axis-- > 0;) {
       index[axis] = rest % grid[axis];
@@ -88,21 +92,22 @@ void KernelBuilder::Parallel(const Ints& grid, int64_t cycles,
   });
 }
 
-Scalar KernelBuilder::BlockIndex(int64_t blocks) {
-  if (blocks < 1) Refuse("a task needs at least one block");
-  if (blocks > kMaxBlocks) Refuse(fmt::format("a task's {} blocks pass the limit of {}", blocks, kMaxBlocks));
+Scalar KernelBuilder::BlockIndex(const Dim& blocks) {
+  if (blocks.high() < 1) Refuse("a task needs at least one block");
+  if (blocks.high() > kMaxBlocks)
+    Refuse(fmt::format("a task's {} blocks pass the limit of {}", blocks.high(), kMaxBlocks));
   blocks_ = blocks;
   return {listing_,
           {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result},
           0,
-          blocks - 1};
+          blocks.high() - 1};
 }
 
 void KernelBuilder::For(const Scalar& count, const std::function<void(const Scalar&)>& body) {
   if (count.high() <= 0) return;
   if (count.Is(1)) return Scope([&] { body(0); });
   const uint16_t counter = listing_.NewRegister();
-  listing_.Append({Opcode::kLoop, counter, {}, {{0}, count.operand(), {1}}});
+  listing_.Append({Opcode::kLoop, counter, {}, {{0}, count.In(listing_), {1}}});
   const int64_t outer_trips = most_trips_;
   most_trips_ = std::min(CheckedMul(outer_trips, count.high()).value_or(kMaxBytes), kMaxBytes);
   Scope([&] { body(Scalar(listing_, {0, counter}, 0, count.high() - 1)); });
@@ -110,7 +115,7 @@ void KernelBuilder::For(const Scalar& count, const std::function<void(const Scal
   listing_.Append({Opcode::kEndLoop});
 }
 
-void KernelBuilder::ForParts(const Scalar& total, int64_t size,
+void KernelBuilder::ForParts(const Scalar& total, const Scalar& size,
                              const std::function<void(const Range&)>& body) {
   For((total + (size - 1)) / size, [&](const Scalar& index) { body(PartOf(total, size, index)); });
 }
@@ -121,7 +126,7 @@ void KernelBuilder::If(const Scalar& condition, const std::function<void()>& the
     if (const auto& taken = condition.Is(0) ? otherwise : then) Scope(taken);
     return;
   }
-  listing_.Append({Opcode::kIf, 0, {}, {condition.operand()}});
+  listing_.Append({Opcode::kIf, 0, {}, {condition.In(listing_)}});
   Scope(then);
   if (otherwise) {
     listing_.Append({Opcode::kElse});
@@ -141,17 +146,18 @@ Tile KernelBuilder::Shaped(Space space, DataType dtype, const Scalar& rows, cons
   const int64_t size = SizeOf(dtype);
   const int64_t alignment = profile().buffer(space).alignment;
   Tile tile{.space = space, .dtype = dtype, .layout = layout, .rows = rows, .cols = cols, .col_stride = 1};
+  // In place, a tile is as compact as the task's sizes allow, so that it takes few lines of the cache.
+  const auto extent = [&](const Scalar& side) { return profile().in_place ? side.bound() : side.high(); };
   int64_t elements = 0;
   if (layout == isa::TileLayout::kPanels) {
     tile.row_stride = isa::kPanelWidth;
-    tile.col_stride = rows.high() * isa::kPanelWidth;
-    elements = CeilDiv(cols.high(), isa::kPanelWidth) * tile.col_stride;
+    tile.col_stride = extent(rows) * isa::kPanelWidth;
+    elements = CeilDiv(cols.high(), isa::kPanelWidth) * tile.col_stride.high();
   } else {
     // Rows start on a 32-byte block, as a chip's must.
-    tile.row_stride = RoundUp(cols.high() * size, std::max(std::min<int64_t>(alignment, 32),
-                                                           profile().buffer(space).fractal_bytes)) /
-                      size;
-    elements = rows.high() * tile.row_stride;
+    const int64_t block = std::max(std::min<int64_t>(alignment, 32), profile().buffer(space).fractal_bytes);
+    tile.row_stride = FloorDiv(RoundUp(extent(cols) * size, block), size);
+    elements = rows.high() * tile.row_stride.high();
   }
   // One row in L1, such as a bias, is no matrix and takes no fractals.
   const bool is_vector = space == Space::kL1 && rows.high() == 1;
@@ -190,27 +196,23 @@ Queue& KernelBuilder::AddQueue(Pipe producer, Pipe consumer, int64_t slots) {
 void KernelBuilder::Issue(Opcode opcode, const Tiles& tiles, const Scalars& arguments) {
   Line& line = listing_.Append({opcode});
   for (const Tile& tile : tiles) {
-    if (tile.present() &&
-        std::max({tile.rows.high(), tile.cols.high(), tile.row_stride, tile.col_stride}) >= kTileLimit) {
+    if (tile.present() && std::max({tile.rows.high(), tile.cols.high(), tile.row_stride.high(),
+                                    tile.col_stride.high()}) >= kTileLimit) {
       Refuse("a size or stride passes 2^31 elements");
     }
-    line.statement.tiles.push_back(!tile.present() ? isa::TileOperand{}
-                                                   : isa::TileOperand{tile.space,
-                                                                      tile.dtype,
-                                                                      tile.layout,
-                                                                      static_cast<uint8_t>(tile.binding),
-                                                                      tile.offset.operand(),
-                                                                      tile.rows.operand(),
-                                                                      tile.cols.operand(),
-                                                                      {tile.row_stride},
-                                                                      {tile.col_stride}});
+    line.statement.tiles.push_back(
+        !tile.present()
+            ? isa::TileOperand{}
+            : isa::TileOperand{tile.space, tile.dtype, tile.layout, static_cast<uint8_t>(tile.binding),
+                               tile.offset.In(listing_), tile.rows.In(listing_), tile.cols.In(listing_),
+                               listing_.OperandOf(tile.row_stride), listing_.OperandOf(tile.col_stride)});
     if (&tile == tiles.data()) {
       line.written = tile.region;
     } else if (IsLocal(tile.space)) {
       line.read.push_back(tile.region);
     }
   }
-  for (const Scalar& argument : arguments) line.statement.arguments.push_back(argument.operand());
+  for (const Scalar& argument : arguments) line.statement.arguments.push_back(argument.In(listing_));
   line.pipe = PipeOf(opcode, line.statement.tiles, profile());
 }
 
@@ -285,8 +287,12 @@ Result<Kernel> KernelBuilder::Finish() {
   if (!refusal_.empty()) return Status(Code::kUnsupported, refusal_);
 
   if (!profile().in_order && !manual_barriers_) listing_.InsertBarriers();
-  std::vector<isa::Statement> statements = listing_.Take();
-  Kernel kernel{.blocks = blocks_, .slots = AssignSlots(statements)};
+  // No block runs for empty results, even if the axis that is empty is no part of the grid.
+  Dim elements = 0;
+  for (const ValueType& type : use_.outputs) elements += type.count();
+  Kernel kernel{.blocks = Min(blocks_, Min(elements, 1) * blocks_.high())};
+  std::vector<isa::Statement> statements = listing_.Take(kernel.sizes);
+  kernel.slots = AssignSlots(statements);
   kernel.bytecode = Encode(sizes_, statements);
   const auto program = isa::Program::Decode(kernel.bytecode);
   const Status legal = program ? CheckLegal(*program, profile()) : program.status();
@@ -294,7 +300,7 @@ Result<Kernel> KernelBuilder::Finish() {
   return kernel;
 }
 
-Result<Kernel> BuildKernel(const Op& op, const Signature& use, const std::vector<Layout>& layouts) {
+Result<Kernel> BuildKernel(const Op& op, const Usage& use, const std::vector<Layout>& layouts) {
   for (int attempt = 0;; ++attempt) {
     KernelBuilder builder(use, layouts, attempt);
     op.Emit(builder);

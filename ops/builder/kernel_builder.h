@@ -23,11 +23,11 @@ namespace omlite::ops {
 class KernelBuilder {
  public:
   /// `attempt` counts the earlier tries whose tiles did not fit; each one shrinks what capacity() offers.
-  KernelBuilder(const Signature& use, const std::vector<Layout>& layouts, int attempt = 0);
+  KernelBuilder(const Usage& use, const std::vector<Layout>& layouts, int attempt = 0);
   KernelBuilder(const KernelBuilder&) = delete;
   KernelBuilder& operator=(const KernelBuilder&) = delete;
 
-  const Signature& use() const { return use_; }
+  const Usage& use() const { return use_; }
   const Profile& profile() const { return use_.profile; }
   /// The bytes of a local buffer that tiles should be sized for.
   int64_t capacity(isa::Space space) const;
@@ -38,18 +38,18 @@ class KernelBuilder {
   /// Data that is stored with the model's weights.
   GlobalTensor AddConstant(const Tensor& tensor);
   /// Global memory for this task alone, shared by its blocks.
-  GlobalTensor AddWorkspace(const TensorType& type);
+  GlobalTensor AddWorkspace(const ValueType& type);
 
   /// Runs `body` for each index of `grid`, last axis fastest, spread over blocks. `cycles` is a rough cost of
   /// the whole on one CPU core: a small task stays in one block. A program calls this once, outside all
-  /// loops.
-  void Parallel(const Ints& grid, int64_t cycles, const std::function<void(const Scalars&)>& body);
+  /// loops. The blocks follow the actual sizes, and there are none where the grid is empty.
+  void Parallel(const Dims& grid, const Dim& cycles, const std::function<void(const Scalars&)>& body);
   /// In place of Parallel: makes the task this many blocks, and gives the index of the running one.
-  Scalar BlockIndex(int64_t blocks);
+  Scalar BlockIndex(const Dim& blocks);
   /// For each index from 0 to `count` - 1.
   void For(const Scalar& count, const std::function<void(const Scalar&)>& body);
   /// For each part of `total` indices cut into parts of `size`.
-  void ForParts(const Scalar& total, int64_t size, const std::function<void(const Range&)>& body);
+  void ForParts(const Scalar& total, const Scalar& size, const std::function<void(const Range&)>& body);
   void If(const Scalar& condition, const std::function<void()>& then,
           const std::function<void()>& otherwise = {});
 
@@ -95,7 +95,7 @@ class KernelBuilder {
   GlobalTensor Bind(Binding binding, DataType dtype, Layout layout);
   std::vector<Binding> AssignSlots(std::vector<isa::Statement>& statements) const;
 
-  const Signature& use_;
+  const Usage& use_;
   int attempt_;
   Listing listing_;
   std::vector<Binding> bindings_;
@@ -105,7 +105,7 @@ class KernelBuilder {
   isa::LocalSizes temporaries_{};
   isa::LocalSizes sizes_{};
   std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> flags_used_{};
-  int64_t blocks_ = 1;
+  Dim blocks_ = 1;
   int64_t most_trips_ = 1;
   bool manual_barriers_ = false;
   bool overflowed_ = false;

@@ -76,6 +76,13 @@ uint16_t Listing::Calculate(isa::Opcode opcode, isa::Operand a, isa::Operand b) 
   return Append({opcode, NewRegister(), {}, {a, b}}).statement.result;
 }
 
+isa::Operand Listing::OperandOf(const Dim& size) {
+  if (size.is_fixed()) return {size.value()};
+  uint16_t& reg = size_registers_[size];
+  if (reg == 0) reg = NewRegister();
+  return {0, reg};
+}
+
 void Listing::Prepend(const std::vector<isa::Statement>& statements) {
   std::vector<Line> head;
   head.reserve(statements.size());
@@ -93,7 +100,7 @@ void Listing::RemoveFlags(isa::Pipe from, isa::Pipe to, int64_t first, int64_t c
   });
 }
 
-std::vector<isa::Statement> Listing::Take() {
+std::vector<isa::Statement> Listing::Take(Dims& sizes) {
   std::vector<int> readers(isa::kMaxRegisters + 1);
   for (Line& line : lines_) ForEachRegisterRead(line.statement, [&](uint16_t reg) { ++readers[reg]; });
 
@@ -109,6 +116,18 @@ std::vector<isa::Statement> Listing::Take() {
   lines_.clear();
   std::reverse(kept.begin(), kept.end());
   SortArithmetic(kept, registers_);
+
+  std::vector<const Dim*> unloaded(registers_ + 1);
+  for (const auto& [size, reg] : size_registers_) unloaded[reg] = &size;
+  std::vector<isa::Statement> loads;
+  for (isa::Statement& statement : kept) {
+    ForEachRegisterRead(statement, [&](uint16_t reg) {
+      if (unloaded[reg] == nullptr) return;
+      loads.push_back({isa::Opcode::kSize, reg, {}, {{std::ssize(sizes)}}});
+      sizes.push_back(*std::exchange(unloaded[reg], nullptr));
+    });
+  }
+  kept.insert(kept.begin(), loads.begin(), loads.end());
   RenumberRegisters(kept, registers_);
   return kept;
 }

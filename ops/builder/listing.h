@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "omlite/backend/isa/encoder.h"
+#include "omlite/base/value_type.h"
 #include "omlite/ops/builder/tile.h"
 
 namespace omlite::ops {
@@ -26,6 +28,8 @@ class Listing {
 
   /// Appends a scalar instruction and returns the register of its result.
   uint16_t Calculate(isa::Opcode opcode, isa::Operand a, isa::Operand b);
+  /// A constant, or the register that the program starts by loading this size into.
+  isa::Operand OperandOf(const Dim& size);
   Line& Append(isa::Statement statement) { return lines_.emplace_back(Line{std::move(statement)}); }
   Line& last() { return lines_.back(); }
   /// Notes that flags have ordered all earlier work on `region` before whatever follows.
@@ -38,11 +42,13 @@ class Listing {
   /// Puts a pipe_barrier wherever an instruction depends on an earlier one of its own pipe.
   void InsertBarriers();
   /// The statements, less the arithmetic that nothing reads, and the same whichever compiler built omlite.
-  std::vector<isa::Statement> Take();
+  /// `sizes` gets the task's size arguments.
+  std::vector<isa::Statement> Take(Dims& sizes);
 
  private:
   std::vector<Line> lines_;
   size_t registers_ = 1;
+  std::unordered_map<Dim, uint16_t, DimHash> size_registers_;
 };
 
 }  // namespace omlite::ops

@@ -81,7 +81,7 @@ void LowerSoftmax(KernelBuilder& k, const Tile& dst, const Tile& x) {
 void LowerLayerNorm(KernelBuilder& k, const Tile& dst, const Tiles& sources, float epsilon) {
   const Tile column = k.Temporary(isa::Space::kUb, dst.dtype, dst.rows, 1);
   const Tile squares = TemporaryLike(k, dst);
-  const Tile count = Tile::Value(static_cast<float>(dst.cols.high()));
+  const Tile count = AsValue(k, dst.cols);
   Compute(k, kTRowSum, column, {sources[0]});
   Compute(k, kTDiv, column, {column, count});
   Compute(k, kTSub, dst, {sources[0], column});

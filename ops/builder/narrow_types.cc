@@ -44,7 +44,8 @@ void WidenRows(KernelBuilder& k, const Tile& dst, const Tile& source, int64_t ze
 
 Tile Widened(KernelBuilder& k, const Tile& source) {
   if (!source.present() || source.dtype == DataType::kF32) return source;
-  if (source.row_stride == 1 && source.col_stride > 1) return Widened(k, source.Transposed()).Transposed();
+  if (source.row_stride == 1 && source.has_strided_cols())
+    return Widened(k, source.Transposed()).Transposed();
   Tile distinct = source;
   if (source.row_stride == 0) distinct.rows = 1;
   if (source.col_stride == 0) distinct.cols = 1;
@@ -80,10 +81,11 @@ Tile WidenedImage(KernelBuilder& k, const Tile& image, DataType type, int64_t ze
     return wide;
   }
   const Scalar width = windows->x.in_size;
-  const bool whole_rows = windows->cols.count.Is(windows->x.out_size);
+  const bool whole_rows = windows->x.out_size.is_fixed() && windows->cols.count.Is(windows->x.out_size);
   const Range ys = windows->y.Touched(windows->rows);
   const Range xs = whole_rows ? Range{0, width} : windows->x.Touched(windows->cols);
-  const Tile patch = local(ys.count * xs.count);
+  const Tile patch =
+      local(whole_rows ? ys.count * xs.count : (ys.count * xs.count).Within(0, windows->MostTouched()));
   if (whole_rows) {
     WidenRows(k, patch, image.Rows({ys.first * width, patch.rows}), zero_point);
   } else {

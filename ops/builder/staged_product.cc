@@ -114,6 +114,7 @@ class StagedProduct {
       pixels = std::min(view.y.kernel == 1 ? lines : view.y.Reach(lines), view.y.in_size.high()) *
                (TakesWholeRows() ? view.x.in_size.high()
                                  : std::min(view.x.Reach(view.cols.count.high()), view.x.in_size.high()));
+      if (!TakesWholeRows()) pixels = std::min(pixels, view.MostTouched());
     }
     const int64_t cols = RoundUp(dst_.cols.high(), isa::kPanelWidth);
     const int64_t rows = RoundUp(pixels, k_.profile().buffer(Space::kL1).fractal_rows);
@@ -122,7 +123,8 @@ class StagedProduct {
   }
 
   bool TakesWholeRows() const {
-    return windows_->cols.count.Is(windows_->x.out_size) && windows_->rows.count.high() > 1;
+    return windows_->x.out_size.is_fixed() && windows_->cols.count.Is(windows_->x.out_size) &&
+           windows_->rows.count.high() > 1;
   }
 
   /// Takes all taps in one step if they fit, else a row of them, else one.
@@ -150,7 +152,10 @@ class StagedProduct {
                              : view.y.Touched(view.rows);
     const Range xs = TakesWholeRows() ? Range{0, view.x.in_size} : view.x.Touched(view.cols);
     const Tile image = a_.Cols(channels);
-    const Tile patch = l1_.Allocate(Space::kL1, a_.dtype, ys.count * xs.count, channels.count);
+    const Scalar pixels = ys.count * xs.count;
+    const Tile patch =
+        l1_.Allocate(Space::kL1, a_.dtype, TakesWholeRows() ? pixels : pixels.Within(0, view.MostTouched()),
+                     channels.count);
     if (TakesWholeRows() && gap == 1) {
       k_.Issue(Opcode::kTLoad, {patch, image.Rows({ys.first * view.x.in_size, patch.rows})});
     } else {

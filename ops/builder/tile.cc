@@ -53,7 +53,7 @@ Tile GlobalTensor::Matrix(const Scalars& index) const {
   Scalar offset = layout.offset * SizeOf(dtype);
   for (size_t axis = 0; axis < index.size(); ++axis)
     offset = offset + (index[axis] * (layout.strides[axis] * SizeOf(dtype)));
-  const int64_t cols = layout.shape[rank - 1];
+  const Dim& cols = layout.shape[rank - 1];
   return {.space = isa::Space::kGlobal,
           .dtype = dtype,
           .binding = binding,

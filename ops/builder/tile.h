@@ -33,8 +33,8 @@ struct Tile {
   Scalar offset;       ///< In bytes.
   Scalar rows;
   Scalar cols;
-  int64_t row_stride = 0;
-  int64_t col_stride = 0;
+  Dim row_stride;
+  Dim col_stride;
 
   /// One value, which instructions spread over their result.
   static Tile Value(float value);
@@ -42,6 +42,8 @@ struct Tile {
   bool present() const { return space != isa::Space::kNone; }
   bool is_value() const { return space == isa::Space::kImmediate; }
 
+  /// Whether its columns lie apart, and so are neither a run nor one value.
+  bool has_strided_cols() const { return col_stride.high() > 1; }
   /// Parts of an absent tile are absent. Columns of a tile in panels start at a panel.
   Tile Rows(const Range& range, int64_t step = 1) const;
   Tile Cols(const Range& range) const;
@@ -60,7 +62,9 @@ struct GlobalTensor {
   Layout layout;
   std::optional<Tensor> constant;  ///< The dense value, if it is known.
 
-  const Shape& shape() const { return layout.shape; }
+  const Dims& dims() const { return layout.shape; }
+  /// For an operator that knows only fixed shapes.
+  Shape shape() const { return layout.shape.fixed(); }
   /// The same storage under another layout.
   GlobalTensor With(Layout other) const { return {binding, dtype, std::move(other), constant}; }
   /// The last two axes, at `index` of those before them.

@@ -25,7 +25,7 @@ Queue& InputQueue(KernelBuilder& k) {
 /// Loads each distinct element once, in the order in which memory has them.
 Tile Stage(KernelBuilder& k, Queue& queue, const Tile& source) {
   if (source.space != Space::kGlobal) return source;
-  if (source.row_stride == 1 && source.col_stride > 1)
+  if (source.row_stride == 1 && source.has_strided_cols())
     return Stage(k, queue, source.Transposed()).Transposed();
   Tile distinct = source;
   if (source.row_stride == 0) distinct.rows = 1;
@@ -145,9 +145,33 @@ int64_t EvenPart(int64_t total, int64_t limit, int64_t step) {
                              std::max<int64_t>(total, 1));
 }
 
-TileSize FitTile(int64_t rows, int64_t cols, int64_t elements) {
-  const int64_t tile_cols = EvenPart(cols, elements, kBlockElements);
-  return {EvenPart(rows, elements / RoundUp(tile_cols, kBlockElements)), tile_cols};
+Dim PairedPart(const Dim& total, const Dim& limit, int64_t step) {
+  if (total.is_fixed() && limit.is_fixed()) return EvenPart(total.value(), limit.value(), step);
+  const Dim most = Max(FloorDiv(limit, step), 1) * step;
+  const Dim parts = Max(CeilDiv(total, most), 1);
+  return Max(Min(RoundUp(CeilDiv(total, Min(RoundUp(parts, 2), (2 * parts) - 1)), step), Min(most, total)),
+             1);
+}
+
+TileSize FitTile(const Dim& rows, const Dim& cols, int64_t elements) {
+  const auto part = [](const Dim& total, int64_t limit, int64_t step) {
+    return total.is_fixed() ? EvenPart(total.value(), limit, step)
+                            : std::clamp<int64_t>(total.high(), 1, std::max(limit / step, int64_t{1}) * step);
+  };
+  const int64_t usual = std::max({RoundUp(cols.typical(), kBlockElements), 16 * kBlockElements,
+                                  elements / std::max<int64_t>(rows.high(), 1)});
+  const int64_t tile_cols =
+      part(cols, cols.is_fixed() ? elements : std::min(elements, usual), kBlockElements);
+  return {part(rows, elements / RoundUp(tile_cols, kBlockElements), 1), tile_cols};
+}
+
+Tile AsValue(KernelBuilder& k, const Scalar& number) {
+  if (number.is_constant()) return Tile::Value(static_cast<float>(number.low()));
+  const Tile whole = k.Temporary(Space::kUb, DataType::kI32, 1, 1);
+  const Tile value = TemporaryLike(k, whole);
+  k.Issue(Opcode::kTIota, {whole}, {number, 0, 1});
+  k.Issue(Opcode::kTCvt, {value, whole});
+  return value;
 }
 
 }  // namespace omlite::ops

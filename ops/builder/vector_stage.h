@@ -40,10 +40,17 @@ struct TileSize {
   int64_t cols = 1;
 };
 
-/// Cuts a matrix evenly into tiles of at most `elements`, with whole rows if they fit.
-TileSize FitTile(int64_t rows, int64_t cols, int64_t elements);
+/// Cuts a matrix evenly into tiles of at most `elements`, with whole rows if they fit. Open rows are taken to
+/// be of their typical length.
+TileSize FitTile(const Dim& rows, const Dim& cols, int64_t elements);
 /// The size of each of the fewest equal parts, in multiples of `step`, that cut `total` into parts of at most
 /// `limit`.
 int64_t EvenPart(int64_t total, int64_t limit, int64_t step = 1);
+/// The same for sizes that may be open, and then in one part or an even number of them, which two threads can
+/// share.
+Dim PairedPart(const Dim& total, const Dim& limit, int64_t step = 1);
+/// The value of `number`, which is below 2^31, as an f32 that instructions spread. The profile needs tci if
+/// it is open.
+Tile AsValue(KernelBuilder& k, const Scalar& number);
 
 }  // namespace omlite::ops

@@ -35,13 +35,14 @@ class WindowLowering {
   /// For each channel: two slots of the input, weights and bias, and two of the result.
   int64_t BandPixels(int64_t rows) const {
     const int64_t in_rows = std::min(windows_.y.Reach(rows), windows_.y.in_size.high());
-    return 2 * ((in_rows * windows_.x.in_size.high()) + windows_.taps() + 1 + (rows * windows_.x.out_size));
+    return 2 * ((in_rows * windows_.x.in_size.high()) + windows_.taps() + 1 +
+                (rows * windows_.x.out_size.high()));
   }
 
   /// Loads all the input of several whole rows at once.
   void EmitBands(const Tile& dst, int64_t channels) {
     const Scalar& in_width = windows_.x.in_size;
-    const int64_t width = windows_.x.out_size;
+    const Dim& width = windows_.x.out_size;
     int64_t most_rows = 1;
     while (most_rows < windows_.rows.count.high() &&
            BandPixels(most_rows + 1) * RoundUp(channels, 8) <= room())

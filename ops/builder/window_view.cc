@@ -1,4 +1,5 @@
 #include "omlite/ops/builder/window_view.h"
+#include <algorithm>
 
 namespace omlite::ops {
 
@@ -7,6 +8,18 @@ Range WindowAxis::Touched(const Range& outputs) const {
   const Scalar end = start + ((outputs.count - 1) * stride) + Reach(1);
   const Scalar first = Min(Max(start, 0), in_size);
   return {first, Max(Min(end, in_size) - first, 0).Within(0, Reach(outputs.count.high()))};
+}
+
+int64_t WindowView::MostTouched() const {
+  int64_t most = 0;
+  // Of the heights that allow one width, the last touches the most.
+  for (int64_t tall = 1; tall <= std::min(rows.count.high(), most_pixels); ++tall) {
+    const int64_t wide = std::min(cols.count.high(), most_pixels / tall);
+    tall = std::min(rows.count.high(), most_pixels / std::max<int64_t>(wide, 1));
+    most =
+        std::max(most, std::min(y.Reach(tall), y.in_size.high()) * std::min(x.Reach(wide), x.in_size.high()));
+  }
+  return most;
 }
 
 bool WindowView::IsPointwise() const {
@@ -23,8 +36,8 @@ void WindowView::MoveTo(const Range& ys, const Range& xs) {
 }
 
 Scalars WindowView::Arguments() const {
-  return {x.in_size,  x.out_size, y.kernel, x.kernel, y.stride,      x.stride,
-          y.dilation, x.dilation, y.pad,    x.pad,    Pixels().first};
+  return {Max(x.in_size, 1), x.out_size, y.kernel, x.kernel, y.stride,      x.stride,
+          y.dilation,        x.dilation, y.pad,    x.pad,    Pixels().first};
 }
 
 }  // namespace omlite::ops

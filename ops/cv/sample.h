@@ -21,8 +21,8 @@ struct Sample {
     visit("interpolation", interpolation, kInterpolations);
     visit("outside", outside, kOutsides);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 /// Cuts each of boxes[R, 4] (left, top, right, bottom) out of the image of x[N, H, W, C] that images[R]
@@ -46,8 +46,8 @@ struct RoiPool {
     visit("half_pixel", half_pixel);
     visit("scale", scale);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -10,11 +10,11 @@ namespace omlite::ops {
 /// i64[B * C * per_class, 3], their count i64[], and scratch memory. A box whose score is NaN is never kept.
 struct SuppressBoxes {
   static constexpr std::string_view kName = "SuppressBoxes";
-  int64_t per_class = 0;  ///< No more are kept, whatever the input says.
+  Dim per_class = 0;  ///< No more are kept, whatever the input says.
 
   void Fields(FieldVisitor& visit) { visit("per_class", per_class); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -19,8 +19,8 @@ struct Accumulate {
     visit("kind", kind, kKinds);
     visit("axis", axis);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

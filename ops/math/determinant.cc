@@ -4,16 +4,16 @@
 
 namespace omlite::ops {
 
-Result<Types> Determinant::Infer(const Types& inputs) const {
+Result<ValueTypes> Determinant::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
-  const TensorType& x = inputs[0];
+  const ValueType& x = inputs[0];
   OMLITE_TRY(RequireFloat("the input", x));
   OMLITE_TRY(RequireMinRank("the input", x, 2));
-  const int64_t n = x.shape.back();
+  const Dim& n = x.shape.back();
   if (x.shape[x.shape.size() - 2] != n) return Invalid("the matrices of {} are not square", ToString(x));
-  return Types{{x.dtype, {x.shape.begin(), x.shape.end() - 2}}, {DataType::kF64, {n, n}}};
+  return ValueTypes{{x.dtype, {x.shape.begin(), x.shape.end() - 2}}, {DataType::kF64, {n, n}}};
 }
 
-CpuCall Determinant::OnCpu(const Types& /*inputs*/) const { return {aicpu::KernelId::kDeterminant}; }
+CpuCall Determinant::OnCpu(const ValueTypes& /*inputs*/) const { return {aicpu::KernelId::kDeterminant}; }
 
 }  // namespace omlite::ops

@@ -8,8 +8,8 @@ namespace omlite::ops {
 struct Determinant {
   static constexpr std::string_view kName = "Determinant";
 
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -4,11 +4,11 @@
 
 namespace omlite::ops {
 
-Result<Types> Elementwise::Infer(const Types& inputs) const {
+Result<ValueTypes> Elementwise::Infer(const ValueTypes& inputs) const {
   if (function != Function::kCast && to != DataType::kUndefined) return Invalid("only Cast takes 'to'");
   std::vector<DataType> dtypes;
-  Shape shape;
-  for (const TensorType& input : inputs) {
+  Dims shape;
+  for (const ValueType& input : inputs) {
     auto joined = BroadcastShapes(shape, input.shape);
     if (!joined) return Invalid("shapes {} and {} do not broadcast", ToString(shape), ToString(input.shape));
     shape = *std::move(joined);
@@ -18,14 +18,14 @@ Result<Types> Elementwise::Infer(const Types& inputs) const {
   return OneOutput({dtype, std::move(shape)});
 }
 
-CpuCall Elementwise::OnCpu(const Types& /*inputs*/) const {
+CpuCall Elementwise::OnCpu(const ValueTypes& /*inputs*/) const {
   return {aicpu::KernelId::kElementwise,
           {static_cast<int64_t>(function), rules.saturate ? 1 : 0, static_cast<int64_t>(rules.round_mode)}};
 }
 
-Result<Types> Fused::Infer(const Types& inputs) const {
-  OMLITE_ASSIGN(const Types values, expression.InferAll(inputs));
-  return Types{values.back()};
+Result<ValueTypes> Fused::Infer(const ValueTypes& inputs) const {
+  OMLITE_ASSIGN(const ValueTypes values, expression.InferAll(inputs));
+  return ValueTypes{values.back()};
 }
 
 Result<Tensors> Fused::Evaluate(const Tensors& inputs) const {

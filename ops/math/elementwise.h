@@ -22,12 +22,12 @@ struct Elementwise {
     visit("saturate", rules.saturate);
     visit("round_mode", rules.round_mode, kRoundModes);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
-  static bool MayOverwrite(const Signature& /*use*/, size_t /*input*/) { return true; }
+  Status RunsOnCore(const Usage& use) const;
+  static bool Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  static bool MayOverwrite(const Usage& /*use*/, size_t /*input*/) { return true; }
   void Emit(KernelBuilder& k) const;
 };
 
@@ -37,12 +37,12 @@ struct Fused {
   Expression expression;
 
   void Fields(FieldVisitor& visit) { visit("expression", expression); }
-  Result<Types> Infer(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
-  static bool MayOverwrite(const Signature& /*use*/, size_t /*input*/) { return true; }
+  Status RunsOnCore(const Usage& use) const;
+  static bool Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  static bool MayOverwrite(const Usage& /*use*/, size_t /*input*/) { return true; }
   void Emit(KernelBuilder& k) const;
 };
 

@@ -18,20 +18,20 @@ Expression AsExpression(const Elementwise& op, size_t inputs) {
 
 }  // namespace
 
-Status Elementwise::RunsOnCore(const Signature& use) const {
+Status Elementwise::RunsOnCore(const Usage& use) const {
   return Fused{AsExpression(*this, use.inputs.size())}.RunsOnCore(use);
 }
 
 void Elementwise::Emit(KernelBuilder& k) const { EmitMap(k, AsExpression(*this, k.input_count())); }
 
-Status Fused::RunsOnCore(const Signature& use) const {
+Status Fused::RunsOnCore(const Usage& use) const {
   OMLITE_TRY(CheckExpressionOnCore(expression, use.inputs));
   return RequireTileable(use);
 }
 
 void Fused::Emit(KernelBuilder& k) const { EmitMap(k, expression); }
 
-Status Copy::RunsOnCore(const Signature& use) const { return RequireTileable(use); }
+Status Copy::RunsOnCore(const Usage& use) const { return RequireTileable(use); }
 
 void Copy::Emit(KernelBuilder& k) const { EmitMap(k, {}); }
 

@@ -11,15 +11,15 @@
 namespace omlite::ops {
 namespace {
 
-std::optional<Layout> UnderView(const Layout& layout, const Shape& result, const Shape& view) {
+std::optional<Layout> UnderView(const Layout& layout, const Dims& result, const Dims& view) {
   return layout.Broadcast(result).Reshaped(view);
 }
 
 }  // namespace
 
-Status Epilogue::Check(const Expression& expression, const Signature& use, const Shape& view) {
+Status Epilogue::Check(const Expression& expression, const Usage& use, const Dims& view) {
   const bool of_bytes = IsByte(use.inputs[0].dtype);
-  Types types = {{of_bytes ? DataType::kI32 : use.inputs[0].dtype, use.outputs[0].shape}};
+  ValueTypes types = {{of_bytes ? DataType::kI32 : use.inputs[0].dtype, use.outputs[0].shape}};
   for (size_t input = 2; input < use.inputs.size(); ++input) {
     types.push_back(use.inputs[input]);
     if (!UnderView(Layout::Dense(types.back().shape), types[0].shape, view))
@@ -35,13 +35,12 @@ Status Epilogue::Check(const Expression& expression, const Signature& use, const
   return CheckExpressionOnCore(split.rest_, types);
 }
 
-bool Epilogue::Accepts(const Signature& use, const Shape& view, const Layout& layout) {
+bool Epilogue::Accepts(const Usage& use, const Dims& view, const Layout& layout) {
   const bool rows_contiguous = layout.shape.empty() || layout.shape.back() == 1 || layout.strides.back() == 1;
   return rows_contiguous && UnderView(layout, use.outputs[0].shape, view).has_value();
 }
 
-Epilogue::Epilogue(const Expression& expression, const Signature& use, Abilities abilities,
-                   int64_t zero_point)
+Epilogue::Epilogue(const Expression& expression, const Usage& use, Abilities abilities, int64_t zero_point)
     : rest_(expression),
       result_(use.outputs[0].shape),
       sum_type_(IsByte(use.inputs[0].dtype) && !abilities.sums_bytes_in_f32 ? DataType::kI32
@@ -65,7 +64,7 @@ bool Epilogue::IsAddend(size_t input) const {
   return addend_ && *addend_ + 1 == input && addend_ != bias_ && !read_again;
 }
 
-bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities) {
+bool Epilogue::Take(const Expression::Step& step, size_t other, const Usage& use, Abilities abilities) {
   const bool in_floats = sum_type_ == DataType::kF32;
   if (step.function == Function::kCast && step.to == DataType::kF32 && in_floats) {
     product_type_ = DataType::kF32;
@@ -76,10 +75,10 @@ bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature&
     return true;
   }
   if (other == 0 || other >= rest_.inputs) return false;
-  const TensorType& type = use.inputs[other + 1];
+  const ValueType& type = use.inputs[other + 1];
   const bool known = other + 1 < use.constants.size() && use.constants[other + 1];
   if (step.function == Function::kAdd) {
-    const int64_t cols = use.outputs[0].shape.back();
+    const Dim& cols = use.outputs[0].shape.back();
     if (bounds_.clamps() || (type.shape.empty() ? 1 : type.shape.back()) != cols) return false;
     const bool as_bias = !bias_ && type.count() == cols && (type.dtype == sum_type_ || known);
     if (!as_bias && (addend_ || !abilities.addend || !in_floats)) return false;
@@ -98,7 +97,7 @@ bool Epilogue::Take(const Expression::Step& step, size_t other, const Signature&
   return true;
 }
 
-void Epilogue::Bind(KernelBuilder& k, size_t first, const Shape& view) {
+void Epilogue::Bind(KernelBuilder& k, size_t first, const Dims& view) {
   view_ = view;
   tensors_.resize(rest_.inputs);
   for (size_t input = 1; input < rest_.inputs; ++input) {
@@ -186,7 +185,8 @@ void Epilogue::EmitRest(KernelBuilder& k, const Tile& dst, const Tile& sums, con
 void Epilogue::EmitSteps(KernelBuilder& k, const Tile& dst, const Tile& sums, const Scalars& batch,
                          const Range& rows, const Range& cols) const {
   const Tiles whole = RestInputs(sums, batch, rows, cols);
-  const TileSize size = FitTile(sums.rows.high(), sums.cols.high(), ExpressionTileElements(k, rest_, whole));
+  const TileSize size =
+      FitTile(sums.rows.bound(), sums.cols.bound(), ExpressionTileElements(k, rest_, whole));
   k.ForParts(sums.rows, size.rows, [&](const Range& part_rows) {
     k.ForParts(sums.cols, size.cols, [&](const Range& part_cols) {
       Tiles parts;

@@ -22,18 +22,18 @@ class Epilogue {
 
   /// `view` is the shape [batch..., rows, cols] under which the kernel addresses its result; cols is the last
   /// axis.
-  static Status Check(const Expression& expression, const Signature& use, const Shape& view);
+  static Status Check(const Expression& expression, const Usage& use, const Dims& view);
   /// For the further inputs and the output.
-  static bool Accepts(const Signature& use, const Shape& view, const Layout& layout);
+  static bool Accepts(const Usage& use, const Dims& view, const Layout& layout);
 
-  Epilogue(const Expression& expression, const Signature& use, Abilities abilities, int64_t zero_point = 0);
+  Epilogue(const Expression& expression, const Usage& use, Abilities abilities, int64_t zero_point = 0);
 
   /// Whether the instruction alone reads this input, each element just before it writes that of the result.
   bool IsAddend(size_t input) const;
   bool has_rest() const { return !rest_.steps.empty(); }
 
   /// Finds the further inputs in `k`, from number `first` on. Comes before the members below.
-  void Bind(KernelBuilder& k, size_t first, const Shape& view);
+  void Bind(KernelBuilder& k, size_t first, const Dims& view);
   /// What the instruction that makes `sums` is to do. An addend of another type is first converted into them.
   Finishing Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
                   const Range& cols) const;
@@ -59,17 +59,17 @@ class Epilogue {
                  const Range& cols) const;
   /// The inputs of the rest.
   Tiles RestInputs(const Tile& sums, const Scalars& batch, const Range& rows, const Range& cols) const;
-  bool Take(const Expression::Step& step, size_t other, const Signature& use, Abilities abilities);
+  bool Take(const Expression::Step& step, size_t other, const Usage& use, Abilities abilities);
 
   // Numbers of the expression's inputs.
   std::optional<size_t> bias_;
   std::optional<size_t> addend_;
   Finishing bounds_;
   Expression rest_;
-  Shape result_;
+  Dims result_;
   DataType sum_type_;
   DataType product_type_;  ///< The type that the rest believes the sums to have.
-  Shape view_;
+  Dims view_;
   GlobalTensor bias_row_;
   std::optional<Requantization> requantization_;
   GlobalTensors tensors_;  ///< Numbered as the expression's inputs; the first is unused.

@@ -86,12 +86,12 @@ class ExpressionReader {
 
 }  // namespace
 
-Result<Types> Expression::InferAll(const Types& input_types) const {
+Result<ValueTypes> Expression::InferAll(const ValueTypes& input_types) const {
   if (inputs == 0) return Invalid("an expression needs an input");
   OMLITE_TRY(RequireInputs(input_types, inputs));
-  Types values = input_types;
+  ValueTypes values = input_types;
   for (const Step& step : steps) {
-    Types operands;
+    ValueTypes operands;
     for (const size_t operand : step.operands) {
       if (operand >= values.size())
         return Invalid("step ${} reads ${}, which is not before it", values.size(), operand);
@@ -105,7 +105,7 @@ Result<Types> Expression::InferAll(const Types& input_types) const {
 }
 
 Result<Tensor> Expression::Evaluate(const Tensors& input_values) const {
-  OMLITE_ASSIGN(const Types types, InferAll(TypesOf(input_values)));
+  OMLITE_ASSIGN(const ValueTypes types, InferAll(TypesOf(input_values)));
   Tensors values = input_values;
   for (const Step& step : steps) {
     Tensors operands;

@@ -29,7 +29,7 @@ struct Expression {
   std::vector<Step> steps;
 
   /// The type of every value.
-  Result<Types> InferAll(const Types& input_types) const;
+  Result<ValueTypes> InferAll(const ValueTypes& input_types) const;
   Result<Tensor> Evaluate(const Tensors& input_values) const;
   bool operator==(const Expression&) const = default;
 };

@@ -248,10 +248,10 @@ std::vector<size_t> AssignTemporaries(const std::vector<Action>& actions) {
 /// The axis for the rows of a tile whose columns are the last axis: where a transposed input is contiguous,
 /// or else the innermost of some length.
 size_t ChooseRowAxis(const GlobalTensors& tensors) {
-  const Shape& shape = tensors[0].shape();
+  const Shape shape = tensors[0].dims().typical();
   const size_t last = shape.size() - 1;
   for (const GlobalTensor& tensor : tensors) {
-    for (size_t axis = 0; axis < last && tensor.layout.strides[last] > 1; ++axis) {
+    for (size_t axis = 0; axis < last && tensor.layout.strides[last].high() > 1; ++axis) {
       if (tensor.layout.strides[axis] == 1) return axis;
     }
   }
@@ -269,7 +269,7 @@ GlobalTensors WithTileAxesLast(const KernelBuilder& k, const Expression& express
   constexpr int64_t kFewChannels = 4;
   constexpr int64_t kManyPixels = 32;
   constexpr size_t kManySteps = 6;
-  Shape shape = tensors[0].shape();
+  Shape shape = tensors[0].dims().typical();
   const size_t last = shape.size() - 1;
   size_t cols = last;
   while (cols > 0 && shape[cols] < kManyPixels) --cols;
@@ -288,8 +288,8 @@ int64_t CountReads(const Expression& expression, size_t number) {
   return reads;
 }
 
-Status CheckExpressionOnCore(const Expression& expression, const Types& inputs) {
-  OMLITE_ASSIGN(const Types types, expression.InferAll(inputs));
+Status CheckExpressionOnCore(const Expression& expression, const ValueTypes& inputs) {
+  OMLITE_ASSIGN(const ValueTypes types, expression.InferAll(inputs));
   for (const Expression::Step& step : expression.steps) {
     if (!InstructionFor(step.function)) return FallsBack("the Vector unit has no {}", Name(step.function));
     const DataType type = types[step.operands.back()].dtype;
@@ -334,7 +334,7 @@ int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& express
   int64_t reads = 0;
   for (const Tile& input : inputs) {
     if (input.space == isa::Space::kGlobal) reads += CeilDiv(SizeOf(input.dtype), SizeOf(DataType::kF32));
-    if (input.col_stride > 1 || (IsHalf(input.dtype) && !expression.steps.empty()))
+    if (input.has_strided_cols() || (IsHalf(input.dtype) && !expression.steps.empty()))
       temporaries = std::max<int64_t>(temporaries, 1);
   }
   return VectorTileElements(k, reads, temporaries);
@@ -343,7 +343,7 @@ int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& express
 void EmitMap(KernelBuilder& k, const Expression& expression) {
   GlobalTensors tensors = {k.output()};
   for (size_t index = 0; index < k.input_count(); ++index) {
-    tensors.push_back(k.input(index).With(k.input(index).layout.Broadcast(k.output().shape())));
+    tensors.push_back(k.input(index).With(k.input(index).layout.Broadcast(k.output().dims())));
   }
   tensors = WithTileAxesLast(k, expression, MergeAxes(std::move(tensors)));
   const auto sources_at = [&](const Scalars& index) {
@@ -354,18 +354,20 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
     return sources;
   };
 
-  Ints grid = tensors[0].shape();
-  const int64_t rows = grid[grid.size() - 2];
-  const int64_t cols = grid.back();
+  Dims grid = tensors[0].dims();
+  const Dim rows = grid[grid.size() - 2];
+  const Dim cols = grid.back();
   const Tiles first = sources_at(Scalars(grid.size() - 2));
   int64_t elements = ExpressionTileElements(k, expression, first);
   if (!k.profile().in_place)
-    elements = std::min(elements, std::max<int64_t>(CeilDiv(Product(grid), k.profile().cores), 2048));
+    elements =
+        std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
   // A transposed input is read a cache line or more at a time only if the tile is that tall.
-  const bool transposes = std::ranges::any_of(first, [](const Tile& tile) { return tile.col_stride > 1; });
-  const TileSize size =
-      FitTile(rows, transposes ? EvenPart(cols, elements / std::min<int64_t>(rows, 32), 8) : cols, elements);
-  const int64_t cycles = Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()) / 6;
+  const bool transposes = std::ranges::any_of(first, &Tile::has_strided_cols);
+  const int64_t narrow = elements / std::min<int64_t>(rows.high(), 32);
+  const TileSize size = FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
+  const Dim cycles =
+      FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
   grid[grid.size() - 2] = CeilDiv(rows, size.rows);
   grid.back() = CeilDiv(cols, size.cols);
 

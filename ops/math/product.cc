@@ -4,7 +4,8 @@
 
 namespace omlite::ops {
 
-Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue, int64_t zero_point) {
+Result<DataType> ProductElementType(const ValueTypes& inputs, const Expression& epilogue,
+                                    int64_t zero_point) {
   if (epilogue.inputs == 0 || inputs.size() < 2)
     return Invalid("it takes two factors, and has {} inputs", inputs.size());
   OMLITE_TRY(RequireInputs(inputs, epilogue.inputs + 1));
@@ -23,28 +24,29 @@ Result<DataType> ProductElementType(const Types& inputs, const Expression& epilo
   return a;
 }
 
-CpuCall ProductCall(aicpu::KernelId kernel, Ints settings, int64_t zero_point) {
+CpuCall ProductCall(aicpu::KernelId kernel, Dims settings, int64_t zero_point) {
   CpuCall call{kernel, std::move(settings)};
   if (zero_point != 0) call.floats = {static_cast<double>(zero_point)};
   return call;
 }
 
-Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs) {
+Result<ValueTypes> InferEpilogue(const Expression& epilogue, const ValueType& product,
+                                 const ValueTypes& inputs) {
   OMLITE_TRY(Validate(product));
-  Types operands(inputs.begin() + 1, inputs.end());
+  ValueTypes operands(inputs.begin() + 1, inputs.end());
   operands[0] = product;
-  for (const TensorType& operand : operands) {
+  for (const ValueType& operand : operands) {
     if (BroadcastShapes(operand.shape, product.shape) != product.shape)
       return Invalid("the epilogue's input {} does not broadcast to {}", ToString(operand),
                      ToString(product));
   }
-  OMLITE_ASSIGN(const Types values, epilogue.InferAll(operands));
+  OMLITE_ASSIGN(const ValueTypes values, epilogue.InferAll(operands));
   if (values.back().shape != product.shape || (epilogue.steps.empty() && epilogue.inputs != 1))
     return Invalid("the epilogue's result must come from the product");
-  return Types{values.back()};
+  return ValueTypes{values.back()};
 }
 
-Result<Tensors> EvaluateProduct(const CpuCall& call, const TensorType& product, const Expression& epilogue,
+Result<Tensors> EvaluateProduct(const CpuCall& call, const ValueType& product, const Expression& epilogue,
                                 const Tensors& inputs) {
   OMLITE_ASSIGN(Tensors operands, RunOnCpu(call, {inputs[0], inputs[1]}, {product}));
   operands.insert(operands.end(), inputs.begin() + 2, inputs.end());

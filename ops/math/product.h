@@ -8,12 +8,13 @@
 namespace omlite::ops {
 
 /// The element type of the product, after checking that `inputs` are two factors and what `epilogue` needs.
-Result<DataType> ProductElementType(const Types& inputs, const Expression& epilogue, int64_t zero_point);
-CpuCall ProductCall(aicpu::KernelId kernel, Ints settings, int64_t zero_point);
+Result<DataType> ProductElementType(const ValueTypes& inputs, const Expression& epilogue, int64_t zero_point);
+CpuCall ProductCall(aicpu::KernelId kernel, Dims settings, int64_t zero_point);
 /// The operator's output types.
-Result<Types> InferEpilogue(const Expression& epilogue, const TensorType& product, const Types& inputs);
+Result<ValueTypes> InferEpilogue(const Expression& epilogue, const ValueType& product,
+                                 const ValueTypes& inputs);
 /// Runs `call` on the factors, then the epilogue.
-Result<Tensors> EvaluateProduct(const CpuCall& call, const TensorType& product, const Expression& epilogue,
+Result<Tensors> EvaluateProduct(const CpuCall& call, const ValueType& product, const Expression& epilogue,
                                 const Tensors& inputs);
 
 }  // namespace omlite::ops

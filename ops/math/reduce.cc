@@ -5,9 +5,9 @@
 
 namespace omlite::ops {
 
-Result<Types> Reduce::Infer(const Types& inputs) const {
+Result<ValueTypes> Reduce::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
-  TensorType result = inputs[0];
+  ValueType result = inputs[0];
   if (kind != Kind::kMax && kind != Kind::kMin) OMLITE_TRY(RequireNumbers("the input", result));
   int64_t previous = -1;
   for (const int64_t axis : axes) {
@@ -19,7 +19,7 @@ Result<Types> Reduce::Infer(const Types& inputs) const {
   return OneOutput(std::move(result));
 }
 
-CpuCall Reduce::OnCpu(const Types& /*inputs*/) const {
+CpuCall Reduce::OnCpu(const ValueTypes& /*inputs*/) const {
   using enum aicpu::Reduction;
   constexpr std::array kByKind = {kSum, kMean, kMax, kMin, kProduct};
   return {aicpu::KernelId::kReduce, {static_cast<int64_t>(kByKind[static_cast<size_t>(kind)])}};

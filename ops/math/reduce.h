@@ -19,11 +19,11 @@ struct Reduce {
     visit("kind", kind, kKinds);
     visit("axes", axes);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  Status RunsOnCore(const Usage& use) const;
+  static bool Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
   void Emit(KernelBuilder& k) const;
 };
 

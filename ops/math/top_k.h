@@ -9,7 +9,7 @@ namespace omlite::ops {
 struct TopK {
   static constexpr std::string_view kName = "TopK";
   int64_t axis = 0;  ///< Not negative.
-  int64_t k = 1;
+  Dim k = 1;
   bool largest = true;
 
   void Fields(FieldVisitor& visit) {
@@ -17,8 +17,8 @@ struct TopK {
     visit("k", k);
     visit("largest", largest);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -6,52 +6,56 @@
 namespace omlite::ops {
 namespace {
 
-Shape KernelSizes(const TensorType& weights) { return {weights.shape.begin(), weights.shape.end() - 2}; }
+Ints KernelSizes(const ValueType& weights) {
+  return Dims(weights.shape.begin(), weights.shape.end() - 2).fixed();
+}
 
-Result<TensorType> ConvolvedType(const Conv& op, const Types& inputs) {
+Result<ValueType> ConvolvedType(const Conv& op, const ValueTypes& inputs) {
   OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue, op.zero_point));
-  const TensorType& x = inputs[0];
-  const TensorType& w = inputs[1];
+  const ValueType& x = inputs[0];
+  const ValueType& w = inputs[1];
   OMLITE_TRY(RequireMinRank("the input", x, 3));
   if (w.rank() != x.rank())
     return Invalid("the weights {} must have the rank of the input {}", ToString(w), ToString(x));
-  const int64_t depth = w.shape[w.shape.size() - 2];
-  const int64_t outputs = w.shape.back();
-  if (op.groups < 1 || outputs % op.groups != 0)
-    return Invalid("{} output channels cannot be split into {} groups", outputs, op.groups);
-  if (CheckedMul(depth, op.groups) != x.shape.back()) {
-    return Invalid("the input has {} channels, but the weights take {} in each of {} groups", x.shape.back(),
-                   depth, op.groups);
+  if (!Dims(w.shape.begin(), w.shape.end() - 2).is_fixed())
+    return Error(Code::kUnsupported, "the kernel of {} has an open size; fix it with --dim NAME=N",
+                 ToString(w));
+  const Dim& depth = w.shape[w.shape.size() - 2];
+  const Dim& outputs = w.shape.back();
+  if (op.groups < 1 || Mod(outputs, op.groups) != 0)
+    return Invalid("{} output channels cannot be split into {} groups", ToString(outputs), op.groups);
+  if (depth * op.groups != x.shape.back()) {
+    return Invalid("the input has {} channels, but the weights take {} in each of {} groups",
+                   ToString(x.shape.back()), ToString(depth), op.groups);
   }
-  OMLITE_ASSIGN(Shape spatial, op.window.Slide(SpatialSizes(x), KernelSizes(w)));
-  return TensorType{dtype, ChannelsLastShape(x.shape[0], std::move(spatial), outputs)};
+  OMLITE_ASSIGN(Dims spatial, op.window.Slide(SpatialSizes(x), KernelSizes(w)));
+  return ValueType{dtype, ChannelsLastShape(x.shape[0], std::move(spatial), outputs)};
 }
 
-CpuCall ConvolutionCall(const Conv& op, const TensorType& weights) {
+CpuCall ConvolutionCall(const Conv& op, const ValueType& weights) {
   return ProductCall(aicpu::KernelId::kConv, op.window.CpuSettings(op.groups, KernelSizes(weights)),
                      op.zero_point);
 }
 
 }  // namespace
 
-Result<Types> Conv::Infer(const Types& inputs) const {
-  OMLITE_ASSIGN(const TensorType product, ConvolvedType(*this, inputs));
+Result<ValueTypes> Conv::Infer(const ValueTypes& inputs) const {
+  OMLITE_ASSIGN(const ValueType product, ConvolvedType(*this, inputs));
   return InferEpilogue(epilogue, product, inputs);
 }
 
-int64_t Conv::Macs(const Types& inputs) const {
-  const std::span<const int64_t> w = inputs[1].shape;
-  return CheckedMul(ConvolvedType(*this, inputs)->count(), Product(w.first(w.size() - 1)))
-      .value_or(INT64_MAX);
+Dim Conv::Macs(const ValueTypes& inputs) const {
+  const std::span<const Dim> w = inputs[1].shape;
+  return ConvolvedType(*this, inputs)->count() * Product(w.first(w.size() - 1));
 }
 
-std::optional<CpuCall> Conv::OnCpu(const Types& inputs) const {
+std::optional<CpuCall> Conv::OnCpu(const ValueTypes& inputs) const {
   if (!epilogue.steps.empty()) return std::nullopt;
   return ConvolutionCall(*this, inputs[1]);
 }
 
 Result<Tensors> Conv::Evaluate(const Tensors& inputs) const {
-  OMLITE_ASSIGN(const TensorType product, ConvolvedType(*this, TypesOf(inputs)));
+  OMLITE_ASSIGN(const ValueType product, ConvolvedType(*this, TypesOf(inputs)));
   return EvaluateProduct(ConvolutionCall(*this, inputs[1].type()), product, epilogue, inputs);
 }
 

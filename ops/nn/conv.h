@@ -28,14 +28,14 @@ struct Conv {
     visit("zero_point", zero_point);
     visit("joined", joined);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  int64_t Macs(const Types& inputs) const;
-  std::optional<CpuCall> OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  Dim Macs(const ValueTypes& inputs) const;
+  std::optional<CpuCall> OnCpu(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
-  bool MayOverwrite(const Signature& use, size_t input) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
+  bool MayOverwrite(const Usage& use, size_t input) const;
   void Emit(KernelBuilder& k) const;
 };
 

@@ -11,16 +11,16 @@
 namespace omlite::ops {
 namespace {
 
-Shape KernelShape(const Signature& use) {
-  return {use.inputs[1].shape.begin(), use.inputs[1].shape.end() - 2};
+Ints KernelShape(const Usage& use) {
+  return Dims(use.inputs[1].shape.begin(), use.inputs[1].shape.end() - 2).fixed();
 }
 
-bool IsDepthwise(const Conv& conv, const Signature& use) {
+bool IsDepthwise(const Conv& conv, const Usage& use) {
   return conv.groups > 1 && conv.groups == use.inputs[0].shape.back() &&
          conv.groups == use.outputs[0].shape.back();
 }
 
-Epilogue EpilogueOf(const Conv& conv, const Signature& use) {
+Epilogue EpilogueOf(const Conv& conv, const Usage& use) {
   const bool in_place = use.profile.in_place;
   return {conv.epilogue, use,
           IsDepthwise(conv, use) ? Epilogue::Abilities{.any_bounds = true, .sums_bytes_in_f32 = true}
@@ -29,7 +29,7 @@ Epilogue EpilogueOf(const Conv& conv, const Signature& use) {
 }
 
 /// A depthwise convolution sums its bytes, and a bias of i32, in f32. That is exact below 2^24.
-Status RequireExactInFloats(const Conv& conv, const Signature& use) {
+Status RequireExactInFloats(const Conv& conv, const Usage& use) {
   constexpr float kHalfOfExact = 1 << 23;
   bool exact = static_cast<float>(Product(KernelShape(use)) * 255 * 128) <= kHalfOfExact;
   for (size_t input = 2; input < use.inputs.size() && exact; ++input) {
@@ -46,7 +46,7 @@ Status RequireExactInFloats(const Conv& conv, const Signature& use) {
 }
 
 void EmitDepthwise(KernelBuilder& k, const WindowView& all, const Epilogue& tail) {
-  const Tile weights = k.input(1).With(Layout::Dense({all.taps(), k.output().shape().back()})).Matrix();
+  const Tile weights = k.input(1).With(Layout::Dense({all.taps(), k.output().dims().back()})).Matrix();
   ForChannelTiles(k, all, [&](const Scalar& image, const WindowView& windows, const Range& channels) {
     tail.EmitDepthwise(k, AsImages(k.output()).Matrix({image}).Part(windows.Pixels(), channels),
                        AsImages(k.input(0)).Matrix({image}).Cols(channels), weights.Cols(channels), {image},
@@ -87,10 +87,10 @@ Range TouchedPixels(const WindowView& windows) {
 }
 
 void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, const Epilogue& tail) {
-  const Shape result = ImageShape(k.output().shape());
+  const Dims result = ImageShape(k.output().dims());
   const int64_t groups = conv.groups / conv.joined;
-  const int64_t channels = k.input(0).shape().back() / groups;
-  const int64_t cols = result[2] / groups;
+  const int64_t channels = k.input(0).dims().back().value() / groups;
+  const int64_t cols = result[2].value() / groups;
   GlobalTensor w = k.input(1);
   if (conv.joined > 1) {
     w.constant = BlockDiagonal(*w.constant, conv.groups, conv.joined);
@@ -106,15 +106,18 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
                          .packs = !weights.is_ready(),
                          .line = pointwise ? 1 : all.x.out_size,
                          .widens = k.input(0).dtype != DataType::kF32};
-  TileSize tile = ChooseCubeTile(k, size);
-  if (conv.joined > 1) tile.cols = cols;
+  const TileSize tile = ChooseCubeTile(k, size);
   const PixelTiles rectangles(all, tile.rows);
-  const int64_t down = pointwise ? CeilDiv(result[1], tile.rows) : rectangles.count();
-  k.Parallel({result[0], down, groups, CeilDiv(cols, tile.cols)}, size.cycles(), [&](const Scalars& index) {
+  const Dim tile_rows = result[1].is_fixed()
+                            ? tile.rows
+                            : PairedPart(result[1], tile.rows, k.profile().in_place ? 1 : isa::kPanelWidth);
+  const Dim down = pointwise ? CeilDiv(result[1], tile_rows) : rectangles.count();
+  const Dim tile_cols = conv.joined > 1 ? cols : ColumnPart(size, tile.cols, size.count * down);
+  k.Parallel({result[0], down, groups, CeilDiv(cols, tile_cols)}, size.cycles(), [&](const Scalars& index) {
     const Scalars image = {index[0]};
     const Scalar& group = index[2];
     const auto windows = pointwise ? std::nullopt : std::optional(rectangles.At(index[1]));
-    const Range pixels = windows ? windows->Pixels() : PartOf(result[1], tile.rows, index[1]);
+    const Range pixels = windows ? windows->Pixels() : PartOf(result[1], tile_rows, index[1]);
     const Tile x = AsImages(k.input(0)).Matrix(image);
     const auto multiply = [&](const Range& inputs, const Tile& b, const Range& outputs) {
       tail.EmitProduct(k, AsImages(k.output()).Matrix(image).Part(pixels, outputs),
@@ -122,7 +125,7 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
     };
     const Range inputs = {group * channels, channels};
     const auto at_once = [&] {
-      const Range in_group = PartOf(cols, tile.cols, index[3]);
+      const Range in_group = PartOf(cols, tile_cols, index[3]);
       multiply(inputs, weights.At({group}).Cols(in_group), {(group * cols) + in_group.first, in_group.count});
     };
     if (conv.joined == 1) return at_once();
@@ -142,21 +145,22 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
   });
 }
 
-bool CanJoinGroups(const Conv& conv, const Signature& use) {
+bool CanJoinGroups(const Conv& conv, const Usage& use) {
   return conv.joined > 1 && conv.groups % conv.joined == 0 && use.inputs[1].dtype == DataType::kF32 &&
          use.constants.size() > 1 && use.constants[1] && CanScreen(use.profile, isa::Opcode::kTNonFinite);
 }
 
 }  // namespace
 
-Status Conv::RunsOnCore(const Signature& use) const {
-  const Shape& weights = use.inputs[1].shape;
+Status Conv::RunsOnCore(const Usage& use) const {
+  const Dims& weights = use.inputs[1].shape;
+  if (!weights.is_fixed()) return FallsBack("its channels are open");
   OMLITE_TRY(RequireCubeInput(use, Product(std::span(weights).first(weights.size() - 1)), zero_point));
   const bool depthwise = IsDepthwise(*this, use);
   if (depthwise && IsByte(use.inputs[0].dtype)) OMLITE_TRY(RequireExactInFloats(*this, use));
   // A part of the weights in L1 must start on 32 bytes, which is two rows of a panel of bytes.
   if (!use.profile.in_place && !depthwise && SizeOf(use.inputs[0].dtype) == 1 &&
-      use.inputs[0].shape.back() / groups % 2 != 0)
+      use.inputs[0].shape.back().value() / groups % 2 != 0)
     return FallsBack("it has no tile program for an odd number of 8-bit channels");
   OMLITE_TRY(RequireImages(window, KernelShape(use)));
   if (winograd != 0 && !WinogradApplies(*this, use, winograd))
@@ -167,19 +171,19 @@ Status Conv::RunsOnCore(const Signature& use) const {
   return Epilogue::Check(epilogue, use, ImageShape(use.outputs[0].shape));
 }
 
-bool Conv::Accepts(const Signature& use, size_t operand, const Layout& layout) const {
+bool Conv::Accepts(const Usage& use, size_t operand, const Layout& layout) const {
   if (operand == 0) return AsRows(layout, ImageShape(layout.shape)).has_value();
   return operand > 1 && Epilogue::Accepts(use, ImageShape(use.outputs[0].shape), layout);
 }
 
-bool Conv::MayOverwrite(const Signature& use, size_t input) const {
+bool Conv::MayOverwrite(const Usage& use, size_t input) const {
   return EpilogueOf(*this, use).IsAddend(input);
 }
 
 void Conv::Emit(KernelBuilder& k) const {
-  const WindowView all = AllWindows(window, KernelShape(k.use()), k.input(0).shape(), k.output().shape());
+  const WindowView all = AllWindows(window, KernelShape(k.use()), k.input(0).dims(), k.output().dims());
   Epilogue tail = EpilogueOf(*this, k.use());
-  tail.Bind(k, 2, ImageShape(k.output().shape()));
+  tail.Bind(k, 2, ImageShape(k.output().dims()));
   if (winograd != 0) return EmitWinograd(k, all, winograd, tail);
   if (IsDepthwise(*this, k.use())) return EmitDepthwise(k, all, tail);
   EmitProducts(k, all, *this, tail);

@@ -4,19 +4,19 @@
 
 namespace omlite::ops {
 
-Result<Types> LayerNorm::Infer(const Types& inputs) const {
+Result<ValueTypes> LayerNorm::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 3));
-  const TensorType& x = inputs[0];
+  const ValueType& x = inputs[0];
   OMLITE_TRY(RequireFloat("the input", x));
   OMLITE_TRY(RequireMinRank("the input", x, 1));
-  const TensorType row{x.dtype, {x.shape.back()}};
+  const ValueType row{x.dtype, {x.shape.back()}};
   OMLITE_TRY(RequireType("the scale", inputs[1], row));
   OMLITE_TRY(RequireType("the bias", inputs[2], row));
   if (!(epsilon >= 0)) return Invalid("epsilon is {}, but must be 0 or more", epsilon);
-  return Types{x};
+  return ValueTypes{x};
 }
 
-CpuCall LayerNorm::OnCpu(const Types& /*inputs*/) const {
+CpuCall LayerNorm::OnCpu(const ValueTypes& /*inputs*/) const {
   return {aicpu::KernelId::kLayerNorm, {}, {epsilon}};
 }
 

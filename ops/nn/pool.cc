@@ -5,16 +5,16 @@
 
 namespace omlite::ops {
 
-Result<Types> Pool::Infer(const Types& inputs) const {
+Result<ValueTypes> Pool::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
-  const TensorType& x = inputs[0];
+  const ValueType& x = inputs[0];
   OMLITE_TRY(RequireMinRank("the input", x, 3));
   OMLITE_TRY(RequireNumbers("the input", x));
-  OMLITE_ASSIGN(Shape spatial, window.Slide(SpatialSizes(x), kernel));
+  OMLITE_ASSIGN(Dims spatial, window.Slide(SpatialSizes(x), kernel));
   return OneOutput({x.dtype, ChannelsLastShape(x.shape[0], std::move(spatial), x.shape.back())});
 }
 
-CpuCall Pool::OnCpu(const Types& /*inputs*/) const {
+CpuCall Pool::OnCpu(const ValueTypes& /*inputs*/) const {
   const auto reduction = kind == Kind::kMax ? aicpu::Reduction::kMax : aicpu::Reduction::kSum;
   return {aicpu::KernelId::kPool, window.CpuSettings(static_cast<int64_t>(reduction), kernel)};
 }

@@ -23,11 +23,11 @@ struct Pool {
     visit("kernel", kernel);
     window.Fields(visit);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
   void Emit(KernelBuilder& k) const;
 };
 

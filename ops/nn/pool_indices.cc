@@ -5,12 +5,12 @@
 
 namespace omlite::ops {
 
-Result<Types> MaxPoolIndices::Infer(const Types& inputs) const {
-  OMLITE_ASSIGN(const Types maxima, Pool{Pool::Kind::kMax, kernel, window}.Infer(inputs));
+Result<ValueTypes> MaxPoolIndices::Infer(const ValueTypes& inputs) const {
+  OMLITE_ASSIGN(const ValueTypes maxima, Pool{Pool::Kind::kMax, kernel, window}.Infer(inputs));
   return OneOutput({DataType::kI64, maxima[0].shape});
 }
 
-CpuCall MaxPoolIndices::OnCpu(const Types& /*inputs*/) const {
+CpuCall MaxPoolIndices::OnCpu(const ValueTypes& /*inputs*/) const {
   return {aicpu::KernelId::kMaxPoolIndices, window.CpuSettings(0, kernel)};
 }
 

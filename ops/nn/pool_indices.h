@@ -16,8 +16,8 @@ struct MaxPoolIndices {
     visit("kernel", kernel);
     window.Fields(visit);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

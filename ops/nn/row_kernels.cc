@@ -9,16 +9,20 @@
 namespace omlite::ops {
 namespace {
 
-Shape MatrixShape(const Shape& shape) { return {Product(shape) / shape.back(), shape.back()}; }
+Dims MatrixShape(const Dims& shape) {
+  return {Product(std::span(shape).first(shape.size() - 1)), shape.back()};
+}
 
 bool IsMatrix(const Layout& layout) { return AsRows(layout, MatrixShape(layout.shape)).has_value(); }
 
-Status RequireRowFits(const Signature& use, isa::Opcode opcode) {
+Status RequireRowFits(const Usage& use, isa::Opcode opcode) {
   OMLITE_TRY(RequireVectorInput(use));
   if (use.profile.in_place && use.profile.has(opcode)) return Ok();
   // Two slots for each operand, a temporary, and the row's statistics.
   const int64_t copies = (2 * (static_cast<int64_t>(use.inputs.size()) + 1)) + 2;
-  const int64_t length = use.inputs[0].shape.back();
+  const int64_t length = use.inputs[0].shape.back().high();
+  if (opcode == isa::Opcode::kTRowLayerNorm)
+    OMLITE_TRY(RequireCountable(use.profile, use.inputs[0].shape.back()));
   if (copies * RoundUp(length * SizeOf(DataType::kF32), kAlignment) <=
       use.profile.buffer(isa::Space::kUb).bytes)
     return Ok();
@@ -28,11 +32,14 @@ Status RequireRowFits(const Signature& use, isa::Opcode opcode) {
 /// Inputs after the first are one row each.
 void EmitRows(KernelBuilder& k, isa::Opcode opcode, const Scalars& arguments) {
   const auto matrix = [](const GlobalTensor& tensor) {
-    return tensor.With(*tensor.layout.Reshaped(MatrixShape(tensor.shape()))).Matrix();
+    return tensor.With(*tensor.layout.Reshaped(MatrixShape(tensor.dims()))).Matrix();
   };
-  const Shape shape = MatrixShape(k.output().shape());
-  const int64_t fitting = VectorTileElements(k, 1, k.profile().in_place ? 0 : 2) / RoundUp(shape[1], 8);
-  const int64_t rows = EvenPart(shape[0], std::min(fitting, CeilDiv(shape[0], k.profile().cores)));
+  const Dims shape = MatrixShape(k.output().dims());
+  // Rows that need no local memory are taken by their actual length.
+  const bool direct = k.profile().in_place && k.profile().has(opcode) && k.input(0).dtype == DataType::kF32;
+  const Dim fitting = FloorDiv(VectorTileElements(k, 1, k.profile().in_place ? 0 : 2),
+                               RoundUp(direct ? shape[1] : shape[1].high(), 8));
+  const Dim rows = PairedPart(shape[0], Min(fitting, CeilDiv(shape[0], k.profile().cores)));
   k.Parallel({CeilDiv(shape[0], rows)}, shape[0] * (shape[1] + 40), [&](const Scalars& index) {
     const Range part = PartOf(shape[0], rows, index[0]);
     Tiles sources = {matrix(k.input(0)).Rows(part)};
@@ -45,27 +52,25 @@ void EmitRows(KernelBuilder& k, isa::Opcode opcode, const Scalars& arguments) {
 
 }  // namespace
 
-Status Softmax::RunsOnCore(const Signature& use) const {
-  return RequireRowFits(use, isa::Opcode::kTRowSoftmax);
-}
+Status Softmax::RunsOnCore(const Usage& use) const { return RequireRowFits(use, isa::Opcode::kTRowSoftmax); }
 
-bool Softmax::Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& layout) const {
+bool Softmax::Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& layout) const {
   return IsMatrix(layout);
 }
 
-bool Softmax::MayOverwrite(const Signature& /*use*/, size_t /*input*/) const { return true; }
+bool Softmax::MayOverwrite(const Usage& /*use*/, size_t /*input*/) const { return true; }
 
 void Softmax::Emit(KernelBuilder& k) const { EmitRows(k, isa::Opcode::kTRowSoftmax, {}); }
 
-Status LayerNorm::RunsOnCore(const Signature& use) const {
+Status LayerNorm::RunsOnCore(const Usage& use) const {
   return RequireRowFits(use, isa::Opcode::kTRowLayerNorm);
 }
 
-bool LayerNorm::Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& layout) const {
+bool LayerNorm::Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& layout) const {
   return IsMatrix(layout);
 }
 
-bool LayerNorm::MayOverwrite(const Signature& /*use*/, size_t input) const { return input == 0; }
+bool LayerNorm::MayOverwrite(const Usage& /*use*/, size_t input) const { return input == 0; }
 
 void LayerNorm::Emit(KernelBuilder& k) const {
   EmitRows(k, isa::Opcode::kTRowLayerNorm, {FloatArgument(epsilon)});

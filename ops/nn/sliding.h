@@ -11,30 +11,31 @@
 namespace omlite::ops {
 
 /// [N, pixels, C].
-Shape ImageShape(const Shape& shape);
+Dims ImageShape(const Dims& shape);
 GlobalTensor AsImages(const GlobalTensor& tensor);
 
 /// Ok if the window instructions can describe this.
-Status RequireImages(const Window& window, const Shape& kernel);
+Status RequireImages(const Window& window, const Ints& kernel);
 
 /// Ok unless the profile lacks the instruction, and adding this many taps one by one would drift.
-Status RequireSteadyWindowSum(const Profile& profile, isa::Opcode opcode, const Shape& kernel);
+Status RequireSteadyWindowSum(const Profile& profile, isa::Opcode opcode, const Ints& kernel);
 /// The windows of all of the output. One spatial axis is the width.
-WindowView AllWindows(const Window& window, const Shape& kernel, const Shape& input, const Shape& output);
+WindowView AllWindows(const Window& window, const Ints& kernel, const Dims& input, const Dims& output);
 
-/// An output cut into rectangles of about a given number of pixels.
+/// An output cut into rectangles of about a given number of pixels, and no more.
 class PixelTiles {
  public:
   PixelTiles(const WindowView& all, int64_t pixels);
 
-  int64_t count() const { return CeilDiv(all_.y.out_size, size_.rows) * across(); }
+  Dim count() const { return CeilDiv(all_.y.out_size, rows_) * across(); }
   WindowView At(const Scalar& index) const;
 
  private:
-  int64_t across() const { return CeilDiv(all_.x.out_size, size_.cols); }
+  Dim across() const { return CeilDiv(all_.x.out_size, cols_); }
 
   WindowView all_;
-  TileSize size_;
+  Dim rows_;
+  Dim cols_;
 };
 
 /// For work on each channel alone: calls `body` with the image, windows and channels of each tile, in

@@ -4,13 +4,13 @@
 
 namespace omlite::ops {
 
-Result<Types> Softmax::Infer(const Types& inputs) const {
+Result<ValueTypes> Softmax::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
   OMLITE_TRY(RequireFloat("the input", inputs[0]));
   OMLITE_TRY(RequireMinRank("the input", inputs[0], 1));
   return inputs;
 }
 
-CpuCall Softmax::OnCpu(const Types& /*inputs*/) const { return {aicpu::KernelId::kSoftmax}; }
+CpuCall Softmax::OnCpu(const ValueTypes& /*inputs*/) const { return {aicpu::KernelId::kSoftmax}; }
 
 }  // namespace omlite::ops

@@ -8,12 +8,12 @@ namespace omlite::ops {
 struct Softmax {
   static constexpr std::string_view kName = "Softmax";
 
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
-  bool MayOverwrite(const Signature& use, size_t input) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
+  bool MayOverwrite(const Usage& use, size_t input) const;
   void Emit(KernelBuilder& k) const;
 };
 

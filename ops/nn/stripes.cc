@@ -16,6 +16,8 @@ class PartFields final : public FieldVisitor {
   void operator()(std::string_view name, int64_t& value) override { whole_(Full(name), value); }
   void operator()(std::string_view name, float& value) override { whole_(Full(name), value); }
   void operator()(std::string_view name, Ints& value) override { whole_(Full(name), value); }
+  void operator()(std::string_view name, Dim& value) override { whole_(Full(name), value); }
+  void operator()(std::string_view name, Dims& value) override { whole_(Full(name), value); }
   void operator()(std::string_view name, std::vector<float>& value) override { whole_(Full(name), value); }
   void operator()(std::string_view name, DataType& value) override { whole_(Full(name), value); }
   void operator()(std::string_view name, Expression& value) override { whole_(Full(name), value); }
@@ -50,7 +52,7 @@ void Stripes::Fields(FieldVisitor& visit) {
   VisitPart(visit, "after", after);
 }
 
-Result<std::vector<Stripes::Layer>> Stripes::Layers(const Types& inputs) const {
+Result<std::vector<Stripes::Layer>> Stripes::Layers(const ValueTypes& inputs) const {
   if (depthwise.has_value() == pool.has_value())
     return Invalid("it needs either a depthwise convolution or a pool");
   const auto own_inputs = [](const std::optional<Conv>& conv) { return conv ? conv->epilogue.inputs : 0; };
@@ -62,20 +64,20 @@ Result<std::vector<Stripes::Layer>> Stripes::Layers(const Types& inputs) const {
     if (!*conv && conv != &depthwise) continue;
     Layer layer{*conv ? Op(**conv) : Op(*pool), next, {layers.empty() ? inputs[0] : layers.back().output}};
     for (size_t own = 0; own < own_inputs(*conv); ++own) layer.inputs.push_back(inputs[next++]);
-    OMLITE_ASSIGN(const Types outputs, layer.op.Infer(layer.inputs));
+    OMLITE_ASSIGN(const ValueTypes outputs, layer.op.Infer(layer.inputs));
     layer.output = outputs[0];
     layers.push_back(std::move(layer));
   }
   return layers;
 }
 
-Result<Types> Stripes::Infer(const Types& inputs) const {
+Result<ValueTypes> Stripes::Infer(const ValueTypes& inputs) const {
   OMLITE_ASSIGN(const auto layers, Layers(inputs));
-  return Types{layers.back().output};
+  return ValueTypes{layers.back().output};
 }
 
-int64_t Stripes::Macs(const Types& inputs) const {
-  int64_t macs = 0;
+Dim Stripes::Macs(const ValueTypes& inputs) const {
+  Dim macs = 0;
   for (const Layer& layer : *Layers(inputs)) macs += layer.op.Macs(layer.inputs);
   return macs;
 }

@@ -20,25 +20,25 @@ struct Stripes {
   std::optional<Conv> after;
 
   void Fields(FieldVisitor& visit);
-  Result<Types> Infer(const Types& inputs) const;
-  int64_t Macs(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  Dim Macs(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
   void Emit(KernelBuilder& k) const;
 
   struct Layer {
     Op op;
     size_t first_input;  ///< The number of its second input among this operator's.
-    Types inputs;
-    TensorType output;
+    ValueTypes inputs;
+    ValueType output;
   };
-  Result<std::vector<Layer>> Layers(const Types& inputs) const;
+  Result<std::vector<Layer>> Layers(const ValueTypes& inputs) const;
 
   /// Whether the traffic that it saves outweighs the rows that blocks compute twice. RunsOnCore must have
   /// passed.
-  bool Pays(const Signature& use) const;
+  bool Pays(const Usage& use) const;
 };
 
 }  // namespace omlite::ops

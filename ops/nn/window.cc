@@ -19,37 +19,36 @@ Status CheckWindowList(std::string_view name, const Ints& values, size_t axes, i
 
 }  // namespace
 
-Result<Shape> Window::Slide(const Shape& spatial, const Shape& kernel) const {
+Result<Dims> Window::Slide(const Dims& spatial, const Ints& kernel) const {
   const size_t axes = spatial.size();
   if (kernel.empty() && axes != 0) return Invalid("the kernel has no sizes");
   OMLITE_TRY(CheckWindowList("the kernel's sizes", kernel, axes, 1));
-  OMLITE_TRY(Validate({DataType::kU8, kernel}));
+  OMLITE_TRY(Validate(TensorType{DataType::kU8, kernel}));
   OMLITE_TRY(CheckWindowList("strides", strides, axes, 1));
   OMLITE_TRY(CheckWindowList("dilations", dilations, axes, 1));
-  OMLITE_TRY(CheckWindowList("pads", pads_before, axes, 0));
-  OMLITE_TRY(CheckWindowList("pads", pads_after, axes, 0));
-  Shape places(axes);
+  OMLITE_TRY(CheckWindowList("pads", pads_before.high(), axes, 0));
+  OMLITE_TRY(CheckWindowList("pads", pads_after.high(), axes, 0));
+  Dims places(axes);
   for (size_t axis = 0; axis < axes; ++axis) {
-    const int64_t padded = pad_before(axis) + spatial[axis] + pad_after(axis);
+    const Dim padded = pad_before(axis) + spatial[axis] + pad_after(axis);
     const int64_t reach = ((kernel[axis] - 1) * dilation(axis)) + 1;
-    if (reach > padded && spatial[axis] != 0)
+    if (reach > padded.high() && spatial[axis] != 0)
       return Invalid("the kernel spans {} on spatial axis {}, but the padded input only {}", reach, axis,
-                     padded);
-    places[axis] = reach > padded ? 0 : ((padded - reach) / stride(axis)) + 1;
+                     ToString(padded));
+    places[axis] = reach > padded.high() ? 0 : FloorDiv(padded - reach, stride(axis)) + 1;
   }
   return places;
 }
 
-Ints Window::CpuSettings(int64_t first, const Shape& kernel) const {
-  Ints ints{first};
+Dims Window::CpuSettings(int64_t first, const Ints& kernel) const {
+  Dims ints{first};
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
-    for (const int64_t setting : {kernel[axis], stride(axis), dilation(axis), pad_before(axis)})
-      ints.push_back(setting);
+    ints.insert(ints.end(), {kernel[axis], stride(axis), dilation(axis), pad_before(axis)});
   }
   return ints;
 }
 
-Shape ChannelsLastShape(int64_t batch, Shape spatial, int64_t channels) {
+Dims ChannelsLastShape(const Dim& batch, Dims spatial, const Dim& channels) {
   spatial.insert(spatial.begin(), batch);
   spatial.push_back(channels);
   return spatial;

@@ -9,13 +9,13 @@ namespace omlite::ops {
 struct Window {
   Ints strides;
   Ints dilations;
-  Ints pads_before;
-  Ints pads_after;
+  Dims pads_before;
+  Dims pads_after;
 
   int64_t stride(size_t axis) const { return strides.empty() ? 1 : strides[axis]; }
   int64_t dilation(size_t axis) const { return dilations.empty() ? 1 : dilations[axis]; }
-  int64_t pad_before(size_t axis) const { return pads_before.empty() ? 0 : pads_before[axis]; }
-  int64_t pad_after(size_t axis) const { return pads_after.empty() ? 0 : pads_after[axis]; }
+  Dim pad_before(size_t axis) const { return pads_before.empty() ? 0 : pads_before[axis]; }
+  Dim pad_after(size_t axis) const { return pads_after.empty() ? 0 : pads_after[axis]; }
 
   void Fields(FieldVisitor& visit) {
     visit("strides", strides);
@@ -23,15 +23,16 @@ struct Window {
     visit("pads_before", pads_before);
     visit("pads_after", pads_after);
   }
-  /// The output's spatial sizes: the places where the whole kernel fits the padded input.
-  Result<Shape> Slide(const Shape& spatial, const Shape& kernel) const;
+  /// The output's spatial sizes: the places where the whole kernel fits the padded input. An open size is 0
+  /// or less where it does not fit.
+  Result<Dims> Slide(const Dims& spatial, const Ints& kernel) const;
   /// The integers of an AI CPU call: `first`, then this window as the kernels take it.
-  Ints CpuSettings(int64_t first, const Shape& kernel) const;
+  Dims CpuSettings(int64_t first, const Ints& kernel) const;
 };
 
 /// The spatial sizes of x[N, spatial..., C].
-inline Shape SpatialSizes(const TensorType& x) { return {x.shape.begin() + 1, x.shape.end() - 1}; }
+inline Dims SpatialSizes(const ValueType& x) { return {x.shape.begin() + 1, x.shape.end() - 1}; }
 /// [batch, spatial..., channels].
-Shape ChannelsLastShape(int64_t batch, Shape spatial, int64_t channels);
+Dims ChannelsLastShape(const Dim& batch, Dims spatial, const Dim& channels);
 
 }  // namespace omlite::ops

@@ -11,10 +11,10 @@ namespace omlite::ops {
 class Epilogue;
 struct WindowView;
 
-bool WinogradApplies(const Conv& conv, const Signature& use, int64_t size);
+bool WinogradApplies(const Conv& conv, const Usage& use, int64_t size);
 
 /// The value for Conv::winograd at which this use costs least.
-int64_t ChooseWinograd(const Conv& conv, const Signature& use);
+int64_t ChooseWinograd(const Conv& conv, const Usage& use);
 
 void EmitWinograd(KernelBuilder& k, const WindowView& all, int64_t size, const Epilogue& tail);
 

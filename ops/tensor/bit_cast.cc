@@ -5,7 +5,7 @@
 
 namespace omlite::ops {
 
-Result<Types> BitCast::Infer(const Types& inputs) const {
+Result<ValueTypes> BitCast::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
   const DataType from = inputs[0].dtype;
   const bool whole_bytes = BitsOf(to) >= 8 && (BitsOf(from) >= 8 || from == DataType::kBool);
@@ -15,6 +15,6 @@ Result<Types> BitCast::Infer(const Types& inputs) const {
   return OneOutput({to, inputs[0].shape});
 }
 
-CpuCall BitCast::OnCpu(const Types& inputs) const { return Copy{}.OnCpu(inputs); }
+CpuCall BitCast::OnCpu(const ValueTypes& inputs) const { return Copy{}.OnCpu(inputs); }
 
 }  // namespace omlite::ops

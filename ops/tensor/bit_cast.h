@@ -10,8 +10,8 @@ struct BitCast {
   DataType to = DataType::kUndefined;
 
   void Fields(FieldVisitor& visit) { visit("to", to); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -11,8 +11,8 @@ struct Concat {
   int64_t axis = 0;
 
   void Fields(FieldVisitor& visit) { visit("axis", axis); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -4,18 +4,18 @@
 
 namespace omlite::ops {
 
-Result<Types> Copy::Infer(const Types& inputs) const {
+Result<ValueTypes> Copy::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 1));
   return inputs;
 }
 
-CpuCall Copy::OnCpu(const Types& inputs) const {
+CpuCall Copy::OnCpu(const ValueTypes& inputs) const {
   const Layout flat = Layout::Dense({inputs[0].count()});
   return StridedCopy(flat, flat);
 }
 
 CpuCall StridedCopy(const Layout& from, const Layout& to) {
-  Ints ints = from.shape;
+  Dims ints = from.shape;
   for (const Layout* side : {&from, &to}) {
     ints.push_back(side->offset);
     ints.insert(ints.end(), side->strides.begin(), side->strides.end());

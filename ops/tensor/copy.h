@@ -9,11 +9,11 @@ namespace omlite::ops {
 struct Copy {
   static constexpr std::string_view kName = "Copy";
 
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  static bool Accepts(const Signature& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
+  Status RunsOnCore(const Usage& use) const;
+  static bool Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& /*layout*/) { return true; }
   void Emit(KernelBuilder& k) const;
 };
 

@@ -4,16 +4,16 @@
 
 namespace omlite::ops {
 
-Result<Types> Gather::Infer(const Types& inputs) const {
+Result<ValueTypes> Gather::Infer(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, 2));
   OMLITE_TRY(RequireAxis(axis, inputs[0]));
   OMLITE_TRY(RequireIndices(inputs[1]));
-  TensorType chosen = inputs[0];
+  ValueType chosen = inputs[0];
   const auto place = chosen.shape.erase(chosen.shape.begin() + axis);
   chosen.shape.insert(place, inputs[1].shape.begin(), inputs[1].shape.end());
   return OneOutput(std::move(chosen));
 }
 
-CpuCall Gather::OnCpu(const Types& /*inputs*/) const { return {aicpu::KernelId::kGather, {axis}}; }
+CpuCall Gather::OnCpu(const ValueTypes& /*inputs*/) const { return {aicpu::KernelId::kGather, {axis}}; }
 
 }  // namespace omlite::ops

@@ -11,11 +11,11 @@ struct Gather {
   int64_t axis = 0;  ///< Not negative.
 
   void Fields(FieldVisitor& visit) { visit("axis", axis); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
   void Emit(KernelBuilder& k) const;
 };
 

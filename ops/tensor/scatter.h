@@ -13,8 +13,8 @@ struct GatherElements {
   int64_t axis = 0;  ///< Not negative.
 
   void Fields(FieldVisitor& visit) { visit("axis", axis); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 /// The reverse: data, indices and updates give data with the updates put in, in row-major order. The indices
@@ -31,8 +31,8 @@ struct ScatterElements {
     visit("axis", axis);
     visit("kind", kind, kKinds);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -13,8 +13,8 @@ namespace omlite::ops {
 struct TruePositions {
   static constexpr std::string_view kName = "TruePositions";
 
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 /// x[n, m] and the number i64[] of its rows that count give, for the distinct rows in ascending order: each
@@ -23,8 +23,8 @@ struct TruePositions {
 struct UniqueRows {
   static constexpr std::string_view kName = "UniqueRows";
 
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 /// x, size i64[] and limit i64[] give x, and fail the run unless the size is as `kind` says.
@@ -42,8 +42,8 @@ struct CheckSize {
   Kind kind = Kind::kEqual;
 
   void Fields(FieldVisitor& visit) { visit("kind", kind, kKinds); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

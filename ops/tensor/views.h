@@ -9,10 +9,10 @@ namespace omlite::ops {
 /// The same elements in row-major order. `shape` is literal: it holds no -1, and a 0 is a size.
 struct Reshape {
   static constexpr std::string_view kName = "Reshape";
-  Shape shape;
+  Dims shape;
 
   void Fields(FieldVisitor& visit) { visit("shape", shape); }
-  Result<Types> Infer(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
   /// Always succeeds for a dense input.
   std::optional<Layout> View(const Layout& input) const { return input.Reshaped(shape); }
@@ -24,16 +24,17 @@ struct Transpose {
   Ints perm;
 
   void Fields(FieldVisitor& visit) { visit("perm", perm); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
   std::optional<Layout> View(const Layout& input) const { return input.Permuted(perm); }
 };
 
-/// For every axis, sizes[i] elements from starts[i], steps[i] apart, all of them inside the input.
+/// For every axis, sizes[i] elements from starts[i], steps[i] apart, all of them inside the input. With open
+/// sizes, the graph's guards see to that.
 struct Slice {
   static constexpr std::string_view kName = "Slice";
-  Ints starts;
-  Ints sizes;
+  Dims starts;
+  Dims sizes;
   Ints steps;
 
   void Fields(FieldVisitor& visit) {
@@ -41,20 +42,32 @@ struct Slice {
     visit("sizes", sizes);
     visit("steps", steps);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
   /// Nothing if it walks an axis backwards.
+  std::optional<Layout> View(const Layout& input) const;
+};
+
+/// The input under a shape of its own rank, which the graph's guards make equal to its own where that is not
+/// proved.
+struct Relabel {
+  static constexpr std::string_view kName = "Relabel";
+  Dims shape;
+
+  void Fields(FieldVisitor& visit) { visit("shape", shape); }
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  Result<Tensors> Evaluate(const Tensors& inputs) const { return inputs; }
   std::optional<Layout> View(const Layout& input) const;
 };
 
 /// The input repeated to `shape`, which is the result's.
 struct Broadcast {
   static constexpr std::string_view kName = "Broadcast";
-  Shape shape;
+  Dims shape;
 
   void Fields(FieldVisitor& visit) { visit("shape", shape); }
-  Result<Types> Infer(const Types& inputs) const;
-  CpuCall OnCpu(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  CpuCall OnCpu(const ValueTypes& inputs) const;
   std::optional<Layout> View(const Layout& input) const { return input.Broadcast(shape); }
 };
 

@@ -7,18 +7,18 @@
 
 namespace omlite::ops {
 
-Result<Types> Attention::InferScores(const Types& inputs) const {
+Result<ValueTypes> Attention::InferScores(const ValueTypes& inputs) const {
   OMLITE_TRY(RequireInputs(inputs, epilogue.inputs + 2));
-  OMLITE_ASSIGN(const Types scores, MatMul{epilogue}.Infer({inputs.begin(), inputs.end() - 1}));
+  OMLITE_ASSIGN(const ValueTypes scores, MatMul{epilogue}.Infer({inputs.begin(), inputs.end() - 1}));
   return Softmax{}.Infer(scores);
 }
 
-Result<Types> Attention::Infer(const Types& inputs) const {
-  OMLITE_ASSIGN(const Types scores, InferScores(inputs));
+Result<ValueTypes> Attention::Infer(const ValueTypes& inputs) const {
+  OMLITE_ASSIGN(const ValueTypes scores, InferScores(inputs));
   return MatMul{}.Infer({scores[0], inputs.back()});
 }
 
-int64_t Attention::Macs(const Types& inputs) const {
+Dim Attention::Macs(const ValueTypes& inputs) const {
   return MatMul{}.Macs({inputs[0], inputs[1]}) + MatMul{}.Macs({(*InferScores(inputs))[0], inputs.back()});
 }
 

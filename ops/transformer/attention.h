@@ -18,16 +18,16 @@ struct Attention {
     visit("epilogue", epilogue);
     visit("guarded", guarded);
   }
-  Result<Types> Infer(const Types& inputs) const;
-  int64_t Macs(const Types& inputs) const;
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
+  Dim Macs(const ValueTypes& inputs) const;
   Result<Tensors> Evaluate(const Tensors& inputs) const;
 
-  Status RunsOnCore(const Signature& use) const;
-  bool Accepts(const Signature& use, size_t operand, const Layout& layout) const;
+  Status RunsOnCore(const Usage& use) const;
+  bool Accepts(const Usage& use, size_t operand, const Layout& layout) const;
   void Emit(KernelBuilder& k) const;
 
   /// The type of the scores.
-  Result<Types> InferScores(const Types& inputs) const;
+  Result<ValueTypes> InferScores(const ValueTypes& inputs) const;
 };
 
 }  // namespace omlite::ops

@@ -16,8 +16,9 @@ struct ImageInput {
   bool channels_last = false;
   std::span<float> elements;
 
-  /// The session's only input, which is [1,C,H,W] or [1,H,W,C].
-  static omlite::Result<ImageInput> Of(omlite::Session& session);
+  /// The session's only input, which is [1,C,H,W] or [1,H,W,C]. An open height or width comes as near to
+  /// `side` as its range allows.
+  static omlite::Result<ImageInput> Of(omlite::Session& session, int64_t side);
 
   /// Scales the middle of `image`, given as shares of its width and height, to the input's size, and stores
   /// (pixel / 255 - mean) / deviation. Both lists have one number, or one for each channel.

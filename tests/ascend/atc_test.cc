@@ -47,11 +47,9 @@ TEST_CASE("what atc-lite cannot do is refused by name, and writes nothing") {
       {"--framework=0", "Caffe"},
       {"--framework=1", "MindSpore"},
       {"--framework=3", "tf2onnx"},
-      {"--input_shape_range=image:[1~2,1,28,28]", "--input_shape_range would change the results"},
       {"--is_input_adjust_hw_layout=true", "--is_input_adjust_hw_layout"},
       {"--output_type=scores:0:UINT8", "--output_type"}};
   for (const auto& [flag, reason] : cases) folder.CheckRefuses(Atc({flag}), 1, reason);
-  folder.CheckRefuses(Atc({"--input_shape=image:1~4,1,28,28"}), 2, "--dynamic_dims");
   CHECK(folder.Run(Atc({"--framework=0"})).out == "ATC run failed\n");
   CHECK(folder.List().empty());
 }

@@ -289,6 +289,20 @@ TEST_CASE("an output sized by data reports its shape") {
   CHECK(aclGetTensorDescDim(aclmdlGetDatasetTensorDesc(outputs, 0), 1) == 3);
 }
 
+TEST_CASE("a model with open dimensions runs at its greatest sizes") {
+  Acl acl;
+  const Loaded model(
+      acl.Convert("g (float[N] x) => (float[M] y) { a, b = Split(x) y = Concat<axis = 0>(b, b, a) }",
+                  {"--dim", "N=2~4"}));
+  CHECK(model.DimsBy(aclmdlGetInputDims) == Dims{4});
+  CHECK(model.DimsBy(aclmdlGetOutputDims) == Dims{6});
+  aclDataBuffer* y = acl.Buffer(Floats(6));
+  Do(aclmdlExecute(model.id, acl.Dataset({acl.Buffer({1, 2, 3, 4})}), acl.Dataset({y})));
+  CHECK(Download(y) == Floats{3, 4, 3, 4, 1, 2});
+  Refused(aclmdlExecute(model.id, acl.Dataset({acl.Buffer({1, 2})}), acl.Dataset({y})),
+          ACL_ERROR_MODEL_INPUT_NOT_MATCH, "takes 16 bytes");
+}
+
 std::vector<std::string> seen_faults;
 
 void NoteFault(aclrtExceptionInfo* info) {

@@ -7,11 +7,12 @@ namespace {
 
 Ints Offsets(const Layout& layout) {
   Ints offsets;
-  for (int64_t index = 0; index < Product(layout.shape); ++index) {
-    int64_t offset = layout.offset;
+  const Shape shape = layout.shape.fixed();
+  for (int64_t index = 0; index < Product(shape); ++index) {
+    int64_t offset = layout.offset.value();
     int64_t rest = index;
-    for (size_t axis = layout.shape.size(); axis-- > 0; rest /= layout.shape[axis]) {
-      offset += rest % layout.shape[axis] * layout.strides[axis];
+    for (size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
+      offset += rest % shape[axis] * layout.strides[axis].value();
     }
     offsets.push_back(offset);
   }

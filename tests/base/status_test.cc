@@ -23,8 +23,8 @@ TEST_CASE("the runtime's errors are cut to the fixed buffer") {
 TEST_CASE("sizes past the limits are refused, even beside a zero") {
   CHECK(CheckedBytes(DataType::kF32, Shape{2, 3}) == 24);
   CHECK(CheckedBytes(DataType::kF32, Shape{0, 3}) == 0);
-  test::CheckFails(Validate({DataType::kF32, {0, int64_t{1} << 39, int64_t{1} << 39}}), "limit");
-  test::CheckFails(Validate({DataType::kF32, {-1}}), "negative");
+  test::CheckFails(Validate(TensorType{DataType::kF32, {0, int64_t{1} << 39, int64_t{1} << 39}}), "limit");
+  test::CheckFails(Validate(TensorType{DataType::kF32, {-1}}), "negative");
 }
 
 }  // namespace

@@ -141,6 +141,22 @@ TEST_CASE("AIPP agrees with a scalar implementation for every format and set of 
   }
 }
 
+TEST_CASE("AIPP takes an open batch, and no open height or width") {
+  for (const Camera& camera :
+       {Camera{.padding = {1, 2, 0, 3, 114}, .normalize = true},
+        Camera{.format = "YUV420SP_U8", .crop = {2, 4, 3, 5}, .matrix = kNarrowToRgb}}) {
+    const Shape shape = camera.model_shape();
+    const Graph graph =
+        GraphFrom(fmt::format("size n 1 5 image: f32[n,3,{},{}] return image", shape[2], shape[3]));
+    Runner runner(graph, {.aipp = camera.Text()});
+    CheckTensors(Must(runner.RunAtTheirSizes({camera.Frames()})), {camera.Preprocess(camera.Frames())}, 1e-5);
+  }
+  CheckFails(
+      Compile(GraphFrom("size w 1 64 image: f32[1,3,8,w] return image"),
+              {.aipp = StaticOp("input_format: RGB888_U8")}),
+      "it is f32[1,3,8,w], but AIPP needs a fixed height and width; give them as numbers with --input_shape");
+}
+
 TEST_CASE("AIPP makes gray from colour, and is exact for large frames and extreme matrices") {
   CheckCamera({.channels = 1, .matrix = {76, 150, 30, 0, 0, 0, 0, 0, 0, 0, 0, 0}});
   CheckCamera({.format = "YUV420SP_U8", .channels = 1, .crop = {2, 2, 3, 7}});

@@ -100,12 +100,17 @@ TEST_CASE("image sizes fill every input, and dims fill each -1 in turn") {
   CHECK(Must(Compile(model, options)).summary().inputs[1].type.shape == Shape{1, 50});
 }
 
+TEST_CASE("with no gears, a dimension of -1 is open") {
+  const CompiledModel compiled = Must(Compile(DenseLayer(), WithGears({-1, 2}, Gears::Kind::kNone, {})));
+  CHECK(compiled.summary().gears == 1);
+  CHECK(compiled.summary().inputs[0].sizes[0].variable() != nullptr);
+}
+
 TEST_CASE("bad gears are refused") {
   using enum Gears::Kind;
   const auto refuses = [](const CompileOptions& options, std::string_view words) {
     CheckFails(Compile(DenseLayer(), options), words);
   };
-  refuses(WithGears({-1, 2}, kNone, {}), "--dynamic_batch_size");
   refuses(WithGears({1, 2}, kBatchSize, {{1}, {2}}), "no dimension is -1");
   refuses(WithGears({1, -1}, kBatchSize, {{1}, {2}}), "only the first dimension");
   refuses(WithGears({-1, 2}, kImageSize, {{1, 1}, {2, 2}}), "the height and the width");

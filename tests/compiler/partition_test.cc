@@ -133,7 +133,10 @@ TEST_CASE("both branches write the same results") {
 }
 
 TEST_CASE("an output sized by data reports its shape") {
-  CheckTasks("x: f32[4,2] n: i64[1] return Exp(x) sized Concat(Add(n, i64[]{1}), i64[1]{2})", "Exp Add Copy");
+  CheckTasks(R"(size rows 0 4 from_data x: f32[4,2] n: i64[]
+                Size(Add(n, i64[]{1}), variable=rows)
+                return Exp(Slice(x, starts=[0,0], sizes=[rows,2], steps=[1,1])))",
+             "Add Size Exp");
 }
 
 }  // namespace

@@ -3,9 +3,12 @@
 #include <cstdlib>
 
 #include "omlite/compiler/compile.h"
+#include "omlite/models/properties.h"
 #include "omlite/tests/support/check.h"
+#include "omlite/tests/support/graphs.h"
 #include "omlite/tests/support/images.h"
 #include "omlite/tests/support/paths.h"
+#include "omlite/tests/support/ranged_graphs.h"
 
 // This file puts its own malloc in front of the C library's, for all of this test program. A sanitizer has
 // done so already.
@@ -94,8 +97,36 @@ TEST_CASE("binding, gears, control flow, state and failing runs allocate nothing
   CheckFails(failure, "block 2");
 }
 
+TEST_CASE("changing shapes, being refused them, and running at them allocate nothing") {
+  const CompileOptions options{.properties = {{om::DimensionKey("x", 1), "width"}}};
+  const std::vector<std::byte> bytes = Must(Must(Compile(GraphFrom(kRangedGraph), options)).Bytes());
+  const Model model = Must(Model::FromMemory(bytes));
+  Session session = Must(Session::Create(model, {.threads = 2}));
+  bool right = true;
+  std::array<Status, 3> failures;
+  CHECK(AllocationsIn([&] {
+          for (const int64_t n : {40, 1, 17, 24}) {
+            session.Input<int64_t>("count")->front() = n / 2;
+            right = right && session.SetInputShape("x", {n, 8}) &&
+                    session.SetInputShape("other", {n / 2, 8}) && session.Run() &&
+                    session.OutputShape("head")->front() == n / 2;
+          }
+          session.SetSeed(1);
+          failures[0] = session.SetInputShape("x", {41, 8});
+          failures[1] = session.SetInputShape("x", {4, 9});
+          right = right && session.SetInputShape("x", {2, 8});
+          failures[2] = session.Run();
+        }) == 0);
+  CHECK(right);
+  CheckFails(failures[0], "from 1 to 40");
+  CheckFails(failures[1], "--dim width=8~9");
+  CheckFails(failures[2], "m must be at most n");
+}
+
 TEST_CASE("each allocation that fails while loading is an error") {
-  const std::vector<std::byte> bytes = BytesOf(EverythingImage());
+  std::vector<std::byte> bytes;
+  SUBCASE("fixed") { bytes = BytesOf(EverythingImage()); }
+  SUBCASE("open") { bytes = Must(Must(Compile(GraphFrom(kRangedStateGraph))).Bytes()); }
   const auto load = [&] {
     const Result<Model> model = Model::FromCopy(bytes);
     return model ? Session::Create(*model, {.threads = 2}).code() : model.code();

@@ -70,7 +70,7 @@ TEST_CASE("frozen files use every task kind, instruction, kernel, function and p
   for (const std::filesystem::path& file : FrozenFiles("")) {
     if (file.extension() == ".om") use.Add(Must(Model::Open(file.string())).contents());
   }
-  CHECK(use.kinds.size() == 4);
+  CHECK(use.kinds.size() == 5);
   for (const std::string& profile : BuiltInProfiles()) CHECK_MESSAGE(use.profiles.contains(profile), profile);
   for (const isa::InstructionInfo& info : isa::AllInstructions())
     CHECK_MESSAGE(use.opcodes.contains(info.opcode), std::string(info.name));

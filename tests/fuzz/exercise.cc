@@ -9,6 +9,7 @@
 #include "omlite/engine/task_monitor.h"
 #include "omlite/models/checksum.h"
 #include "omlite/models/header.h"
+#include "omlite/tests/support/dice.h"
 
 namespace omlite::fuzz {
 namespace {
@@ -38,12 +39,12 @@ class Copies {
 class Isolator final : public engine::TaskMonitor, aicore::Observer {
  public:
   Status OnTask(const engine::DueTask& due) override {
-    if (due.call != nullptr) {
-      Rehearse(*due.task.kernel, *due.call);
+    if (due.launch == nullptr) {
+      Rehearse(*due.task.kernel, due.fitted.call);
       return due.Execute();
     }
     target_ = due.launch->target;
-    for (int64_t block = 0; block < due.task.blocks; ++block)
+    for (int64_t block = 0; block < due.fitted.blocks; ++block)
       OMLITE_TRY(aicore::RunBlock(*due.launch, block, due.local_memory(), this));
     return Ok();
   }
@@ -84,24 +85,59 @@ class Isolator final : public engine::TaskMonitor, aicore::Observer {
   const simd::Target* target_ = nullptr;
 };
 
-Status RunGears(const Model& model, const SessionOptions& options, Patience patience) {
-  OMLITE_ASSIGN(Session session, Session::Create(model, options));
-  const RunOptions limits{.deadline = RunOptions::Clock::now() + patience};
-  for (size_t gear = 0; gear < model.gear_count(); ++gear) {
-    OMLITE_TRY(session.SetGear(gear));
-    for (size_t index = 0; index < session.inputs().size(); ++index) {
-      const TensorInfo& info = session.inputs()[index];
-      OMLITE_ASSIGN(const auto bytes, session.InputBytes(index));
-      std::ranges::copy(SampleOf({info.dtype, {info.shape.begin(), info.shape.end()}}).bytes(),
-                        bytes.begin());
-    }
-    OMLITE_TRY(session.Run(limits));
-    for (size_t index = 0; index < session.outputs().size(); ++index) {
-      OMLITE_ASSIGN(const auto bytes, session.OutputBytes(index));
-      Copies().Add(bytes.data(), std::ssize(bytes));
-    }
+Status RunOnSamples(Session& session, const RunOptions& limits) {
+  for (size_t index = 0; index < session.inputs().size(); ++index) {
+    const TensorInfo& info = session.inputs()[index];
+    OMLITE_ASSIGN(const auto bytes, session.InputBytes(index));
+    std::ranges::copy(SampleOf({info.dtype, {info.shape.begin(), info.shape.end()}}).bytes(), bytes.begin());
+  }
+  OMLITE_TRY(session.Run(limits));
+  for (size_t index = 0; index < session.outputs().size(); ++index) {
+    OMLITE_ASSIGN(const auto bytes, session.OutputBytes(index));
+    Copies().Add(bytes.data(), std::ssize(bytes));
   }
   return Ok();
+}
+
+/// Gives each open axis its least size if `dice` is null.
+Status ChooseShapes(const om::LoadedPlan& plan, Session& session, test::Dice* dice) {
+  Ints chosen;
+  for (const DimensionInfo& range : plan.sizes.dimensions())
+    chosen.push_back(range.low +
+                     (dice == nullptr ? 0 : dice->Below(std::min(range.high - range.low, kMaxBytes) + 1)));
+  for (size_t index = 0; index < plan.inputs.size(); ++index) {
+    const om::SizeEntries entries = plan.inputs.places[index].sizes;
+    Ints shape(plan.inputs.infos[index].shape.begin(), plan.inputs.infos[index].shape.end());
+    for (size_t axis = 0; axis < entries.size(); ++axis) {
+      if (plan.sizes.IsInputVariable(entries[axis])) shape[axis] = chosen[entries[axis]];
+    }
+    const ShapeRequest request{index, shape};
+    OMLITE_TRY(session.SetInputShapes({&request, 1}));
+  }
+  return Ok();
+}
+
+/// A guard may fail at some sizes and not at others, so it goes on after that, and gives a graver error
+/// first.
+Status RunGears(const Model& model, const SessionOptions& options, Patience patience) {
+  constexpr int kShapeTrials = 3;
+  OMLITE_ASSIGN(Session session, Session::Create(model, options));
+  const RunOptions limits{.deadline = RunOptions::Clock::now() + patience};
+  test::Dice dice(
+      om::Checksum(model.contents().description.bytes().data(), model.contents().description.bytes().size()));
+  Status verdict;
+  for (size_t gear = 0; gear < model.gear_count(); ++gear) {
+    OMLITE_TRY(session.SetGear(gear));
+    const om::LoadedPlan& plan = model.contents().plans[gear];
+    const bool is_open = plan.sizes.input_variables > 0;
+    for (int trial = 0; trial <= (is_open ? kShapeTrials : 0); ++trial) {
+      if (trial > 0) OMLITE_TRY(ChooseShapes(plan, session, trial == 1 ? nullptr : &dice));
+      Status status = RunOnSamples(session, limits);
+      if (!status && status.code() != Code::kOutOfRange) return status;
+      if (verdict) verdict = std::move(status);
+    }
+  }
+  return verdict;
 }
 
 /// One of this CPU's, chosen by the model so that a finding repeats.

@@ -20,8 +20,9 @@ inline std::string TextOf(std::span<const std::byte> bytes) {
 /// Loads an .om file as if its checksums and its sections' sizes were right.
 Result<Model> LoadResealed(std::string_view file);
 
-/// Runs each gear with every operand in memory of its own, then in fast mode and in check mode, and gives the
-/// first error. A model that is too large to run quickly gives kLimitExceeded.
+/// Runs each gear, at its greatest, least and two other sizes, with every operand in memory of its own, then
+/// in fast mode and in check mode, and gives the first error. A model that is too large to run quickly gives
+/// kLimitExceeded.
 Status Exercise(const Model& model, Patience patience);
 
 /// It is a fault if a conversion fails by its own fault, or if its file does not load or breaks a rule as it

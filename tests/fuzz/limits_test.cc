@@ -147,7 +147,7 @@ TEST_CASE("nodes after functions are inlined") {
   CheckLimit(Converts(CallTree(20, 10)), "expand past the limit of 1000000 nodes");
 }
 
-TEST_CASE("nodes after loops are unrolled") {
+TEST_CASE("loops that would unroll past the limit of nodes stay loops") {
   std::string nodes = "y0 = Identity(x0)";
   for (int level = 0; level < 4; ++level) {
     nodes = fmt::format(
@@ -155,9 +155,7 @@ TEST_CASE("nodes after loops are unrolled") {
         ", x{1})",
         level, level + 1, nodes);
   }
-  CheckLimit(
-      Converts(OnnxFile(17, "g (float[2] x4) => (float[2] y4) <int64 trips = {1000}> {" + nodes + "}")),
-      "expand past the limit of 1000000 nodes");
+  Must(Converts(OnnxFile(17, "g (float[2] x4) => (float[2] y4) <int64 trips = {1000}> {" + nodes + "}")));
 }
 
 TEST_CASE("nesting of subgraphs and functions") {

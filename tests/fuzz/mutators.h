@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "omlite/base/tensor.h"
+#include "omlite/models/writer.h"
 
 namespace omlite::fuzz {
 
@@ -46,6 +47,9 @@ class Dice {
  private:
   std::mt19937_64 engine_;
 };
+
+/// Changes one variable, step or guard of a plan that has variables, or one use of an entry of its table.
+void ForgeSizes(om::Plan& plan, Dice& dice);
 
 // Each gives a changed file, or nothing if `input` does not parse. `other` is a file to take parts from, and
 // may be empty.

@@ -101,6 +101,7 @@ class PlanMutator {
   PlanMutator(om::Image& image, Dice& dice) : image_(image), plan_(dice.Pick(image.plans)), dice_(dice) {}
 
   void Mutate() {
+    if (!plan_.variables.empty() && !dice_.OneIn(3)) return ForgeSizes(plan_, dice_);
     if (plan_.tasks.empty() || dice_.OneIn(12)) return VarySizes();
     MutateList(plan_.tasks);
   }
@@ -140,6 +141,10 @@ class PlanMutator {
 
   void MutateWork(om::BranchTask& task) { MutateList(dice_.OneIn(2) ? task.then_tasks : task.else_tasks); }
   void MutateWork(om::LoopTask& task) { MutateList(task.body); }
+  void MutateWork(om::SizeTask& task) {
+    if (!task.value || dice_.OneIn(4)) return dice_.Rearrange(task.guards);
+    task.value = image_.weights.Add(dice_.Values({DataType::kI64, {}}));
+  }
 
   void MutateWork(om::CoreTask& task) {
     if (dice_.OneIn(3)) return dice_.Rearrange(task.slots);
@@ -168,7 +173,7 @@ class PlanMutator {
     const om::CpuTensor before = tensor;
     switch (dice_.Below(12)) {
       case 0:
-        task.kernel = static_cast<aicpu::KernelId>(dice_.Below(48));
+        task.kernel = static_cast<aicpu::KernelId>(dice_.Below(52));
         return;
       case 1:
         if (!task.floats.empty()) dice_.Pick(task.floats) = dice_.Real();

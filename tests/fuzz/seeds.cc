@@ -20,6 +20,7 @@
 #include "omlite/tests/support/images.h"
 #include "omlite/tests/support/paths.h"
 #include "omlite/tests/support/random_graph.h"
+#include "omlite/tests/support/ranged_graphs.h"
 #include "omlite/tools/conformance/parts.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/npy.h"
@@ -100,7 +101,7 @@ TEST_CASE("models in text") {
     const std::vector<std::byte> file = OnnxFile(text);
     ops::Tensors inputs;
     const Graph graph = Must(ImportOnnxBytes(file));
-    for (const TensorType& type : graph.types(graph.inputs())) inputs.push_back(NoiseOf(type, 1));
+    for (const ValueType& type : graph.types(graph.inputs())) inputs.push_back(NoiseOf(type.bound(), 1));
     onnx::ModelProto model = WithConstants(Parsed(fuzz::TextOf(file)), inputs);
     for (size_t number = 0; number < fuzz::kOptionSets; ++number) {
       model.set_doc_string(std::string(number, ' '));  // the length selects the options
@@ -114,6 +115,16 @@ TEST_CASE("random graphs, gears and state") {
     WriteOffline(Compile(MakeRandomCase(seed).graph, fuzz::OptionsNumbered(seed)));
   WriteOffline(BytesOf(EverythingImage()));
   WriteOffline(BytesOf(DoublingImage({1, 3})));
+}
+
+TEST_CASE("open sizes") {
+  for (size_t number = 0; number < fuzz::kOptionSets; ++number) {
+    CompileOptions options = fuzz::OptionsNumbered(number);
+    for (const std::string_view text : {kRangedGraph, kDrawingGraph})
+      WriteOffline(Compile(GraphFrom(text), options));
+    options.states = {{"total", "previous"}};
+    WriteOffline(Compile(GraphFrom(kRangedStateGraph), options));
+  }
 }
 
 /// A model of one instruction, whose tiles have room to grow.

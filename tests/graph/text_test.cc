@@ -23,10 +23,23 @@ u = If(c, w, then={
   v: f32[3]
   return v
 })
-return y: t, u, i64[2]{9007199254740993,-1} sized i64[1]{1})-";
+return y: t, u, i64[2]{9007199254740993,-1})-";
   const Graph graph = Must(Parse(whole));
   CHECK(Print(graph) == whole);
   CHECK(graph.info(graph.inputs()[0]).name == "a:0\n");
+}
+
+TEST_CASE("the text form has open sizes and guards") {
+  const std::string whole = R"-(size n 1 8
+size kept 0 8 from_data
+x: f32[n,3]
+count: i64[]
+require kept at_most n
+Size(count, variable=kept)
+return Slice(x, starts=[0,0], sizes=[kept,3], steps=[1,1]))-";
+  CHECK(Print(Must(Parse(whole))) == whole);
+  CheckFails(Parse("x: f32[n] return x"), "not a whole number or a size");
+  CheckFails(Parse("size n 4 1 x: f32[n] return x"), "its least and its greatest");
 }
 
 TEST_CASE("bad text is refused with its line") {
@@ -54,11 +67,14 @@ TEST_CASE("control flow checks its bodies' types") {
              "output 1 is bool[]");
 }
 
-TEST_CASE("the verifier refuses foreign outputs, bad shapes and deep nesting") {
+TEST_CASE("the verifier refuses foreign outputs, undefined sizes and deep nesting") {
   Graph foreign;
   foreign.AddOutput({"y", Value{3}});
   CheckFails(Verify(foreign), "output 'y' is not a value");
-  CheckFails(Verify(Must(Parse("x: f32[2,2] return x sized i64[1]{1}"))), "must be i64[2]");
+  CheckFails(Verify(Must(Parse("size n 1 4 return Iota(count=n)"))), "nothing gives the size n its value");
+  CheckFails(
+      Verify(Must(Parse("size n 1 4 from_data c: i64[] Size(c, variable=n) Size(c, variable=n) return c"))),
+      "a value twice");
 
   Graph nested = Must(Parse("c: bool[] return c"));
   for (size_t depth = 0; depth <= kMaxTaskNesting; ++depth) {

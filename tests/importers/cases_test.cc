@@ -101,7 +101,9 @@ TEST_CASE("ONNX's test data pass, except for the listed refusals") {
   size_t count = 0;
   for (const std::string set : kOnnxTestSets) {
     for (const fs::path& folder : CasesIn(kOnnxTestData + set)) {
-      if (corrected.contains(folder.filename())) continue;
+      // Which numbers are drawn is not specified.
+      if (corrected.contains(folder.filename()) || folder.filename().string().starts_with("test_bernoulli"))
+        continue;
       const auto refusal = refusals.extract(set + "/" + folder.filename().string());
       CheckCase(folder, refusal ? refusal.mapped() : "");
       ++count;

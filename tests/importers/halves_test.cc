@@ -17,7 +17,8 @@ bool RoundsToHalf(const Graph& graph, const Node& node) {
   static const std::set<std::string_view> kExact = {
       "Abs", "Broadcast", "Concat",  "Gather", "GatherElements", "Max",
       "Min", "Neg",       "Reshape", "Slice",  "Transpose",      "Where"};
-  return graph.type(node.outputs[0]).dtype == DataType::kF16 && !kExact.contains(node.op.name());
+  return !node.outputs.empty() && graph.type(node.outputs[0]).dtype == DataType::kF16 &&
+         !kExact.contains(node.op.name());
 }
 
 /// The most roundings on any way from an input to an output. A product and its bias are one kernel.
@@ -49,7 +50,7 @@ TEST_CASE("each operator of ONNX's test data rounds to f16 at most once") {
       continue;
     const std::vector<std::byte> file = SingleNodeInHalves(folder / "model.onnx");
     if (file.empty()) continue;
-    // Those whose shapes depend on an input's value are refused.
+    // Some whose shapes depend on an input's value are refused.
     const Result<Graph> graph = ImportOnnxBytes(file);
     if (!graph) continue;
     CHECK_MESSAGE(MostRoundings(*graph) <= 1, name);

@@ -55,11 +55,7 @@ TEST_CASE("a model cut short anywhere is called truncated") {
   }
 }
 
-TEST_CASE("open dimensions get the flag to type") {
-  CheckFails(ImportOnnxBytes(TwoLayers()), "input 'x' is f32[batch,3], input 'unused' is i64[length]");
-  CheckFails(ImportOnnxBytes(TwoLayers()), R"(--input_shape="x:1,3;unused:1")");
-  CheckFails(ImportOnnxBytes(TwoLayers(), {.input_shapes = {{"x", {5, 3}}}}),
-             R"(--input_shape="x:5,3;unused:1")");
+TEST_CASE("a shape that does not suit the model's inputs is refused") {
   CheckFails(ImportOnnxBytes(TwoLayers(), {.input_shapes = {{"x", {5}}}}), "of rank 2");
   CheckFails(ImportOnnxBytes(TwoLayers(), {.input_shapes = {{"z", {5}}}}),
              "inputs are: 'x', 'bias', 'unused'");
@@ -104,7 +100,7 @@ TEST_CASE("every node that cannot be converted is listed at once") {
     a = Frobnicate(x)
     b = Relu(a)
     c = com.example.Fused(b)
-    y = If<then_branch = yes () => (float[2] p) { p = RandomUniformLike(c) },
+    y = If<then_branch = yes () => (float[2] p) { p = StringNormalizer(c) },
            else_branch = no () => (float[2] q) { q = Neg(c) }>(flag)
     z = Relu<slope = 2.0>(x)
     fine = Abs(x)
@@ -114,7 +110,7 @@ TEST_CASE("every node that cannot be converted is listed at once") {
   CheckFails(graph, "4 nodes cannot be converted");
   CheckFails(graph, "node 'Frobnicate#0' (Frobnicate, opset 17): omlite does not have this operator");
   CheckFails(graph, "(com.example.Fused, opset 0)");
-  CheckFails(graph, "(RandomUniformLike, opset 17)");
+  CheckFails(graph, "(StringNormalizer, opset 17)");
   CheckFails(graph, "(Relu, opset 17): the attribute 'slope' is not understood");
   std::vector<Stage> stages;
   stages.reserve(verdicts.size());

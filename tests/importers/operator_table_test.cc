@@ -6,18 +6,12 @@
 #include <fstream>
 #include <sstream>
 
-#include "omlite/importers/sized/sized_table.h"
 #include "omlite/importers/source.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/paths.h"
 
 namespace omlite::test {
 namespace {
-
-std::string_view SizedSupport(const importer::Row& row) {
-  const importer::SizedRow* sized = importer::FindSizedRow(row.type);
-  return sized == nullptr ? "" : sized->note.empty() ? "yes" : sized->note;
-}
 
 std::string OperatorsPage() {
   std::string converted;
@@ -27,8 +21,7 @@ std::string OperatorsPage() {
     if (row->handler == nullptr) {
       refused += fmt::format("| {} | {} |\n", type, row->note);
     } else {
-      converted += fmt::format("| {} | {}-{} | {} | {} |\n", type, row->since, importer::kNewestOpset,
-                               SizedSupport(*row), row->note);
+      converted += fmt::format("| {} | {}-{} | {} |\n", type, row->since, importer::kNewestOpset, row->note);
       ++count;
     }
   }
@@ -37,11 +30,11 @@ std::string OperatorsPage() {
 <!-- Written from the table in importers/ by: OMLITE_UPDATE_DOCS=1 build/tests/importers_test -tc='*operator table*' -->
 
 omlite converts these {} operators of ONNX's default domain, each by the rules of the model's own opset. An
-attribute that it does not understand is an error. "Sized by data" says whether an operand's shape may depend on
-data, and on which axes if not on all; [importing.md](importing.md) explains that.
+attribute that it does not understand is an error. All of them take [open sizes](sizes.md), except for a kernel's, a head's and
+a Fourier transform's.
 
-| Operator | Opsets | Sized by data | Limits |
-| --- | --- | --- | --- |
+| Operator | Opsets | Limits |
+| --- | --- | --- |
 {}
 ## Refused by design
 

@@ -57,8 +57,7 @@ TEST_CASE("passing the default bound is an error, and raising it mends that") {
   const auto file = OnnxFile(16, R"(g (int64 n) => (int64[] y) <int64 zero = {0}, int64 one = {1}> {
     y = Range(zero, n, one) })");
   CheckTensor(Must(RunOnnx(file, {I64({}, {3})}, {.default_bound = 3}))[0], I64({3}, {0, 1, 2}));
-  CheckFails(RunOnnx(file, {I64({}, {4})}, {.default_bound = 3}),
-             "bound of 3; convert the model with a larger");
+  CheckFails(RunOnnx(file, {I64({}, {4})}, {.default_bound = 3}), "--default_bound=4");
   CheckTensor(Must(RunOnnx(file, {I64({}, {4})}, {.default_bound = 4}))[0], I64({4}, {0, 1, 2, 3}));
 }
 
@@ -120,7 +119,7 @@ TEST_CASE("a long scan is a loop in the plan, and still has a static shape") {
                         next = Add(sum, item)  row = Identity(next) }>(start, x) })");
   const Graph graph = Must(ImportOnnxBytes(file));
   CHECK(graph.nodes().size() < 20);
-  CHECK(!graph.outputs()[1].shape);
+  CHECK(graph.type(graph.outputs()[1].value).is_fixed());
   const ops::Tensors outputs = Must(RunOnnx(file, {F32({}, {5}), F32({3000}, Numbers(3000, 1))}));
   CheckTensor(outputs[0], F32({}, {3005}));
   CHECK(NumbersOf(outputs[1]).front() == 3005);
@@ -135,22 +134,43 @@ TEST_CASE("sizes that do not fit at run time are errors, not wrong results") {
                           Literal(DataType::kBool, {4}, b), I64({}, {at})});
   };
   CheckTensor(Must(run({1, 1, 0, 0}, {0, 0, 1, 1}, -1))[0], F32({}, {6}));
-  CheckTensor(Must(run({0, 0, 0, 1}, {1, 1, 1, 0}, 2))[0], F32({}, {7}));
-  CheckFails(run({1, 1, 0, 0}, {0, 1, 1, 1}, 0), "is 3, but must be 2");
-  CheckFails(run({1, 1, 0, 0}, {0, 0, 1, 1}, 2), "out of range");
+  CheckFails(run({0, 0, 0, 1}, {1, 1, 1, 0}, 2), "a size of 1 broadcasts only if it is fixed");
+  CheckFails(run({1, 1, 0, 0}, {0, 1, 1, 1}, 0), "but they are 2 and 3");
+  CheckFails(run({1, 1, 0, 0}, {0, 0, 1, 1}, 2), "index 2 is outside an axis of size 2");
 }
 
-TEST_CASE("an operator that cannot take a size from data says so") {
-  CheckFails(ImportOnnxBytes(OnnxFile(16, R"(g (float[1,1,9] x, bool[9] keep, float[1,1,3] w) => (float[] y) {
-               some = Compress<axis = 2>(x, keep)  y = Conv(some, w) })")),
-             "(Conv, opset 16): the size of axis 2 of an input depends on data");
-  CheckFails(ImportOnnxBytes(OnnxFile(16, R"(g (float[3,3] x, bool[3] keep) => (float[] y) {
-               some = Compress<axis = 0>(x, keep)  y = Trilu(some) })")),
-             "(Trilu, opset 16): the shape of an input depends on data");
+TEST_CASE("an operator that cannot take a size from data says what to pin") {
   CheckFails(
-      ImportOnnxBytes(OnnxFile(16, R"(g (float[3,3] x, int64[1] end) => (float[] y) <int64[1] zero = {0}> {
-               some = Slice(x, zero, end)  y = Trilu(some) })")),
-      "pin what decides it with --input_value=end=VALUE");
+      ImportOnnxBytes(OnnxFile(
+          17, R"(g (float[1,9,1] x, int64[1] end) => (float[] y) <int64[1] zero = {0}, int64[1] one = {1}> {
+               some = Slice(x, zero, end, one)  y = DFT(some) })")),
+      "pin it with --input_value=end=VALUE");
+}
+
+TEST_CASE("a list that grows in a loop is written in place, and passing its bound is an error") {
+  const auto file = OnnxFile(16, R"(g (float[256] x, int64 n, bool go) => (float[] y) {
+    none = SequenceEmpty()
+    all = Loop<body = trip (int64 i, bool on, float[] list) => (bool more, float[] next) {
+      more = Identity(on)  next = SequenceInsert(list, x) }>(n, go, none)
+    y = ConcatFromSequence<axis = 0, new_axis = 1>(all) })");
+  const CompiledModel compiled = Must(Compile(file, {.onnx = {.default_bound = 100}}));
+  // The list, and the output.
+  CHECK(compiled.summary().arena_bytes < 250 * 256 * 4);
+  Runner runner(compiled);
+  const auto run = [&](double trips) {
+    return runner.TryRun({Counting({256}), I64({}, {trips}), Tensor::Scalar(true)});
+  };
+  CHECK(Must(run(100))[0].shape() == Shape{100, 256});
+  CHECK(Must(run(0))[0].shape() == Shape{0, 256});
+  CheckFails(run(101), "--default_bound=101");
+}
+
+TEST_CASE("stacked rows of different shapes are an error") {
+  const auto file = OnnxFile(16, R"(g (float[4] x, int64 n, bool go) => (float[] y) <int64[1] zero = {0}> {
+    y = Loop<body = trip (int64 i, bool on) => (bool more, float[] row) {
+      more = Identity(on)  end = Unsqueeze(i, zero)  row = Slice(x, zero, end) }>(n, go) })");
+  CheckFails(RunOnnx(file, {Counting({4}), I64({}, {3}), Tensor::Scalar(true)}),
+             "the rows of a stacked output differ");
 }
 
 TEST_CASE("branches of different ranks ask for the condition's value") {

@@ -25,7 +25,7 @@ for prefix in "$work/deb/usr" "$work/tarball"; do
   export PKG_CONFIG_PATH
   read -ra flags < <(pkg-config --cflags --libs omlite)
   "${CXX:-c++}" -std=c++20 "$source/samples/minimal.cc" -o minimal "${flags[@]}" -Wl,-rpath,"$(pkg-config --variable=libdir omlite)"
-  [[ $(readelf -d minimal) == *"[libomlite.so.1]"* ]] || fail "the soname has changed"
+  [[ $(readelf -d minimal) == *"[libomlite.so.2]"* ]] || fail "the soname has changed"
   check_scores ./minimal fashion.om
 done
 

@@ -21,9 +21,9 @@ struct Rewritten {
   Op reference;
   void (*write)(KernelBuilder&);
 
-  Result<Types> Infer(const Types& inputs) const { return reference.Infer(inputs); }
+  Result<ValueTypes> Infer(const ValueTypes& inputs) const { return reference.Infer(inputs); }
   Result<Tensors> Evaluate(const Tensors& inputs) const { return reference.Evaluate(inputs); }
-  static Status RunsOnCore(const Signature& /*use*/) { return Ok(); }
+  static Status RunsOnCore(const Usage& /*use*/) { return Ok(); }
   void Emit(KernelBuilder& k) const { write(k); }
 };
 

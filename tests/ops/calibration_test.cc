@@ -21,7 +21,7 @@ constexpr DataType kHalf = DataType::kF16;
 /// `emit` writes the kernel, whose last tensor is its output.
 aicore::TaskEstimate EstimateOnA3(const Types& tensors, const std::function<void(KernelBuilder&)>& emit) {
   const Profile profile = Must(LoadProfile("a2a3"));
-  const Signature use{profile, {tensors.begin(), tensors.end() - 1}, {tensors.back()}};
+  const Usage use{profile, {tensors.begin(), tensors.end() - 1}, {tensors.back()}};
   std::vector<Layout> layouts;
   for (const TensorType& type : tensors) layouts.push_back(Layout::Dense(type.shape));
   KernelBuilder k(use, layouts);
@@ -31,8 +31,8 @@ aicore::TaskEstimate EstimateOnA3(const Types& tensors, const std::function<void
   slots.reserve(kernel.slots.size());
   for (const Binding& slot : kernel.slots)
     slots.push_back({static_cast<int64_t>(slot.operand) << 32, tensors[slot.operand].bytes()});
-  return Must(aicore::CycleModel(profile).Estimate(Must(isa::Program::Decode(kernel.bytecode)), kernel.blocks,
-                                                   slots));
+  return Must(aicore::CycleModel(profile).Estimate(Must(isa::Program::Decode(kernel.bytecode)),
+                                                   kernel.blocks.value(), slots));
 }
 
 void CheckEstimate(const std::string& name, const Types& tensors,

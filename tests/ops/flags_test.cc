@@ -187,13 +187,13 @@ struct Family {
 
 isa::Program KernelWithTrips(const Family& family, int trips, const Profile& profile) {
   for (int64_t size = 1; size < 400; size += 1 + (size / 8)) {
-    ops::Signature use{profile};
+    ops::Usage use{profile};
     std::vector<Layout> layouts;
     for (const Shape& shape : family.shapes(size)) use.inputs.push_back({DataType::kF32, shape});
     use.outputs = Must(family.op.Infer(use.inputs));
     use.constants.resize(use.inputs.size());
-    for (const ops::Types& types : {use.inputs, use.outputs}) {
-      for (const TensorType& type : types) layouts.push_back(Layout::Dense(type.shape));
+    for (const ValueTypes& types : {use.inputs, use.outputs}) {
+      for (const ValueType& type : types) layouts.push_back(Layout::Dense(type.shape));
     }
     isa::Program program =
         Must(isa::Program::Decode(Must(ops::BuildKernel(family.op, use, layouts)).bytecode));

@@ -56,7 +56,7 @@ TEST_CASE("stripes match their layers for each kind of window") {
   for (const auto& [kernel, stride, dilation, pad] :
        {std::array<int64_t, 4>{3, 1, 1, 1}, {3, 2, 1, 1}, {5, 2, 1, 2}, {3, 1, 3, 8}, {2, 3, 1, 0}}) {
     const Window window = {{stride, stride}, {dilation, dilation}, {pad, pad}, {pad, pad}};
-    const Shape sides = Must(window.Slide({45, 60}, {kernel, kernel}));
+    const Shape sides = Must(window.Slide({45, 60}, {kernel, kernel})).fixed();
     const Tensor taps = Noise({kernel, kernel, 1, 72});
     const Conv depthwise = {window, 72, bias_silu};
     CheckOnHost({Stripes{Conv{{}, 1, bias_silu}, depthwise, {}, Conv{{}, 1, residual}},

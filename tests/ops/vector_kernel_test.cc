@@ -74,11 +74,11 @@ TEST_CASE("elementwise work and copies take any strides") {
   for (const Shape& shape : {Shape{2, 3, 50, 4}, {1, 33, 7, 41}, {3, 2, 2, 2}}) {
     for (const Ints& perm : {Ints{0, 2, 3, 1}, {3, 2, 1, 0}, {1, 0, 2, 3}}) {
       const Layout turned = Layout::Dense(shape).Permuted(perm);
-      const Tensor x = Noise(turned.shape);
+      const Shape sizes = turned.shape.fixed();
+      const Tensor x = Noise(sizes);
       CheckKernel({Copy{}, {x}, {}, {turned}});
-      CheckKernel({Copy{}, {x}, {}, {Gapped(turned.shape), turned}});
-      CheckKernel(
-          {Elementwise{Function::kAdd}, {x, Noise(turned.shape, 2)}, {}, {turned, Gapped(turned.shape)}});
+      CheckKernel({Copy{}, {x}, {}, {Gapped(sizes), turned}});
+      CheckKernel({Elementwise{Function::kAdd}, {x, Noise(sizes, 2)}, {}, {turned, Gapped(sizes)}});
       CheckKernel({Elementwise{Function::kSigmoid}, {x}, {}, {std::nullopt, turned}});
     }
   }

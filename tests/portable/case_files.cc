@@ -10,6 +10,18 @@
 
 namespace omlite::test {
 
+namespace {
+
+void WriteNumbered(const std::filesystem::path& folder, std::string_view stem, const ops::Tensors& tensors) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    std::ofstream file(folder / fmt::format("{}_{}.bin", stem, i));
+    file.write(reinterpret_cast<const char*>(tensors[i].bytes().data()), tensors[i].type().bytes());
+    REQUIRE(file.flush().good());
+  }
+}
+
+}  // namespace
+
 std::filesystem::path EmptySet(const std::string& name) {
   std::filesystem::path folder = BuildPath("cases/" + name);
   std::filesystem::remove_all(folder);
@@ -18,13 +30,29 @@ std::filesystem::path EmptySet(const std::string& name) {
 
 void WriteRun(const std::filesystem::path& folder, const ops::Tensors& inputs, const ops::Tensors& outputs) {
   std::filesystem::create_directories(folder);
-  for (const auto& [stem, tensors] : {std::pair{"input", inputs}, {"output", outputs}}) {
-    for (size_t i = 0; i < tensors.size(); ++i) {
-      std::ofstream file(folder / fmt::format("{}_{}.bin", stem, i));
-      file.write(reinterpret_cast<const char*>(tensors[i].bytes().data()), tensors[i].type().bytes());
-      REQUIRE(file.flush().good());
+  WriteNumbered(folder, "input", inputs);
+  WriteNumbered(folder, "output", outputs);
+}
+
+std::vector<ops::Tensors> WriteShapedCase(const std::filesystem::path& folder, const CompiledModel& compiled,
+                                          const std::vector<ops::Tensors>& runs) {
+  INFO(folder.string());
+  Runner runner(compiled);
+  std::vector<ops::Tensors> results;
+  for (const ops::Tensors& inputs : runs) {
+    const std::filesystem::path run = folder / fmt::format("run_{}", results.size());
+    ops::Tensors shapes;
+    std::vector<ShapeRequest> requests;
+    for (const Tensor& input : inputs) {
+      shapes.push_back(Tensor::Of<int64_t>({std::ssize(input.shape())}, input.shape()));
+      requests.push_back({requests.size(), input.shape()});
     }
+    Must(runner.session().SetInputShapes(requests));
+    WriteRun(run, inputs, results.emplace_back(runner.Run(inputs)));
+    WriteNumbered(run, "shape", shapes);
   }
+  Must(compiled.Save(folder / "model.om"));
+  return results;
 }
 
 ops::Tensors WriteCase(const std::filesystem::path& folder, const CompiledModel& compiled,

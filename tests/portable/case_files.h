@@ -17,6 +17,9 @@ std::filesystem::path EmptySet(const std::string& name);
 
 void WriteRun(const std::filesystem::path& folder, const ops::Tensors& inputs, const ops::Tensors& outputs);
 
+/// Runs that share a session, each at its inputs' shapes. Returns the outputs of each.
+std::vector<ops::Tensors> WriteShapedCase(const std::filesystem::path& folder, const CompiledModel& compiled,
+                                          const std::vector<ops::Tensors>& runs);
 /// The model, with what it gives for `inputs`, which it returns too.
 ops::Tensors WriteCase(const std::filesystem::path& folder, const CompiledModel& compiled,
                        const ops::Tensors& inputs, double tolerance = 0);

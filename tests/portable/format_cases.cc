@@ -13,6 +13,7 @@
 #include "omlite/tests/support/images.h"
 #include "omlite/tests/support/literals.h"
 #include "omlite/tests/support/profiles.h"
+#include "omlite/tests/support/ranged_graphs.h"
 
 namespace omlite::test {
 namespace {
@@ -198,6 +199,29 @@ TEST_CASE("format: branches, loops, state and a result sized by data") {
              {{x, Literal(kBool, {}, {1}), I64({1}, {3})}, {x, Literal(kBool, {}, {0}), I64({1}, {5})}});
 }
 
+TEST_CASE("format: open sizes, guards and a size from data") {
+  const Graph graph = GraphFrom(kRangedGraph);
+  std::vector<ops::Tensors> runs;
+  for (const auto& [n, m, count] : {std::tuple{19, 7, 3.0}, {1, 0, 0.0}})
+    runs.push_back({NoiseOf({kF32, {n, 8}}, 1), NoiseOf({kF32, {m, 8}}, 2), I64({}, {count})});
+  for (const std::string profile : {"host", "a2a3"}) {
+    const CompiledModel compiled =
+        Must(Compile(graph, {.soc_version = profile, .precision = {.mode = PrecisionMode::kOrigin}}));
+    const std::vector<ops::Tensors> results =
+        WriteShapedCase(EmptySet("format/ranges-" + profile), compiled, runs);
+    for (size_t run = 0; run < runs.size(); ++run)
+      CheckTensors(results[run], Must(Evaluate(graph, runs[run])), 1e-5);
+  }
+}
+
+TEST_CASE("format: a state of open size, and random numbers") {
+  WriteShapedCase(EmptySet("format/ranged_state"),
+                  Must(Compile(GraphFrom(kRangedStateGraph), {.states = {{"total", "previous"}}})),
+                  {{Counting({3})}, {Counting({3})}, {Counting({5})}});
+  const ops::Tensors inputs = {Counting({5}), I64({}, {3})};
+  WriteShapedCase(EmptySet("format/random"), Must(Compile(GraphFrom(kDrawingGraph))), {inputs, inputs});
+}
+
 /// Checks the outputs against the unoptimized graph, in f32, before they become the standard.
 void WriteOnnxCase(const std::string& name, const std::vector<std::byte>& file, const CompileOptions& options,
                    double error, double tolerance) {
@@ -240,6 +264,19 @@ TEST_CASE("format: the AI CPU's other kernels") {
         found = Reshape(twice, flat)
       })");
   WriteOnnxCase("kernels", file, {}, 1e-4, 0);
+}
+
+TEST_CASE("format: a Resize whose region the run gives") {
+  const std::vector<std::byte> file = OnnxFile(17, R"(
+      g (float[1,1,5,6] x, float[4] shift) => (float[1,1,3,4] y)
+      <int64[4] sizes = {1,1,3,4}, float[8] whole = {0,0,0.2,0.2,1,1,0.8,0.8}, float[8] spread = {0,0,0.1,0.1,0,0,0.1,0.1}>
+      {
+        twice = Concat<axis = 0>(shift, shift)
+        moved = Mul(twice, spread)
+        roi = Add(whole, moved)
+        y = Resize<mode = "linear", coordinate_transformation_mode = "tf_crop_and_resize">(x, roi, , sizes)
+      })");
+  WriteOnnxCase("resize", file, {}, 1e-4, 0);
 }
 
 std::vector<std::byte> SmallNetwork() {

@@ -73,11 +73,23 @@ Status Compare(DataType type, std::span<const std::byte> got, const std::string&
   return omlite::Ok();
 }
 
+/// shape_0.bin and so on hold i64 sizes.
+Status SetShapes(omlite::Session& session, const std::vector<std::string>& shapes) {
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    std::vector<int64_t> shape(shapes[i].size() / sizeof(int64_t));
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = ElementAt<int64_t>(shapes[i].data(), axis);
+    const omlite::ShapeRequest request{i, shape};
+    OMLITE_TRY(session.SetInputShapes({&request, 1}));
+  }
+  return omlite::Ok();
+}
+
 Status Feed(const omlite::Model& model, omlite::Session& session, const std::vector<std::string>& inputs) {
   for (size_t gear = 0; gear < model.gear_count(); ++gear) {
-    if (!std::ranges::equal(model.inputs(gear), inputs, {}, &omlite::TensorInfo::bytes, &std::string::size))
-      continue;
     OMLITE_TRY(session.SetGear(gear));
+    if (!std::ranges::equal(session.inputs(), inputs, {}, &omlite::TensorInfo::bytes, &std::string::size))
+      continue;
     for (size_t i = 0; i < inputs.size(); ++i) {
       OMLITE_ASSIGN(const std::span<std::byte> place, session.InputBytes(i));
       std::ranges::copy(std::as_bytes(std::span(inputs[i])), place.begin());
@@ -89,6 +101,7 @@ Status Feed(const omlite::Model& model, omlite::Session& session, const std::vec
 
 Status ReplayRun(const omlite::Model& model, omlite::Session& session, const fs::path& run,
                  double tolerance) {
+  OMLITE_TRY(SetShapes(session, ReadNumbered(run, "shape")));
   OMLITE_TRY(Feed(model, session, ReadNumbered(run, "input")));
   OMLITE_TRY(omlite::test::RunOnLeastStack(session));
   const std::vector<std::string> wanted = ReadNumbered(run, "output");

@@ -41,7 +41,7 @@ Tensor NoiseOf(const TensorType& type, int64_t seed) {
 ops::Tensors InputsFor(const Graph& graph, int64_t seed) {
   ops::Tensors inputs;
   for (const Value input : graph.inputs())
-    inputs.push_back(NoiseOf(graph.type(input), (1000 * seed) + std::ssize(inputs)));
+    inputs.push_back(NoiseOf(graph.type(input).bound(), (1000 * seed) + std::ssize(inputs)));
   return inputs;
 }
 
@@ -56,6 +56,14 @@ Runner::Runner(const CompiledModel& compiled, const SessionOptions& options)
 Runner::Runner(const Graph& graph, const CompileOptions& options) : Runner(Must(Compile(graph, options))) {}
 
 ops::Tensors Runner::Run(const ops::Tensors& inputs) { return Must(TryRun(inputs)); }
+
+Result<ops::Tensors> Runner::RunAtTheirSizes(const ops::Tensors& inputs) {
+  std::vector<ShapeRequest> shapes;
+  for (const Tensor& input : inputs) shapes.push_back({shapes.size(), input.shape()});
+  OMLITE_TRY(session_.SetInputShapes(shapes));
+  std::ranges::fill(arena_, kGarbage);
+  return TryRun(inputs);
+}
 
 Result<ops::Tensors> Runner::TryRun(const ops::Tensors& inputs) {
   REQUIRE(inputs.size() == session_.inputs().size());

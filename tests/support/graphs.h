@@ -15,7 +15,7 @@ namespace omlite::test {
 
 /// Noise of any element type: floats from -1 to 1, and otherwise 0 or 1.
 Tensor NoiseOf(const TensorType& type, int64_t seed);
-/// Noise for each of the graph's inputs.
+/// Noise for each of the graph's inputs, with open sizes at their greatest.
 ops::Tensors InputsFor(const Graph& graph, int64_t seed = 1);
 /// Parses the text form; a constant written `{...}` is noise.
 Graph GraphFrom(std::string_view text);
@@ -40,6 +40,9 @@ class Runner {
   ops::Tensors Run(const ops::Tensors& inputs);
   /// The same, for a run that may fail.
   Result<ops::Tensors> TryRun(const ops::Tensors& inputs);
+  /// The same, after setting the inputs' shapes and filling the arena with garbage again. Not for a model
+  /// with state.
+  Result<ops::Tensors> RunAtTheirSizes(const ops::Tensors& inputs);
 
  private:
   CompiledModel compiled_;

@@ -94,8 +94,11 @@ om::Task CpuMap(aicpu::Function function, const om::CpuTensor& dst,
   ops::Types types;
   for (const om::CpuTensor& input : inputs) types.push_back(input.type);
   const ops::CpuCall call = ops::Elementwise{function}.OnCpu(types);
-  return {
-      om::CpuTask{call.kernel, inputs, {dst}, call.ints, call.floats}, Name(function), {"map"}, 0, "by hand"};
+  return {om::CpuTask{call.kernel, inputs, {dst}, call.ints.fixed(), call.floats},
+          Name(function),
+          {"map"},
+          0,
+          "by hand"};
 }
 
 om::Task CpuCopy(const om::CpuTensor& dst, const om::CpuTensor& source) {

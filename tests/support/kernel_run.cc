@@ -22,8 +22,8 @@ Ints ElementOffsets(const Layout& layout) {
   for (size_t axis = 0; axis < layout.shape.size(); ++axis) {
     Ints next;
     for (const int64_t outer : offsets) {
-      for (int64_t index = 0; index < layout.shape[axis]; ++index)
-        next.push_back(outer + (index * layout.strides[axis]));
+      for (int64_t index = 0; index < layout.shape[axis].value(); ++index)
+        next.push_back(outer + (index * layout.strides[axis].value()));
     }
     offsets = std::move(next);
   }
@@ -34,7 +34,7 @@ using Storage = std::vector<std::byte>;
 
 Storage Scatter(const Tensor& tensor, const Layout& layout) {
   const int64_t size = SizeOf(tensor.dtype());
-  Storage storage(layout.span() * size, kPoison);
+  Storage storage(layout.span().value() * size, kPoison);
   const std::byte* from = tensor.bytes().data();
   for (const int64_t offset : ElementOffsets(layout))
     std::memcpy(&storage[offset * size], std::exchange(from, from + size), size);
@@ -79,17 +79,17 @@ void RunAllBlocks(const ops::Kernel& kernel, const Profile& profile, const simd:
         slot.kind == ops::Binding::Kind::kOperand ? *operands[slot.operand] : own[buffers.size()];
     if (slot.kind == ops::Binding::Kind::kConstant)
       storage.assign(slot.constant.bytes().begin(), slot.constant.bytes().end());
-    if (slot.kind == ops::Binding::Kind::kWorkspace) storage.assign(slot.workspace_bytes, kPoison);
+    if (slot.kind == ops::Binding::Kind::kWorkspace) storage.assign(slot.workspace_bytes.value(), kPoison);
     buffers.push_back({storage.data(), static_cast<int64_t>(storage.size())});
   }
   if (checks) {
     Storage local(aicore::LocalBytes(program), kPoison);
     aicore::WrittenBytes untracked;
-    return Must(
-        aicore::CheckTask({program, profile, buffers, &target}, kernel.blocks, local.data(), untracked));
+    return Must(aicore::CheckTask({program, profile, buffers, &target}, kernel.blocks.value(), local.data(),
+                                  untracked));
   }
   // Backwards, so that a block that relies on an earlier one fails.
-  for (int64_t block = kernel.blocks; block-- > 0;) {
+  for (int64_t block = kernel.blocks.value(); block-- > 0;) {
     Storage local(aicore::LocalBytes(program), kPoison);
     Must(aicore::RunBlock({program, profile, buffers, &target}, block, local.data()));
   }
@@ -115,16 +115,16 @@ Layout Gapped(const Shape& shape) {
 
 void CheckKernel(const KernelCase& test, const Profile& profile) {
   const Tensor wanted = Must(test.op.Evaluate(test.inputs))[0];
-  ops::Signature use{profile,
-                     ops::TypesOf(test.inputs),
-                     {wanted.type()},
-                     std::vector<std::optional<Tensor>>(test.inputs.size())};
+  ops::Usage use{profile,
+                 ops::TypesOf(test.inputs),
+                 {wanted.type()},
+                 std::vector<std::optional<Tensor>>(test.inputs.size())};
   for (const size_t input : test.constants) use.constants[input] = test.inputs[input];
   const size_t output = test.inputs.size();
   std::string operands;
   std::vector<Layout> layouts;
   for (size_t operand = 0; operand <= output; ++operand) {
-    const TensorType& type = operand < output ? use.inputs[operand] : wanted.type();
+    const TensorType& type = operand < output ? test.inputs[operand].type() : wanted.type();
     const bool given = operand < test.layouts.size() && test.layouts[operand];
     layouts.push_back(given ? *test.layouts[operand] : Layout::Dense(type.shape));
     operands += " " + ToString(type);
@@ -140,7 +140,7 @@ void CheckKernel(const KernelCase& test, const Profile& profile) {
     storages.reserve(output + 1);
     for (size_t input = 0; input < output; ++input)
       storages.push_back(Scatter(test.inputs[input], layouts[input]));
-    storages.emplace_back(layouts[output].span() * SizeOf(wanted.dtype()), kPoison);
+    storages.emplace_back(layouts[output].span().value() * SizeOf(wanted.dtype()), kPoison);
     std::vector<Storage*> places;
     places.reserve(storages.size());
     for (Storage& storage : storages) places.push_back(&storage);

@@ -5,6 +5,7 @@
 
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/dataflow.h"
+#include "omlite/graph/open_sizes.h"
 #include "omlite/graph/permutation.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/matmul.h"
@@ -15,7 +16,9 @@
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/sizes.h"
 #include "omlite/ops/tensor/views.h"
+#include "omlite/tests/support/check.h"
 #include "omlite/tests/support/dice.h"
 #include "omlite/tests/support/graphs.h"
 
@@ -26,29 +29,37 @@ using enum ops::Function;
 using Kind = ops::Reduce::Kind;
 
 constexpr int64_t kMaxElements = 3000;
+constexpr int64_t kMaxOpenElements = 12000;
 constexpr float kMaxMagnitude = 30;
 
-/// Grows a graph and computes it alongside. A node that is invalid, too large or wild is left out, and its
-/// first input stands in for it.
+/// Grows a graph and computes it alongside, with open sizes at their greatest. A node that is invalid, too
+/// large or wild is left out, and its first input stands in for it.
 class Grower {
  public:
-  Grower(Dice& dice, const ops::Tensors& inputs, int depth) : dice_(dice), depth_(depth) {
-    for (const Tensor& input : inputs)
-      Remember(*graph_.AddInput("in" + std::to_string(known_.size()), input.type()), input);
+  Grower(Dice& dice, const ValueTypes& types, const ops::Tensors& inputs, int depth)
+      : dice_(dice), depth_(depth) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Remember(*graph_.AddInput("in" + std::to_string(i), types[i]), inputs[i]);
+      for (const Dim& size : types[i].shape) CollectVariables(size, variables_);
+    }
+    for (const Dim& variable : variables_) greatest_.Set(variable, variable.high());
   }
 
   void Grow(int64_t steps) {
     using Step = Value (Grower::*)(Value);
-    const std::vector<Step> kinds = {
-        &Grower::Unary,     &Grower::Binary,    &Grower::Binary,     &Grower::Binary,    &Grower::Select,
-        &Grower::Transpose, &Grower::Reshape,   &Grower::Slice,      &Grower::Broadcast, &Grower::Concat,
-        &Grower::Concat,    &Grower::Reduce,    &Grower::Gather,     &Grower::MatMul,    &Grower::Convolve,
-        &Grower::Convolve,  &Grower::Normalize, &Grower::Activation, &Grower::Shuffle,   &Grower::Attention,
-        &Grower::Branch,    &Grower::Loop,      &Grower::Patches};
+    std::vector<Step> kinds = {&Grower::Unary,     &Grower::Binary,     &Grower::Binary,   &Grower::Binary,
+                               &Grower::Select,    &Grower::Transpose,  &Grower::Reshape,  &Grower::Slice,
+                               &Grower::Broadcast, &Grower::Concat,     &Grower::Concat,   &Grower::Reduce,
+                               &Grower::Gather,    &Grower::MatMul,     &Grower::Convolve, &Grower::Convolve,
+                               &Grower::Normalize, &Grower::Activation, &Grower::Shuffle,  &Grower::Attention,
+                               &Grower::Branch,    &Grower::Loop,       &Grower::Patches};
+    if (is_open())
+      kinds.insert(kinds.end(),
+                   {&Grower::Trim, &Grower::Trim, &Grower::Positions, &Grower::Gram, &Grower::Rename});
     for (int64_t step = 0; step < steps; ++step) {
       const Value x = dice_.OneIn(4) ? dice_.Among(pool_) : pool_.back();
       const Value result = (this->*dice_.Among(kinds))(x);
-      if (graph_.type(result).count() > 0) pool_.push_back(result);
+      if (graph_.type(result).count() != 0) pool_.push_back(result);
     }
   }
 
@@ -60,6 +71,8 @@ class Grower {
   }
 
  private:
+  bool is_open() const { return !variables_.empty(); }
+
   Value Remember(Value value, const Tensor& tensor) {
     known_.push_back(tensor);
     if (tensor.dtype() == DataType::kF32 && !graph_.info(value).constant && tensor.type().count() > 0)
@@ -68,9 +81,14 @@ class Grower {
   }
   Value Constant(const Tensor& tensor) { return Remember(graph_.AddConstant(tensor), tensor); }
   Value Number(float number) { return Constant(Tensor::Scalar(number)); }
-  Value Weights(const Shape& shape) { return Constant(NoiseOf({DataType::kF32, shape}, dice_.Below(1000))); }
+  /// Along open axes, the front of a table.
+  Value Weights(const Dims& shape) {
+    const Value table = Constant(NoiseOf({DataType::kF32, shape.high()}, dice_.Below(1000)));
+    return shape.is_fixed() ? table
+                            : Add(ops::Slice{Dims(shape.size()), shape, Ints(shape.size(), 1)}, {table});
+  }
   void AddOutput(Value value) { graph_.AddOutput({"out" + std::to_string(graph_.outputs().size()), value}); }
-  Shape ShapeOf(Value value) const { return graph_.type(value).shape; }
+  Dims ShapeOf(Value value) const { return graph_.type(value).shape; }
   int64_t Rank(Value value) const { return graph_.type(value).rank(); }
 
   ops::Tensors Known(const Values& values) const {
@@ -81,13 +99,28 @@ class Grower {
 
   static bool IsTame(const Tensor& tensor) {
     const auto moderate = [](float x) { return std::abs(x) <= kMaxMagnitude; };
-    return tensor.type().count() <= kMaxElements && tensor.type().rank() <= 6 &&
-           (tensor.dtype() != DataType::kF32 || std::ranges::all_of(tensor.values<float>(), moderate));
+    return (tensor.dtype() != DataType::kF32 || std::ranges::all_of(tensor.values<float>(), moderate));
+  }
+
+  bool Fits(const ValueType& type) const {
+    return type.count().high() <= (is_open() ? kMaxOpenElements : kMaxElements) && type.rank() <= 6;
+  }
+
+  Result<ops::Tensors> Compute(const ops::Op& op, const Values& inputs) {
+    OMLITE_ASSIGN(const ValueTypes types, op.Infer(graph_.types(inputs)));
+    if (!std::ranges::all_of(types, [&](const ValueType& type) { return Fits(type); }))
+      return Status(Code::kOutOfRange, "too large");
+    std::vector<Graph> bodies;
+    for (const Graph* body : ops::BodiesOf(op)) {
+      OMLITE_ASSIGN(bodies.emplace_back(), Substituted(*body, greatest_));
+    }
+    return (bodies.empty() ? ops::Substituted(op, greatest_) : ops::WithBodies(op, std::move(bodies)))
+        .Evaluate(Known(inputs));
   }
 
   Value Add(const ops::Op& op, const Values& inputs, std::optional<Value> stand_in = {}) {
-    const Result<ops::Tensors> results = op.Evaluate(Known(inputs));
-    if (!results || !std::ranges::all_of(*results, IsTame)) return stand_in.value_or(inputs[0]);
+    const Result<ops::Tensors> results = Compute(op, inputs);
+    if (!results || !std::ranges::all_of(*results, IsTame)) return stand_in ? *stand_in : inputs[0];
     const Values outputs = *graph_.AddNode(op, inputs, {"n" + std::to_string(graph_.nodes().size())});
     for (size_t i = 0; i < outputs.size(); ++i) {
       // The compiler traces only values that have names.
@@ -109,14 +142,14 @@ class Grower {
     if (found.empty()) return otherwise;
     return dice_.OneIn(3) ? found.back() : dice_.Among(found);
   }
-  Value Like(const Shape& shape) {
-    return Find(Weights(shape), [&](const Shape& other) { return other == shape; });
+  Value Like(const Dims& shape) {
+    return Find(Weights(shape), [&](const Dims& other) { return other == shape; });
   }
 
   Value Partner(Value x) {
-    Shape shape = ShapeOf(x);
+    Dims shape = ShapeOf(x);
     if (dice_.OneIn(2))
-      return Find(x, [&](const Shape& other) { return BroadcastShapes(shape, other).has_value(); });
+      return Find(x, [&](const Dims& other) { return BroadcastShapes(shape, other).has_value(); });
     if (dice_.OneIn(4)) return Number(dice_.Among<float>({0, 1, -1, 0.5, 2}));
     const int64_t varying = dice_.Among<int64_t>({1, Rank(x) - 1, dice_.Below(Rank(x)), -1});
     for (int64_t axis = 0; axis < Rank(x); ++axis) {
@@ -150,13 +183,13 @@ class Grower {
   }
 
   Value Reshape(Value x) {
-    Shape shape;
-    for (const int64_t size : ShapeOf(x)) {
+    Dims shape;
+    for (const Dim& size : ShapeOf(x)) {
       const int64_t factor = dice_.Among<int64_t>({1, 2, 3, 5, 7});
       if (!shape.empty() && dice_.OneIn(3)) {
         shape.back() *= size;
-      } else if (size % factor == 0 && dice_.OneIn(2)) {
-        shape.insert(shape.end(), {factor, size / factor});
+      } else if (ExactQuotient(size, factor) && dice_.OneIn(2)) {
+        shape.insert(shape.end(), {factor, FloorDiv(size, factor)});
       } else {
         shape.push_back(size);
       }
@@ -167,28 +200,32 @@ class Grower {
 
   Value Slice(Value x) {
     ops::Slice slice;
-    for (const int64_t size : ShapeOf(x)) {
+    for (const Dim& size : ShapeOf(x)) {
       const bool whole = !dice_.OneIn(3);
       const int64_t step = whole ? 1 : dice_.Among<int64_t>({1, 1, 2, -1});
-      const int64_t start = whole ? 0 : dice_.Below(size);
-      const int64_t most = step < 0 ? start + 1 : CeilDiv(size - start, step);
+      Dim start = whole ? 0 : dice_.Below(size.low());
+      if (!whole && !size.is_fixed())
+        start = step < 0 ? size - 1 - start : dice_.OneIn(2) ? FloorDiv(size, 2) : start;
+      const Dim most = step < 0 ? start + 1 : CeilDiv(size - start, step);
       slice.starts.push_back(start);
-      slice.sizes.push_back(whole || dice_.OneIn(2) ? most : 1 + dice_.Below(most));
+      slice.sizes.push_back(whole || dice_.OneIn(2) ? most : Min(most, 1 + dice_.Below(most.high())));
       slice.steps.push_back(step);
     }
     return Add(slice, {x});
   }
 
   Value Broadcast(Value x) {
-    Shape shape = ShapeOf(x);
+    Dims shape = ShapeOf(x);
     if (dice_.OneIn(3)) shape.insert(shape.begin(), 1);
-    for (int64_t& size : shape) size = size == 1 ? 1 + dice_.Below(3) : size;
+    for (Dim& size : shape) {
+      if (size == 1) size = is_open() && dice_.OneIn(3) ? dice_.Among(variables_) : 1 + dice_.Below(3);
+    }
     return Add(ops::Broadcast{shape}, {x});
   }
 
   Value Pad(Value x, int64_t axis) {
-    Shape shape = ShapeOf(x);
-    shape[axis] = dice_.Below(3);
+    Dims shape = ShapeOf(x);
+    shape[axis] = !shape[axis].is_fixed() && dice_.OneIn(2) ? Mod(shape[axis], 3) : dice_.Below(3);
     const Value border = Add(ops::Broadcast{shape}, {Number(dice_.OneIn(4) ? 1 : 0)});
     return Add(ops::Concat{axis}, dice_.OneIn(2) ? Values{border, x, border} : Values{x, border}, x);
   }
@@ -197,7 +234,7 @@ class Grower {
     if (Rank(x) == 0) return x;
     const int64_t axis = dice_.OneIn(2) ? std::min<int64_t>(1, Rank(x) - 1) : dice_.Below(Rank(x));
     if (dice_.OneIn(5)) return Pad(x, axis);
-    const auto fits = [&](Shape other) {
+    const auto fits = [&](Dims other) {
       if (std::ssize(other) == Rank(x)) other[axis] = ShapeOf(x)[axis];
       return other == ShapeOf(x);
     };
@@ -223,7 +260,8 @@ class Grower {
   Value Gather(Value x) {
     if (Rank(x) == 0) return x;
     const int64_t axis = dice_.Below(Rank(x));
-    const int64_t size = ShapeOf(x)[axis];
+    const int64_t size = ShapeOf(x)[axis].low();
+    if (size < 1) return x;
     const auto shape = dice_.Among<Shape>({{}, {2}, {3}, {2, 2}});
     Ints indices(Product(shape));
     for (int64_t& index : indices) index = dice_.Below(2 * size) - size;
@@ -237,10 +275,11 @@ class Grower {
 
   Value MatMul(Value x) {
     if (Rank(x) < 2) return x;
-    if (dice_.OneIn(4)) x = Add(ops::Reshape{{ShapeOf(x)[0], graph_.type(x).count() / ShapeOf(x)[0]}}, {x});
-    const int64_t depth = ShapeOf(x).back();
+    const Dims shape = ShapeOf(x);
+    if (dice_.OneIn(4)) x = Add(ops::Reshape{{shape[0], Product(std::span(shape).subspan(1))}}, {x});
+    const Dim depth = ShapeOf(x).back();
     const Value weights =
-        Weights({depth, dice_.Among<int64_t>({1, 3, depth % 20 + 1, std::min<int64_t>(depth, 20), 17})});
+        Weights({depth, dice_.Among<Dim>({1, 3, depth.high() % 20 + 1, Min(depth, 20), 17})});
     if (dice_.OneIn(4)) Decorate(Add(ops::MatMul{}, {Unary(x), weights}));
     const Value product = Add(ops::MatMul{}, {x, weights});
     return Decorate(dice_.OneIn(4) ? Reshape(product) : product);
@@ -248,9 +287,7 @@ class Grower {
 
   Value Attention(Value x) {
     if (Rank(x) < 2) return x;
-    Ints swap = IdentityPermutation(Rank(x));
-    std::swap(swap[Rank(x) - 1], swap[Rank(x) - 2]);
-    const Value keys = Commuted(kMul, Add(ops::Transpose{swap}, {Like(ShapeOf(x))}), Number(0.5));
+    const Value keys = Commuted(kMul, Add(SwapLastAxes(x), {Like(ShapeOf(x))}), Number(0.5));
     const Value scores = Add(ops::MatMul{}, {Commuted(kMul, x, Number(0.25)), keys});
     const Value mixed =
         Add(ops::MatMul{}, {Add(ops::Softmax{}, {dice_.OneIn(2) ? scores : Binary(scores)}), x});
@@ -262,7 +299,8 @@ class Grower {
     if (Rank(x) != 3 && Rank(x) != 4) return x;
     if (dice_.OneIn(4)) x = Pad(x, 1 + dice_.Below(Rank(x) - 1));
     const Ints perm = Rank(x) == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1};
-    const int64_t channels = ShapeOf(x)[1];
+    if (!ShapeOf(x)[1].is_fixed()) return x;
+    const int64_t channels = ShapeOf(x)[1].value();
     const bool same = dice_.OneIn(2);
     Ints kernel;
     ops::Window window;
@@ -271,6 +309,11 @@ class Grower {
       window.strides.push_back(same ? 1 : 1 + dice_.Below(2));
       window.pads_before.push_back(same ? size / 2 : dice_.Below(size));
       window.pads_after.push_back(same ? size / 2 : dice_.Below(size));
+      // The kernel fits at every size.
+      const Dim extent = ShapeOf(x)[axis];
+      if (!extent.is_fixed())
+        window.pads_after.back() = Max(window.pads_after.back(),
+                                       size - window.pads_before.back() - std::max<int64_t>(extent.low(), 1));
     }
     Value y = Add(ops::Transpose{perm}, {x});
     if (dice_.OneIn(4)) {
@@ -284,9 +327,9 @@ class Grower {
   }
 
   Value Shuffle(Value x) {
-    const Shape shape = ShapeOf(x);
-    if (shape.size() != 4 || shape[1] % 2 != 0) return x;
-    const Value split = Add(ops::Reshape{{shape[0], 2, shape[1] / 2, shape[2], shape[3]}}, {x});
+    const Dims shape = ShapeOf(x);
+    if (shape.size() != 4 || !ExactQuotient(shape[1], 2)) return x;
+    const Value split = Add(ops::Reshape{{shape[0], 2, FloorDiv(shape[1], 2), shape[2], shape[3]}}, {x});
     return Add(ops::Reshape{shape}, {Add(ops::Transpose{{0, 2, 1, 3, 4}}, {split})});
   }
 
@@ -294,12 +337,12 @@ class Grower {
   /// No strides describe that.
   Value Patches(Value x) {
     x = Convolve(x);
-    const Shape shape = ShapeOf(x);
+    const Dims shape = ShapeOf(x);
     if (shape.size() < 3) return x;
-    Shape split = {shape[0] * shape[1]};
+    Dims split = {shape[0] * shape[1]};
     for (size_t axis = 2; axis < shape.size(); ++axis) {
-      const int64_t factor = shape[axis] % 2 == 0 ? 2 : 1;
-      split.insert(split.end(), {shape[axis] / factor, factor});
+      const int64_t factor = ExactQuotient(shape[axis], 2) ? 2 : 1;
+      split.insert(split.end(), {FloorDiv(shape[axis], factor), factor});
     }
     const Value view = Add(ops::Reshape{split}, {x});
     return dice_.OneIn(4) ? Slice(Broadcast(view)) : Transpose(view);
@@ -342,6 +385,84 @@ class Grower {
                           : Commuted(kMul, Commuted(kMul, x, gate), half);
   }
 
+  /// Cuts an axis to a size from data, which is known only once `x` is.
+  Value Trim(Value x) {
+    if (depth_ > 0 || Rank(x) == 0) return x;
+    const Dim variable =
+        Dim::Of({"d" + std::to_string(variables_.size()), dice_.Below(2), 2 + dice_.Below(18), true});
+    const Value given =
+        Remember(*graph_.AddInput(ToString(variable), {DataType::kI64, {}}), Tensor::Scalar(variable.high()));
+    const Value peak = Add(ops::Reshape{}, {Peak(x)});
+    const Value zero = Add(ops::Elementwise{kCast, DataType::kI64}, {Call(kLess, {Number(2), peak})});
+    Must(graph_.AddNode(ops::Size{variable}, {Call(kAdd, {given, zero})}, {"size"}));
+    variables_.push_back(variable);
+    greatest_.Set(variable, variable.high());
+
+    ops::Slice slice{Dims(Rank(x)), ShapeOf(x), Ints(Rank(x), 1)};
+    const int64_t axis = dice_.Below(Rank(x));
+    slice.sizes[axis] = Min(slice.sizes[axis], variable);
+    const Value front = Add(slice, {x});
+    return dice_.OneIn(3) ? Add(ops::Concat{axis}, {Unary(front), x}) : front;
+  }
+
+  /// Reads an axis backwards, or adds the positions along it.
+  Value Positions(Value x) {
+    if (Rank(x) == 0) return x;
+    const int64_t axis = dice_.Below(Rank(x));
+    const Value counted = Add(ops::Iota{ShapeOf(x)[axis]}, {}, x);
+    if (counted == x) return x;
+    if (dice_.OneIn(2)) {
+      const Value last = Add(ops::SizeValues{{ShapeOf(x)[axis] - 1}}, {}, x);
+      return Add(ops::Gather{axis}, {x, Call(kSub, {last, counted})});
+    }
+    Dims column(Rank(x) - axis, 1);
+    column[0] = ShapeOf(x)[axis];
+    const Value floats =
+        Add(ops::Elementwise{kCast, DataType::kF32}, {Add(ops::Reshape{column}, {counted})}, x);
+    return Commuted(kAdd, x, Call(kMul, {floats, Number(0.125)}));
+  }
+
+  /// A product whose depth is the rows of `x`.
+  Value Gram(Value x) {
+    // Longer sums of both signs cancel so far that their rounding shows.
+    if (Rank(x) < 2 || ShapeOf(x)[Rank(x) - 2].high() > 400) return x;
+    return Decorate(Add(ops::MatMul{}, {Add(SwapLastAxes(x), {Call(kTanh, {x})}), Unary(x)}));
+  }
+
+  /// Gives an open axis a size from data for its name, under a guard, and takes that back after some work.
+  Value Rename(Value x) {
+    const Dims shape = ShapeOf(x);
+    const auto open = std::ranges::find_if(shape, [](const Dim& size) { return !size.is_fixed(); });
+    if (depth_ > 0 || open == shape.end() || open->low() == open->high()) return x;
+    const Dim variable =
+        Dim::Of({"r" + std::to_string(known_.size()), std::max<int64_t>(open->low(), 0), open->high(), true});
+    Must(graph_.AddNode(ops::Size{variable}, {Add(ops::Reshape{}, {Add(ops::SizeValues{{*open}}, {}, x)})},
+                        {"size"}));
+    graph_.AddGuard({Guard::Kind::kEqual, variable, *open, "rename", "the names differ"});
+    greatest_.Set(variable, greatest_(*open));
+    Dims renamed = shape;
+    renamed[open - shape.begin()] = variable;
+    return Commuted(kAdd, x, Add(ops::Relabel{shape}, {Decorate(Add(ops::Relabel{renamed}, {x}))}, x));
+  }
+
+  ops::Transpose SwapLastAxes(Value x) const {
+    Ints swap = IdentityPermutation(Rank(x));
+    std::swap(swap[Rank(x) - 1], swap[Rank(x) - 2]);
+    return {swap};
+  }
+
+  /// At most 1.
+  Value Peak(Value x) {
+    return Add(ops::Reduce{Kind::kMax, IdentityPermutation(Rank(x))}, {Call(kTanh, {x})});
+  }
+
+  Grower BodyOver(const Values& inputs) {
+    Grower body(dice_, graph_.types(inputs), Known(inputs), depth_ + 1);
+    body.variables_ = variables_;
+    body.greatest_ = greatest_;
+    return body;
+  }
+
   Values Arguments(Value x) {
     Values arguments = {x};
     for (int64_t i = dice_.Below(4); i > 0; --i)
@@ -350,11 +471,11 @@ class Grower {
   }
 
   /// Ends a body with outputs shaped as `like`: new values, its inputs in any order, or repeats.
-  std::shared_ptr<const Graph> FinishBody(const ops::Tensors& like) {
+  std::shared_ptr<const Graph> FinishBody(const ValueTypes& like) {
     Grow(dice_.Below(4));
-    for (const Tensor& tensor : like) {
-      const Value value = Like(tensor.shape());
-      AddOutput(dice_.OneIn(2) ? value : Commuted(kAdd, value, Like(tensor.shape())));
+    for (const ValueType& type : like) {
+      const Value value = Like(type.shape);
+      AddOutput(dice_.OneIn(2) ? value : Commuted(kAdd, value, Like(type.shape)));
     }
     return std::make_shared<const Graph>(std::move(graph_));
   }
@@ -362,12 +483,11 @@ class Grower {
   Value Branch(Value x) {
     if (depth_ >= 2) return x;
     Values inputs = Arguments(x);
-    const ops::Tensors arguments = Known(inputs);
-    const ops::Tensors results(arguments.begin(), arguments.begin() + 1 + dice_.Below(std::ssize(arguments)));
-    const ops::If branch{Grower(dice_, arguments, depth_ + 1).FinishBody(results),
-                         Grower(dice_, arguments, depth_ + 1).FinishBody(results)};
+    const ValueTypes results =
+        graph_.types({inputs.begin(), inputs.begin() + 1 + dice_.Below(std::ssize(inputs))});
+    const ops::If branch{BodyOver(inputs).FinishBody(results), BodyOver(inputs).FinishBody(results)};
     // A threshold that no tame value comes near.
-    const Value peak = Add(ops::Reduce{Kind::kMax, IdentityPermutation(Rank(x))}, {Call(kTanh, {x})});
+    const Value peak = Peak(x);
     inputs.insert(inputs.begin(), Call(kLess, {peak, Number(dice_.OneIn(2) ? 2 : -2)}));
     return Add(branch, inputs, x);
   }
@@ -375,12 +495,12 @@ class Grower {
   Value Loop(Value x) {
     if (depth_ >= 2) return x;
     Values inputs = Arguments(x);
-    const ops::Tensors carried =
-        Known({inputs.begin(), inputs.begin() + 1 + dice_.Below(std::ssize(inputs))});
+    const ValueTypes carried =
+        graph_.types({inputs.begin(), inputs.begin() + 1 + dice_.Below(std::ssize(inputs))});
     const int64_t trips = dice_.Below(4);
     inputs.insert(inputs.begin(), {Constant(Tensor::Scalar(trips > 0)), Constant(Tensor::Scalar(trips))});
 
-    Grower body(dice_, Known(inputs), depth_ + 1);
+    Grower body = BodyOver(inputs);
     const Value left = body.Call(kSub, {body.graph_.inputs()[1], body.Constant(Tensor::Scalar<int64_t>(1))});
     body.AddOutput(body.Call(kLess, {body.Constant(Tensor::Scalar<int64_t>(0)), left}));
     body.AddOutput(left);
@@ -390,6 +510,8 @@ class Grower {
   Dice& dice_;
   int depth_;
   Graph graph_;
+  std::vector<Dim> variables_;
+  Substitution greatest_;
   ops::Tensors known_;  ///< By value.
   Values pool_;         ///< The f32 values that depend on an input.
 };
@@ -405,9 +527,28 @@ RandomCase MakeRandomCase(uint64_t seed) {
   for (int64_t i = dice.Below(2); i >= 0; --i)
     inputs.push_back(NoiseOf({DataType::kF32, shape}, dice.Below(1000)));
 
-  Grower grower(dice, inputs, 0);
+  Grower grower(dice, ops::TypesOf(inputs), inputs, 0);
   grower.Grow(2 + dice.Below(12));
   return {std::move(grower).FinishModel(), inputs};
+}
+
+Graph MakeRangedGraph(uint64_t seed) {
+  Dice dice(seed);
+  ValueType type{DataType::kF32, Dims(dice.Among<int64_t>({1, 2, 2, 3, 3, 4, 4, 4}))};
+  const int64_t surely_open = dice.Below(type.rank());
+  for (int64_t axis = 0; axis < type.rank(); ++axis) {
+    const bool is_batch = axis == 0 && type.rank() > 2;
+    const int64_t most =
+        is_batch ? 1 + dice.Below(3) : dice.Among<int64_t>({2, 3, 4, 6, 9, 17, type.rank() > 3 ? 12 : 40});
+    const bool open = axis == surely_open || dice.OneIn(axis == 1 ? 5 : 2);
+    const int64_t least = std::min(dice.Among<int64_t>({0, 1, 1, 1, 2, 3}), most - 1);
+    type.shape[axis] = open ? Dim::Of({"s" + std::to_string(axis), least, most}) : most;
+  }
+  ops::Tensors inputs;
+  for (int64_t i = dice.Below(2); i >= 0; --i) inputs.push_back(NoiseOf(type.bound(), dice.Below(1000)));
+  Grower grower(dice, ValueTypes(inputs.size(), type), inputs, 0);
+  grower.Grow(2 + dice.Below(8));
+  return std::move(grower).FinishModel();
 }
 
 }  // namespace omlite::test

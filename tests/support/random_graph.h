@@ -16,4 +16,8 @@ struct RandomCase {
 /// of a seed.
 RandomCase MakeRandomCase(uint64_t seed);
 
+/// The same with open sizes, some of which may be 0. An input of type i64[] is a size from data. Values are
+/// moderate on noise at the greatest sizes, and mostly so at others.
+Graph MakeRangedGraph(uint64_t seed);
+
 }  // namespace omlite::test

@@ -86,9 +86,8 @@ TEST_CASE("passes can be listed and switched off, and the graph printed") {
   folder.CheckRefuses({"atc-lite", model, "--disable_pass=all,magic"}, 2, "there is no pass 'magic'");
 }
 
-TEST_CASE("an open dimension needs --input_shape or gears") {
+TEST_CASE("--input_shape and gears fix open dimensions") {
   const OnnxFolder folder;
-  folder.CheckRefuses({"atc-lite", "net.onnx"}, 1, "--input_shape=");
   folder.MustRun({"atc-lite", "net.onnx", kOneRow});
   CHECK(folder.RunOn({F32({1, 2}, {1, 2}), F32({1, 2}, {10, 20})}) == F32({1, 2}, {-11, -22}));
 

@@ -79,7 +79,7 @@ TEST_CASE("whatever the passes do, an intermediate is the source's tensor of tha
     Session session = Must(recorder.CreateSession({}));
     for (size_t i = 0; i < inputs.size(); ++i)
       std::ranges::copy(inputs[i].bytes(), Must(session.InputBytes(i)).begin());
-    for (const auto& row : Must(tools::RunSideBySide(source, model, session, recorder)).rows) {
+    for (const auto& row : Must(tools::RunSideBySide(source, session, recorder)).rows) {
       CHECK_MESSAGE((row.difference.fault.empty() &&
                      (row.difference.max_error < 1e-4 || !row.difference.Diverges(0.9999))),
                     row.name);

@@ -22,16 +22,16 @@ std::string Hostile(const std::string& role, const std::string& zero = std::stri
 
 struct HostileFolder : Scratch {
   /// y = `last`(CumSum(Softmax(x + x))), of which CumSum falls back to the AI CPU.
-  explicit HostileFolder(const std::string& last = "Exp", const std::string& input = Hostile("x")) {
+  explicit HostileFolder(const std::string& last = "Exp", const std::string& batch = Hostile("batch")) {
+    const std::string input = Hostile("x");
     const std::string axis = Field(2, 7) + Field(7, 1) + Field(8, Hostile("axis"));
     const auto named = [](const char* role) { return Field(3, Hostile(role)); };
-    Write("m.onnx",
-          ModelOf(NodeField("Add", {input, input}, Hostile("a"), named("add")) +
-                  NodeField("Softmax", {Hostile("a")}, Hostile("b"), named("softmax")) +
-                  NodeField("CumSum", {Hostile("b"), Hostile("axis")}, Hostile("c"), named("sum")) +
-                  NodeField(last, {Hostile("c")}, Hostile("y"), named("last")) + Field(5, axis) +
-                  Field(11, OpenValue(input, {2}, Hostile("batch"))) + Field(12, OpenValue(Hostile("y")))) +
-              Field(2, Hostile("producer")));
+    Write("m.onnx", ModelOf(NodeField("Add", {input, input}, Hostile("a"), named("add")) +
+                            NodeField("Softmax", {Hostile("a")}, Hostile("b"), named("softmax")) +
+                            NodeField("CumSum", {Hostile("b"), Hostile("axis")}, Hostile("c"), named("sum")) +
+                            NodeField(last, {Hostile("c")}, Hostile("y"), named("last")) + Field(5, axis) +
+                            Field(11, OpenValue(input, {2}, batch)) + Field(12, OpenValue(Hostile("y")))) +
+                        Field(2, Hostile("producer")));
     Must(tools::WriteTensorFile(*this / "x.npy", F32({1, 2}, {3, 3})));
   }
 
@@ -68,7 +68,8 @@ constexpr const char* kShownMiddle = R"(\x1b[2J\x0d\x0aFORGED\xff\xc2\x9b\x00)";
 
 TEST_CASE("hostile names stay text in what atc-lite and inspect say") {
   const HostileFolder folder;
-  CheckHas(folder.Says({"atc-lite", "m.onnx"}, 1), "with your sizes for the open ones");
+  CheckHas(folder.Says({"atc-lite", "m.onnx"}), "\\x00batch'=1");
+  CheckHas(folder.Says({"omlite", "inspect", "m.om"}), "\\x00batch'=1");
   CheckHas(folder.Says({"omlite", "inspect", "m.onnx"}), kShownMiddle);
   folder.CheckJson(folder.Says({"omlite", "inspect", "m.onnx", "--json"}));
   folder.FixBatch();
@@ -90,13 +91,15 @@ TEST_CASE("hostile names stay text in what atc-lite and inspect say") {
 }
 
 TEST_CASE("a suggested flag works when it is pasted into a shell, and does nothing else") {
-  for (const std::string& name :
-       {Hostile("x", ""), std::string("it's \"$(touch run)\""), std::string("a b")}) {
+  for (const std::string& name : {Hostile("x", ""), std::string("it's \"$(touch run)\""), std::string("a b"),
+                                  std::string("-a + b=c:d")}) {
     const HostileFolder folder("Exp", name);
-    const std::string said = folder.Says({"atc-lite", "m.onnx"}, 1);
-    const size_t start = said.find("--input_shape=");
-    folder.Write("pasted", "\"$1\" m.onnx " + said.substr(start, said.find(" with your sizes") - start));
-    CHECK(folder.Run({"atc-lite"}, "exec bash pasted \"$1\"").status == 0);
+    const std::string said = folder.Says({"atc-lite", "m.onnx"});
+    const size_t start = said.find("--dim");
+    const std::string flag = said.substr(start, said.find('\n', start) - start) + "~3";
+    folder.Write("pasted", "\"$1\" m.onnx " + flag);
+    CheckHas(folder.Run({"atc-lite"}, "exec bash pasted \"$1\"").out, flag);
+    CheckHas(folder.Says({"omlite", "bench", "m.om", "--runs=1"}), "=3 (the greatest)");
     CHECK(folder.List() == std::vector<std::string>{"m.om", "m.onnx", "pasted", "x.npy"});
   }
 }

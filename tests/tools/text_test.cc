@@ -1,3 +1,4 @@
+#include <tuple>
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
 #include "omlite/tools/cli/json.h"
@@ -50,6 +51,28 @@ TEST_CASE("--input_shape") {
   CheckFails(tools::ParseInputShapes("a:99999999999999999999"), "not a whole number");
   CheckFails(tools::ParseInputShapes("a:-2"), "negative");
   CheckFails(tools::ParseInputShapes("a:1;a:2"), "twice");
+}
+
+TEST_CASE("ranges, by position and by name") {
+  const auto [shapes, ranges] = Must(tools::ParseRangedShapes("--f", "in:0:1, 2 ~ 9,-1; b:[0~4]"));
+  REQUIRE(shapes.size() == 2);
+  REQUIRE(ranges.size() == 2);
+  CHECK(shapes[0].shape == Shape{1, -1, -1});
+  CHECK(std::tie(ranges[0].name, ranges[0].low, ranges[0].high) == std::tuple("in:0:1", 2, 9));
+  CHECK(std::tie(ranges[1].name, ranges[1].low, ranges[1].high) == std::tuple("b:0", 0, 4));
+  CheckFails(tools::ParseRangedShapes("--f", "a:9~2"), "--f: the range '9~2' is empty");
+  for (const char* text : {"a:1~", "a:~4", "a:1~-1", "a:1~2~3"})
+    CheckFails(tools::ParseRangedShapes("--f", text), "neither a size nor a range");
+  CheckFails(tools::ParseInputShapes("a:1~4"), "a run needs one size");
+
+  const auto named = Must(tools::ParseDimensions({"past + n=a:1=2~8", "n=3"}));
+  REQUIRE(named.size() == 2);
+  CHECK(std::tie(named[0].name, named[0].low, named[0].high) == std::tuple("past + n=a:1", 2, 8));
+  CHECK(std::tie(named[1].name, named[1].low, named[1].high) == std::tuple("n", 3, 3));
+  CheckFails(tools::ParseDimensions({"n"}), "write it like batch=4");
+  CheckFails(tools::ParseDimensions({"=4"}), "write it like batch=4");
+  CheckFails(tools::ParseDimensions({"n=-1"}), "neither a size nor a range");
+  CheckFails(tools::ParseDimensions({"n=1", "n=2"}), "twice");
 }
 
 TEST_CASE(".npy files round-trip") {

@@ -65,7 +65,7 @@ class CompareCommand : public Command {
     OMLITE_ASSIGN(const Model model, Model::Open(flags_.model_path()));
     Recorder recorder(model, /*runs_past_overflow=*/true);
     OMLITE_ASSIGN(Session session, recorder.CreateSession(flags_.session_options()));
-    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
+    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse).status());
     OMLITE_ASSIGN(const auto paths, AssignFiles("output", session.outputs(), expected_files_));
     ops::Tensors expected(paths.size());
     for (size_t i = 0; i < paths.size(); ++i) {
@@ -76,7 +76,7 @@ class CompareCommand : public Command {
     OMLITE_ASSIGN(auto operators, LoadPlugins(plugins_));
     OMLITE_ASSIGN(const auto source, compiler::RestoreSource(onnx_path_, model.contents(), session.gear(),
                                                              std::move(operators)));
-    OMLITE_ASSIGN(report_.comparison, RunSideBySide(source, model, session, recorder));
+    OMLITE_ASSIGN(report_.comparison, RunSideBySide(source, session, recorder));
     for (size_t i = 0; i < paths.size(); ++i) {
       if (paths[i]) OMLITE_TRY(AddExpectation(session, i, *paths[i], expected[i]));
     }

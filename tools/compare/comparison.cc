@@ -29,13 +29,20 @@ std::optional<size_t> PositionOf(std::span<const TensorInfo> infos, std::string_
 }
 
 /// The session's input or state of this name.
-Result<Tensor> CopyFed(const Model& model, Session& session, const std::string& name) {
+Result<Tensor> CopyFed(Session& session, const std::string& name) {
   const std::optional<size_t> input = PositionOf(session.inputs(), name);
-  const std::optional<size_t> state = PositionOf(model.states(), name);
+  const std::optional<size_t> state = PositionOf(session.states(), name);
   if (!input && !state) return NotTheSource("input", name);
-  const TensorInfo& info = input ? session.inputs()[*input] : model.states()[*state];
+  const TensorInfo& info = input ? session.inputs()[*input] : session.states()[*state];
   OMLITE_ASSIGN(const auto bytes, input ? session.InputBytes(*input) : session.StateBytes(*state));
   return CopyToTensor({info.dtype, {info.shape.begin(), info.shape.end()}}, bytes);
+}
+
+/// Whether `type` can be `actual`. Whether its open sizes agree with one another is left to the run.
+bool Admits(const ValueType& type, const Shape& actual) {
+  return std::ranges::equal(type.shape, actual, [](const Dim& size, int64_t number) {
+    return number >= size.low() && number <= size.high();
+  });
 }
 
 /// The largest finite magnitude in an f32 tensor, masks apart.
@@ -59,24 +66,29 @@ Tensor AsIntegers(const Tensor& tensor, DataType dtype) {
 class RowFiller final : public ValueObserver {
  public:
   RowFiller(const Graph& graph, const std::vector<Recorder::Record>& records)
-      : graph_(graph), records_(records), peaks_(graph.value_count()) {
-    for (const Recorder::Record& record : records) {
+      : graph_(graph), records_(records), peaks_(graph.value_count()) {}
+
+  /// Gives each record a row. Fails if the graph has no such tensor.
+  Status AddRecords() {
+    std::map<std::string_view, const ValueType*> types;
+    for (const Node& node : graph_.nodes())
+      for (const Value value : node.outputs) types[graph_.info(value).name] = &graph_.type(value);
+    for (const Recorder::Record& record : records_) {
       const TensorInfo& info = record.info->tensor;
+      const auto found = types.find(info.name);
+      if (found == types.end()) return NotTheSource("tensor", info.name);
+      const ValueType& type = *found->second;
+      // Format 1 holds a tensor that data sizes at its bound, and does not say how much of it counts.
+      if (!type.is_fixed() && record.info->entries.empty()) continue;
+      if (type.dtype != info.dtype || !Admits(type, record.stored.shape()))
+        return NotTheSource("tensor", info.name);
       positions_.emplace(info.name, result_.rows.size());
+      recorded_.push_back(&record);
       result_.rows.push_back({.name = std::string(info.name),
                               .type = {info.dtype, record.stored.shape()},
                               .stored_dtype = record.stored.dtype(),
                               .task = record.info->task,
                               .nodes = {record.task->nodes.begin(), record.task->nodes.end()}});
-    }
-  }
-
-  Status CheckNames() const {
-    std::map<std::string_view, const TensorType*> types;
-    for (const Node& node : graph_.nodes())
-      for (const Value value : node.outputs) types[graph_.info(value).name] = &graph_.type(value);
-    for (const Comparison::Row& row : result_.rows) {
-      if (!types.contains(row.name) || *types[row.name] != row.type) return NotTheSource("tensor", row.name);
     }
     return Ok();
   }
@@ -84,9 +96,9 @@ class RowFiller final : public ValueObserver {
   void OnValue(Value value, const Tensor& tensor) override {
     peaks_[IndexOf(value)] = PeakOf(tensor);
     const auto found = positions_.find(graph_.info(value).name);
-    if (found == positions_.end() || found->second >= records_.size()) return;
+    if (found == positions_.end() || found->second >= recorded_.size()) return;
     result_.rows[found->second].difference =
-        MeasureDifference(records_[found->second].Restored(), tensor, true);
+        MeasureDifference(recorded_[found->second]->Restored(), tensor, true);
   }
 
   /// An output is judged by what the caller gets, in the place of the task that made it.
@@ -127,6 +139,7 @@ class RowFiller final : public ValueObserver {
  private:
   const Graph& graph_;
   const std::vector<Recorder::Record>& records_;
+  std::vector<const Recorder::Record*> recorded_;  ///< For each of the first rows.
   std::vector<double> peaks_;
   std::map<std::string, size_t> positions_;
   Comparison result_;
@@ -134,22 +147,21 @@ class RowFiller final : public ValueObserver {
 
 }  // namespace
 
-Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, const Model& model, Session& session,
-                                 Recorder& recorder) {
+Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, Session& session, Recorder& recorder) {
   const Graph& graph = source.graph;
   ops::Tensors inputs;
   for (const Value input : graph.inputs()) {
     const ValueInfo& info = graph.info(input);
-    OMLITE_ASSIGN(const Tensor fed, CopyFed(model, session, info.name));
-    if (fed.shape() != info.type.shape) return NotTheSource("input", info.name);
+    OMLITE_ASSIGN(const Tensor fed, CopyFed(session, info.name));
+    if (!Admits(info.type, fed.shape())) return NotTheSource("input", info.name);
     inputs.push_back(CastTo(fed, info.type.dtype));
   }
   OMLITE_TRY(recorder.Run(session));
 
   RowFiller filler(graph, recorder.records());
-  OMLITE_TRY(filler.CheckNames());
+  OMLITE_TRY(filler.AddRecords());
   for (size_t i = 0; i < inputs.size(); ++i) filler.OnValue(graph.inputs()[i], inputs[i]);
-  const Result<ops::Tensors> references = Evaluate(graph, inputs, &filler);
+  const Result<ops::Tensors> references = Evaluate(graph, inputs, &filler, recorder.seed());
   OMLITE_TRY(At("the reference", references.status()));
 
   ops::Tensors outputs;
@@ -158,7 +170,7 @@ Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, const Mode
     OMLITE_ASSIGN(outputs.emplace_back(), filler.AddOutput(session.outputs()[i].name, got, *references));
   }
   for (const StatePair& pair : source.states) {
-    OMLITE_ASSIGN(const Tensor got, CopyFed(model, session, pair.input));
+    OMLITE_ASSIGN(const Tensor got, CopyFed(session, pair.input));
     OMLITE_TRY(filler.AddOutput(pair.output, got, *references).status());
   }
   return std::move(filler).Finish(std::move(outputs));

@@ -30,10 +30,9 @@ struct Comparison {
   double largest_beyond_half = 0;
 };
 
-/// Runs both on the inputs that `session` holds. The session is the recorder's, of `model`, and has not run
+/// Runs both on the inputs that `session` holds. The session is the recorder's, and has not run
 /// yet. Fails if the two are not the same model.
-Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, const Model& model, Session& session,
-                                 Recorder& recorder);
+Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, Session& session, Recorder& recorder);
 
 /// The nodes to keep in their own type so that `row` stops diverging.
 std::vector<std::string> NodesToKeep(const Comparison& comparison, const Comparison::Row& row);

@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include <algorithm>
 #include "omlite/base/error.h"
+#include "omlite/base/limits.h"
+#include "omlite/base/text.h"
 #include "omlite/graph/elements.h"
 #include "omlite/tools/cli/json.h"
 #include "omlite/tools/files/file.h"
@@ -12,15 +15,57 @@
 namespace omlite::tools {
 namespace {
 
+/// Where an intermediate's elements are, at a run's sizes.
+struct Walk {
+  int64_t offset = 0;  ///< In the plan's arena.
+  int64_t element_bytes = 0;
+  Shape shape;
+  Ints sizes;
+  Ints strides;
+};
+
+/// The reader has checked fixed sizes, but a forged table can give any numbers.
+bool StaysInside(const Walk& walk, DataType dtype, int64_t arena_bytes) {
+  const std::optional<int64_t> bytes = CheckedBytes(dtype, walk.shape);
+  if (!bytes || *bytes > kMaxArenaBytes || CheckedBytes(dtype, walk.sizes) != bytes) return false;
+  if (*bytes == 0) return true;
+  int64_t first = walk.offset;
+  int64_t last = walk.offset;
+  const auto inside = [&] { return first >= 0 && last <= arena_bytes - walk.element_bytes; };
+  for (size_t axis = 0; inside() && axis < walk.sizes.size(); ++axis) {
+    const std::optional<int64_t> reach =
+        CheckedMul((walk.sizes[axis] - 1) * walk.element_bytes, walk.strides[axis]);
+    if (!reach || *reach > arena_bytes || *reach < -arena_bytes) return false;
+    (*reach < 0 ? first : last) += *reach;
+  }
+  return inside();
+}
+
+Result<Walk> WalkOf(const om::LoadedIntermediate& info, std::span<const int64_t> table, int64_t arena_bytes) {
+  Walk walk{info.arena_offset,
+            SizeOf(info.stored_dtype),
+            {info.tensor.shape.begin(), info.tensor.shape.end()},
+            {info.sizes.begin(), info.sizes.end()},
+            {info.strides.begin(), info.strides.end()}};
+  if (info.entries.empty()) return walk;
+  // With no table, every task was skipped for having no elements.
+  auto entry = info.entries.begin();
+  const auto next = [&] { return table.empty() ? 0 : table[*entry++]; };
+  walk.offset = CheckedAdd(walk.offset, next()).value_or(-1);
+  for (Ints* list : {&walk.shape, &walk.sizes, &walk.strides}) std::ranges::generate(*list, next);
+  if (StaysInside(walk, info.stored_dtype, arena_bytes)) return walk;
+  return Error(Code::kDamagedFile, "at these sizes, the tensor {} is misshapen or outside the arena",
+               Quote(info.tensor.name));
+}
+
 /// Appends to `to` the elements from `from` on, walking the axes from `axis` inwards.
-void CollectElements(const om::LoadedIntermediate& info, size_t axis, const std::byte* from, std::byte*& to) {
-  const int64_t size = SizeOf(info.stored_dtype);
-  if (axis == info.sizes.size()) {
-    std::memcpy(std::exchange(to, to + size), from, size);
+void CollectElements(const Walk& walk, size_t axis, const std::byte* from, std::byte*& to) {
+  if (axis == walk.sizes.size()) {
+    std::memcpy(std::exchange(to, to + walk.element_bytes), from, walk.element_bytes);
     return;
   }
-  for (int64_t i = 0; i < info.sizes[axis]; ++i)
-    CollectElements(info, axis + 1, from + (i * info.strides[axis] * size), to);
+  for (int64_t i = 0; i < walk.sizes[axis]; ++i)
+    CollectElements(walk, axis + 1, from + (i * walk.strides[axis] * walk.element_bytes), to);
 }
 
 /// Only letters, digits and a few marks stay, so that no name can be a path or mean something to a shell.
@@ -53,9 +98,10 @@ Tensor Recorder::Record::Restored() const {
 }
 
 Result<Session> Recorder::CreateSession(SessionOptions options) {
-  OMLITE_ASSIGN(arena_, om::Pages::Allocate(model_.arena_bytes()));
+  OMLITE_ASSIGN(arena_, om::Pages::Reserve(model_.arena_bytes()));
   options.arena = arena_.bytes();
   options.monitor = this;
+  seed_ = options.seed;
   return Session::Create(model_, options);
 }
 
@@ -63,28 +109,31 @@ Status Recorder::Run(Session& session, const RunOptions& options) {
   plan_ = &model_.contents().plans[session.gear()];
   records_.clear();
   OMLITE_TRY(session.Run(options));
-  RecordBefore(plan_->tasks.size());
-  return Ok();
+  return RecordBefore(plan_->tasks.size());
 }
 
 // A monitor does not see a branch or loop end, so results are copied just before the next task.
 Status Recorder::OnTask(const engine::DueTask& due) {
-  RecordBefore(due.index);
+  sizes_ = due.sizes;
+  OMLITE_TRY(RecordBefore(due.index));
   if (due.launch == nullptr) return due.Execute();
   aicore::Launch launch = *due.launch;
   launch.traps_overflow = launch.traps_overflow && !runs_past_overflow_;
-  return engine::DueTask{due.index, due.task, &launch, nullptr, due.workers}.Execute();
+  return engine::DueTask{due.index, due.task, due.fitted, &launch, due.sizes, due.workers}.Execute();
 }
 
-void Recorder::RecordBefore(size_t task) {
+Status Recorder::RecordBefore(size_t task) {
   while (records_.size() < plan_->intermediates.size()) {
     const om::LoadedIntermediate& info = plan_->intermediates[records_.size()];
-    if (plan_->tasks[info.task].end > task) return;
-    Tensor stored({info.stored_dtype, {info.tensor.shape.begin(), info.tensor.shape.end()}});
+    if (plan_->tasks[info.task].end > task) break;
+    OMLITE_ASSIGN(const Walk walk, WalkOf(info, sizes_, plan_->arena_bytes));
+    Tensor stored({info.stored_dtype, walk.shape});
     std::byte* next = stored.mutable_bytes().data();
-    CollectElements(info, 0, &arena_.bytes()[model_.contents().state_bytes + info.arena_offset], next);
+    if (!stored.bytes().empty())
+      CollectElements(walk, 0, &arena_.bytes()[model_.contents().state_bytes + walk.offset], next);
     records_.push_back({&info, &plan_->tasks[info.task], std::move(stored)});
   }
+  return Ok();
 }
 
 Result<Tensor> CopyOutput(const Session& session, size_t index) {
@@ -109,7 +158,8 @@ Status WriteDump(const std::vector<Recorder::Record>& records, const std::string
     OMLITE_TRY(WriteTensorFile(folder + "/" + file, records[i].Restored(), info.name));
     Json entry = Json::Object();
     entry.Set("file", file).Set("name", info.name).Set("type", Name(info.dtype));
-    entry.Set("shape", Json::ArrayOf(info.shape)).Set("stored_type", Name(records[i].stored.dtype()));
+    entry.Set("shape", Json::ArrayOf(records[i].stored.shape()))
+        .Set("stored_type", Name(records[i].stored.dtype()));
     entry.Set("task", records[i].info->task).Set("nodes", Json::ArrayOf(records[i].task->nodes));
     index.Append(std::move(entry));
   }

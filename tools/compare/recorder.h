@@ -33,15 +33,18 @@ class Recorder final : private engine::TaskMonitor {
   Status Run(Session& session, const RunOptions& options = {});
   /// In the order of the tasks.
   const std::vector<Record>& records() const { return records_; }
+  uint64_t seed() const { return seed_; }
 
  private:
   Status OnTask(const engine::DueTask& due) override;
-  void RecordBefore(size_t task);
+  Status RecordBefore(size_t task);
 
   const Model& model_;
   bool runs_past_overflow_;
+  uint64_t seed_ = 0;
   om::Pages arena_;
   const om::LoadedPlan* plan_ = nullptr;
+  std::span<const int64_t> sizes_;  ///< The session's table, once a task has shown it.
   std::vector<Record> records_;
 };
 

@@ -42,7 +42,6 @@ struct RefusedFlag {
 };
 
 constexpr RefusedFlag kRefusedFlags[] = {
-    {"--input_shape_range", "list the shapes with --input_shape and --dynamic_dims"},
     {"--compression_optimize_conf", "use --quantize"},
     {"--customize_dtypes", "use --keep_dtype"},
     {"--modify_mixlist", "use --keep_dtype"},

@@ -60,7 +60,8 @@ Result<Tensor> ScaledPixels(const Tensor& pixels, const PixelScaling& scaling) {
   return scaled;
 }
 
-Result<Tensor> ReadImageFor(const std::string& path, const TensorType& type, const PixelScaling& scaling) {
+Result<Tensor> ReadImageFor(const std::string& path, const Shape& least, const TensorType& type,
+                            const PixelScaling& scaling) {
   const Shape& shape = type.shape;
   const auto is_depth = [&](size_t axis) {
     return type.rank() == 4 && (shape[axis] == 1 || shape[axis] == 3);
@@ -70,12 +71,22 @@ Result<Tensor> ReadImageFor(const std::string& path, const TensorType& type, con
     return Error(Code::kInvalidArgument, "{}: an input of {} is not a grey or RGB image; use .npy files",
                  path, ToString(type));
   const bool planar = is_depth(1);
-  OMLITE_ASSIGN(Tensor image, planar ? ReadImageFile(path, shape[2], shape[3], shape[1])
-                                     : ReadImageFile(path, shape[1], shape[2], shape[3]));
+  const auto side = [&](size_t axis) { return ImageSide(least[axis], shape[axis]); };
+  OMLITE_ASSIGN(Tensor image, planar ? ReadImageFile(path, side(2), side(3), shape[1])
+                                     : ReadImageFile(path, side(1), side(2), shape[3]));
   if (IsFloat(type.dtype)) {
     OMLITE_ASSIGN(image, ScaledPixels(image, scaling));
   }
   return planar ? ops::Op(ops::Transpose{{0, 3, 1, 2}}).Evaluate({image})->front() : image;
+}
+
+/// An open input's type with the sample's own sizes. Whether those are in range is for the session to say,
+/// which knows the flag to suggest.
+TensorType TypeForSample(Shape sample, const Shape& least, const TensorType& greatest) {
+  if (sample.size() + 1 == least.size()) sample.insert(sample.begin(), 1);
+  if (least == greatest.shape || sample.size() != least.size()) return greatest;
+  if (sample[0] == 1) sample[0] = std::max<int64_t>(least[0], 1);
+  return {greatest.dtype, std::move(sample)};
 }
 
 /// One item may lack the batch axis, and fills a batch of any size. Floats may be of any width.
@@ -90,10 +101,18 @@ Result<Tensor> FitSample(const Tensor& sample, const TensorType& type) {
   return ops::Op(ops::Broadcast{type.shape}).Evaluate({CastTo(sample, type.dtype)})->front();
 }
 
-/// A raw file holds the whole input, or one item of it, in the input's own type.
-Result<Tensor> ReadTensorFor(const std::string& path, const TensorType& type) {
+/// A raw file holds the whole input, or one item of it, in the input's own type. Its length can tell one open
+/// size.
+Result<Tensor> ReadTensorFor(const std::string& path, const Shape& least, TensorType type) {
   OMLITE_ASSIGN(Tensor tensor, ReadTensorFile(path));
   if (!IsRawFile(path)) return tensor;
+  if (const auto open = std::ranges::mismatch(type.shape, least); open.in1 != type.shape.end()) {
+    if (!std::equal(open.in1 + 1, type.shape.end(), open.in2 + 1))
+      return Error(Code::kInvalidArgument,
+                   "{}: the input has several open axes, and a raw file has no shape; use .npy files", path);
+    *open.in1 = 1;
+    *open.in1 = tensor.type().bytes() / std::max<int64_t>(type.bytes(), 1);
+  }
   TensorType item = type;
   if (item.rank() > 0) item.shape[0] = 1;
   for (const TensorType& candidate : {type, item})
@@ -124,12 +143,17 @@ class CalibrationFolder final : public CalibrationData {
   }
 
   Result<Tensor> Read(size_t sample, std::string_view input, const TensorType& type) const override {
+    return ReadInRange(sample, input, type.shape, type);
+  }
+
+  Result<Tensor> ReadInRange(size_t sample, std::string_view input, const Shape& least,
+                             const TensorType& greatest) const override {
     const auto found = files_.find(files_.contains(input) ? input : "");
     if (found == files_.end()) return NoFilesFor(input);
     const std::string& file = found->second[sample];
-    OMLITE_ASSIGN(const Tensor read,
-                  IsTensorFile(file) ? ReadTensorFor(file, type) : ReadImageFor(file, type, scaling_));
-    Result<Tensor> fitted = FitSample(read, type);
+    OMLITE_ASSIGN(const Tensor read, IsTensorFile(file) ? ReadTensorFor(file, least, greatest)
+                                                        : ReadImageFor(file, least, greatest, scaling_));
+    Result<Tensor> fitted = FitSample(read, TypeForSample(read.shape(), least, greatest));
     return fitted ? fitted : At(file, fitted.status());
   }
 

@@ -59,8 +59,11 @@ Result<std::vector<CustomOperator>> LoadPlugins(const std::vector<std::string>& 
 std::vector<Option> CompileFlags::Options() {
   std::vector<Option> options = {
       {"--soc_version", &options_.soc_version, "NAME", "A profile, a chip or a .toml file (default: host)"},
+      {"--dim", &dimensions_, "NAME=LOW~HIGH", "The range of an open dimension, or with NAME=N its one size"},
       {"--input_shape", &input_shape_, "SHAPES",
-       "Fixes open dimensions: \"a:1,3,8,8;b:\"; -1 is left to the gears"},
+       "Sizes and ranges by position: \"a:1,3,32~960,-1;b:\"; -1 stays open, or is for gears"},
+      {"--input_shape_range", &input_shape_range_, "SHAPES",
+       "The same, as older atc spells it: \"a:[1,3,32~960,-1]\""},
       {"--input_value", &input_values_, "NAME=VALUE",
        "Makes an input a constant: numbers, or a .npy or .pb file"},
       {"--out_nodes", &out_nodes_, "NAMES", "Cuts the graph at these tensors or nodes: \"a;node:0\""},
@@ -70,10 +73,9 @@ std::vector<Option> CompileFlags::Options() {
       {"--insert_op_conf", &aipp_path_, "FILE", "Builds image preprocessing (AIPP) into the model"},
       {"--state", &states_, "OUT:IN", "Carries an output to an input between runs"},
       {.name = "--default_bound",
-       .target = &options_.onnx.default_bound,
+       .target = &default_bound_,
        .value_name = "N",
-       .help = fmt::format("Most rows of a result sized by data that the graph does not bound (default: {})",
-                           options_.onnx.default_bound),
+       .help = "The greatest open dimension or size from data that nothing else bounds (default: 1024)",
        .least = 1,
        .most = kMaxBytes},
       {"--op_plugin", &plugins_, "LIBRARY", "Adds the ONNX operators of a plug-in"},
@@ -86,7 +88,6 @@ std::vector<Option> CompileFlags::Options() {
 }
 
 Status CompileFlags::Prepare() {
-  OMLITE_ASSIGN(options_.onnx.input_shapes, ParseInputShapes(input_shape_));
   options_.onnx.out_nodes = Split(out_nodes_, ';');
   for (const std::string& assignment : input_values_) {
     if (assignment.find('=') == std::string::npos)
@@ -100,8 +101,33 @@ Status CompileFlags::Prepare() {
   }
   OMLITE_TRY(precision_.Prepare());
   OMLITE_TRY(ParseGears());
+  OMLITE_TRY(ParseSizes());
   options_.disabled_passes = SplitAll(disabled_passes_, ',');
   return At("--disable_pass", passes::CheckPassNames(options_.disabled_passes));
+}
+
+Status CompileFlags::ParseSizes() {
+  ImportOptions& onnx = options_.onnx;
+  if (default_bound_ > 0) onnx.default_bound = default_bound_;
+  OMLITE_ASSIGN(onnx.dims, ParseDimensions(dimensions_));
+  OMLITE_ASSIGN(RangedShapes given, ParseRangedShapes("--input_shape", input_shape_));
+  OMLITE_ASSIGN(const RangedShapes older, ParseRangedShapes("--input_shape_range", input_shape_range_));
+  // Scripts for atc give both, with -1 in --input_shape where the other has a range.
+  for (const InputShape& input : older.shapes) {
+    std::erase_if(given.shapes, [&](const InputShape& other) { return other.name == input.name; });
+    given.shapes.push_back(input);
+  }
+  given.ranges.insert(given.ranges.end(), older.ranges.begin(), older.ranges.end());
+  if (!given.ranges.empty() && options_.gears.kind != Gears::Kind::kNone)
+    return Error(Code::kInvalidArgument,
+                 "a model has either ranges or gears; drop the gear flag, or write -1 for the gears to fill");
+  onnx.input_shapes = std::move(given.shapes);
+  // --dim wins, so that a flag that an error suggests can be added to the same command.
+  for (DimensionRange& range : given.ranges) {
+    if (std::ranges::count(onnx.dims, range.name, &DimensionRange::name) == 0)
+      onnx.dims.push_back(std::move(range));
+  }
+  return Ok();
 }
 
 Status CompileFlags::ParseGears() {

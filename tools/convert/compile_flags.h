@@ -24,10 +24,14 @@ class CompileFlags {
   Result<CompileOptions> Load(const std::string& model_path) const;
 
  private:
+  Status ParseSizes();
   Status ParseGears();
 
   CompileOptions options_;
+  std::vector<std::string> dimensions_;
   std::string input_shape_;
+  std::string input_shape_range_;
+  int64_t default_bound_ = 0;
   std::vector<std::string> input_values_;
   std::string out_nodes_;
   std::string aipp_path_;

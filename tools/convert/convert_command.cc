@@ -55,15 +55,16 @@ class ConvertCommand : public Command {
                   {"--check_report", &report_path_, "FILE",
                    "Writes each node's verdict as JSON (in mode 3: check_result.json)"})});
     for (Option& option : atc_.Options()) options.push_back(std::move(option));
-    return {"atc-lite",
-            "Compiles an ONNX model into an offline model that omlite runs.",
-            options,
-            {"atc-lite resnet50.onnx",
-             "atc-lite bert.onnx --output=out/bert --input_shape=\"ids:1,128;mask:1,128\"",
-             "atc-lite net.onnx --input_shape=\"image:-1,3,224,224\" --dynamic_batch_size=1,2,4",
-             "atc-lite vad.onnx --input_value=sr=16000 --state=stateN:state",
-             "atc-lite --model=net.onnx --framework=5 --output=net --soc_version=Ascend310P3",
-             "atc-lite net.onnx --mode=3 --soc_version=a2a3"}};
+    return {
+        "atc-lite",
+        "Compiles an ONNX model into an offline model that omlite runs.",
+        options,
+        {"atc-lite resnet50.onnx", "atc-lite bert.onnx --output=out/bert --dim batch=1~16 --dim length=1~512",
+         "atc-lite detector.onnx --input_shape=\"image:1,3,32~960,32~960\"",
+         "atc-lite net.onnx --input_shape=\"image:-1,3,224,224\" --dynamic_batch_size=1,2,4",
+         "atc-lite vad.onnx --input_value=sr=16000 --state=stateN:state",
+         "atc-lite --model=net.onnx --framework=5 --output=net --soc_version=Ascend310P3",
+         "atc-lite net.onnx --mode=3 --soc_version=a2a3"}};
   }
 
   Status Prepare() override {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "omlite/tools/cli/sizes_text.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/convert/reports.h"
 #include "omlite/tools/files/file.h"
@@ -10,8 +11,25 @@ namespace {
 using SummaryRows = std::vector<std::vector<std::string>>;
 
 void AddPortRows(const char* role, const std::vector<CompileSummary::Port>& ports, SummaryRows& rows) {
-  for (const auto& [name, type, sized_by_data] : ports)
-    rows.push_back({role, name + ": " + FormatType(type.dtype, type.shape, sized_by_data)});
+  // An axis that data sizes is shown at its bound, and one that is too long to read as its range.
+  constexpr size_t kLongestExpression = 60;
+  for (const auto& [name, type, sized_by_data, sizes] : ports) {
+    std::vector<std::string> axes;
+    for (const Dim& size : sizes) {
+      std::string& text = axes.emplace_back(ToString(size.depends_on_data() ? size.high() : size));
+      if (size.variable() == nullptr && text.size() > kLongestExpression)
+        text = FormatRange(std::max<int64_t>(size.low(), 0), size.high());
+    }
+    rows.push_back({role, fmt::format("{}: {}[{}]{}", name, Name(type.dtype), Join(axes, ","),
+                                      sized_by_data ? " at most" : "")});
+  }
+}
+
+void AddSizeRows(const CompileSummary& summary, SummaryRows& rows) {
+  for (const auto& [range, low_is_chosen, high_is_chosen, axes] : summary.dimensions)
+    rows.push_back({"dimension", FormatDimension({range.name, range.low, range.high, false, low_is_chosen,
+                                                  high_is_chosen})});
+  if (summary.data_bound) rows.push_back({"from data", FormatDataBound(*summary.data_bound)});
 }
 
 std::string ListFusions(const CompileSummary& summary) {
@@ -59,6 +77,7 @@ void PrintSummary(const CompileSummary& summary, const CompileOptions& options) 
   AddPortRows("input", summary.inputs, rows);
   AddPortRows("output", summary.outputs, rows);
   AddPortRows("state", summary.states, rows);
+  AddSizeRows(summary, rows);
   AddPrecisionRows(summary.narrowing, rows);
   if (const auto& samples = options.precision.calibration)
     rows.push_back({"calibration", Plural(samples->size(), "sample")});

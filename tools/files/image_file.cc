@@ -132,6 +132,14 @@ Result<Tensor> StretchImage(const Image& image, int64_t height, int64_t width, i
 
 #undef OMLITE_MAGICK
 
+int64_t NearestSize(ImageSide side, uint64_t own) {
+  constexpr int64_t kStep = 32;
+  const int64_t size = std::clamp(static_cast<int64_t>(own), side.least, side.most);
+  const int64_t below = size / kStep * kStep;
+  if (below > 0 && below >= side.least) return below;
+  return below + kStep <= side.most ? below + kStep : size;
+}
+
 }  // namespace
 
 Status CheckIsImage(const std::string& path) {
@@ -140,10 +148,12 @@ Status CheckIsImage(const std::string& path) {
   return At(path, ImageFormatOf(start).status());
 }
 
-Result<Tensor> ReadImageFile(const std::string& path, int64_t height, int64_t width, int64_t channels) {
+Result<Tensor> ReadImageFile(const std::string& path, ImageSide height, ImageSide width, int64_t channels) {
   OMLITE_ASSIGN(const std::string file, ReadFile(path));
   const Result<OwnedImage> image = DecodeImage(file);
-  Result<Tensor> pixels = image ? StretchImage(**image, height, width, channels) : image.status();
+  Result<Tensor> pixels = image ? StretchImage(**image, NearestSize(height, (*image)->rows),
+                                               NearestSize(width, (*image)->columns), channels)
+                                : image.status();
   return pixels ? pixels : At(path, pixels.status());
 }
 

@@ -1,7 +1,10 @@
 #include <array>
 #include <set>
 
+#include <map>
 #include "omlite/models/contents.h"
+#include "omlite/models/properties.h"
+#include "omlite/tools/cli/sizes_text.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/inspect/describe.h"
 
@@ -11,13 +14,13 @@ namespace {
 using TaskKind = om::LoadedTask::Kind;
 using Table = std::vector<std::vector<std::string>>;
 
-/// The AI CPU also decides branches and loops.
+/// The AI CPU also decides branches, loops and sizes.
 const char* EngineOf(const om::LoadedTask& task) {
   return task.kind == TaskKind::kCore ? "ai_core" : "ai_cpu";
 }
 
 const char* KindOf(const om::LoadedTask& task) {
-  constexpr std::array kNames = {"tile_program", "kernel", "branch", "loop"};
+  constexpr std::array kNames = {"tile_program", "kernel", "branch", "loop", "size"};
   return kNames[static_cast<size_t>(task.kind)];
 }
 
@@ -29,6 +32,7 @@ struct Totals {
 
   explicit Totals(const om::LoadedPlan& plan) {
     for (const om::LoadedTask& task : plan.tasks) {
+      if (task.kind == TaskKind::kSize) continue;
       macs = CheckedAdd(macs, task.macs).value_or(INT64_MAX);
       if (task.kind == TaskKind::kCore) core_macs = CheckedAdd(core_macs, task.macs).value_or(INT64_MAX);
       ++(task.kind == TaskKind::kCore ? core_tasks : cpu_tasks);
@@ -41,6 +45,7 @@ Json TensorsJson(std::span<const TensorInfo> tensors) {
   for (const TensorInfo& tensor : tensors) {
     Json item = Json::Object();
     item.Set("name", tensor.name).Set("type", Name(tensor.dtype)).Set("shape", Json::ArrayOf(tensor.shape));
+    item.Set("least_shape", Json::ArrayOf(tensor.least_shape));
     item.Set("bytes", tensor.bytes).Set("sized_by_data", tensor.sized_by_data);
     list.Append(std::move(item));
   }
@@ -59,10 +64,70 @@ Json TaskJson(const om::LoadedTask& task) {
   return item;
 }
 
-void AddTensorRows(const char* role, std::span<const TensorInfo> tensors, Table& table) {
-  for (const TensorInfo& tensor : tensors)
-    table.push_back({role, fmt::format("{}: {}", tensor.name,
-                                       FormatType(tensor.dtype, tensor.shape, tensor.sized_by_data))});
+/// The inputs' dimensions, those that ended with one size included, and then the sizes from data.
+std::vector<DimensionInfo> ListDimensions(const om::Contents& contents, const om::LoadedPlan& plan) {
+  std::map<std::string_view, std::string_view> properties;
+  for (const auto& [key, value] : contents.properties) properties.emplace(key, value);
+  std::vector<DimensionInfo> list;
+  std::set<std::string_view> listed;
+  for (const TensorInfo& input : plan.inputs.infos) {
+    for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+      const auto name = properties.find(om::DimensionKey(std::string(input.name), axis));
+      if (name != properties.end() && listed.insert(name->second).second)
+        list.push_back({name->second, input.shape[axis], input.shape[axis], false, true, true});
+    }
+  }
+  list.insert(list.end(), plan.sizes.variables.begin(), plan.sizes.variables.end());
+  return list;
+}
+
+Json DimensionsJson(const std::vector<DimensionInfo>& dimensions) {
+  Json list = Json::Array();
+  for (const DimensionInfo& dimension : dimensions) {
+    Json item = Json::Object();
+    item.Set("name", dimension.name).Set("low", dimension.low).Set("high", dimension.high);
+    item.Set("from_data", dimension.from_data);
+    list.Append(std::move(item));
+  }
+  return list;
+}
+
+void AddDimensionRows(const std::vector<DimensionInfo>& dimensions, Table& table) {
+  int64_t data_bound = -1;
+  for (const DimensionInfo& dimension : dimensions) {
+    if (!dimension.from_data) table.push_back({"dimension", FormatDimension(dimension)});
+    if (dimension.from_data && dimension.high_is_chosen) data_bound = std::max(data_bound, dimension.high);
+  }
+  if (data_bound >= 0) table.push_back({"from data", FormatDataBound(data_bound)});
+}
+
+/// An axis is a dimension's name, the range that follows from those, or a number. `entries` may be empty.
+std::string DescribeTensor(const TensorInfo& tensor, om::SizeEntries entries, const om::SizeTable& sizes) {
+  std::vector<std::string> axes;
+  for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+    if (entries.empty() || sizes.from_data[entries[axis]]) {
+      axes.push_back(std::to_string(tensor.shape[axis]));
+    } else if (sizes.IsInputVariable(entries[axis])) {
+      axes.emplace_back(sizes.variables[entries[axis]].name);
+    } else {
+      axes.push_back(FormatRange(tensor.least_shape[axis], tensor.shape[axis]));
+    }
+  }
+  return fmt::format("{}: {}[{}]{}", tensor.name, Name(tensor.dtype), Join(axes, ","),
+                     tensor.sized_by_data ? " at most" : "");
+}
+
+void AddTensorRows(const om::Contents& contents, const om::LoadedPlan& plan, Table& table) {
+  for (const auto& [role, ports] : {std::pair("input", &plan.inputs), std::pair("output", &plan.outputs)}) {
+    for (size_t i = 0; i < ports->size(); ++i)
+      table.push_back({role, DescribeTensor(ports->infos[i], ports->places[i].sizes, plan.sizes)});
+  }
+  om::SizeEntries rest = plan.state_sizes;
+  for (const TensorInfo& state : contents.states.infos) {
+    const size_t count = std::min(state.shape.size(), rest.size());
+    table.push_back({"state", DescribeTensor(state, rest.first(count), plan.sizes)});
+    rest = rest.subspan(count);
+  }
 }
 
 void AddGearRows(const Model& model, size_t shown, Table& table) {
@@ -109,6 +174,7 @@ Json OfflineModelJson(const Model& model, size_t gear) {
   json.Set("format", "om").Set("format_version", contents.format_version).Set("profile", model.profile());
   json.Set("inputs", TensorsJson(model.inputs(gear))).Set("outputs", TensorsJson(model.outputs(gear)));
   json.Set("states", TensorsJson(model.states())).Set("gear", gear).Set("gears", std::move(gears));
+  json.Set("dimensions", DimensionsJson(ListDimensions(contents, contents.plans[gear])));
   json.Set("arena_bytes", model.arena_bytes())
       .Set("arena_lower_bound_bytes", contents.arena_lower_bound_bytes);
   json.Set("worker_bytes", model.worker_bytes()).Set("weight_bytes", model.weight_bytes());
@@ -132,9 +198,8 @@ void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks) {
   const Totals totals(contents.plans[gear]);
   const auto exactly = [](size_t bytes) { return fmt::format("{} ({} bytes)", FormatBytes(bytes), bytes); };
   Table table = {{"profile", std::string(model.profile())}};
-  AddTensorRows("input", model.inputs(gear), table);
-  AddTensorRows("output", model.outputs(gear), table);
-  AddTensorRows("state", model.states(), table);
+  AddTensorRows(contents, contents.plans[gear], table);
+  AddDimensionRows(ListDimensions(contents, contents.plans[gear]), table);
   if (model.gear_count() > 1) AddGearRows(model, gear, table);
   table.push_back({"tasks", FormatTasks(totals.core_tasks, totals.cpu_tasks, totals.core_macs, totals.macs)});
   table.push_back({"arena", exactly(model.arena_bytes()) + "; lower bound " +

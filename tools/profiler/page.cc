@@ -95,7 +95,7 @@ class Picture {
 const char* ColourOf(const TaskTiming& timed) {
   if (timed.estimate) return kPipeColours[Index(timed.estimate->bound())];
   if (timed.task->kind == om::LoadedTask::Kind::kCpu) return kPipeColours[Index(isa::Pipe::kScalar)];
-  return kPipeColours[Index(timed.task->macs > 0 ? isa::Pipe::kCube : isa::Pipe::kVector)];
+  return kPipeColours[Index(timed.load.macs > 0 ? isa::Pipe::kCube : isa::Pipe::kVector)];
 }
 
 std::string TipOf(const TaskTiming& timed) {
@@ -149,7 +149,7 @@ std::string Timeline(const Timing& timing) {
 // Both axes are in powers of ten.
 std::string Roofline(const Timing& timing) {
   const auto intensity = [](const TaskTiming& timed) {
-    return std::log10(2 * static_cast<double>(timed.task->macs) /
+    return std::log10(2 * static_cast<double>(timed.load.macs) /
                       static_cast<double>(std::max<int64_t>(timed.bytes, 1)));
   };
   Scale across = {-1, 2, 60, 560};

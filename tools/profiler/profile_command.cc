@@ -48,12 +48,23 @@ class ProfileCommand : public Command {
     SessionOptions options = flags_.session_options();
     options.monitor = &tasks;
     OMLITE_ASSIGN(Session session, Session::Create(model, options));
-    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kMakeUp));
-    if (model.contents().profile.costs.clock_mhz > 0 && !measures_) {
-      const int64_t traced =
-          std::max<int64_t>(trace_path_.empty() ? 0 : traced_cores_, page_path_.empty() ? 0 : 1);
-      return EstimateTiming(model.contents(), session.gear(), traced);
-    }
+    OMLITE_ASSIGN(std::vector<RunSize> sizes, flags_.Feed(model, session, MissingInputs::kMakeUp));
+    const bool estimates = model.contents().profile.costs.clock_mhz > 0 && !measures_;
+    OMLITE_ASSIGN(Timing timing,
+                  estimates ? Estimate(model, session, tasks) : Measure(model, session, tasks));
+    timing.sizes = std::move(sizes);
+    return timing;
+  }
+
+  Result<Timing> Estimate(const Model& model, Session& session, const TaskStopwatch& tasks) const {
+    // Only a run tells the sizes from data, and whether the inputs' sizes pass their guards.
+    if (model.contents().plans[session.gear()].sizes.size() > 0) OMLITE_TRY(session.Run());
+    const int64_t traced =
+        std::max<int64_t>(trace_path_.empty() ? 0 : traced_cores_, page_path_.empty() ? 0 : 1);
+    return EstimateTiming(model.contents(), session.gear(), tasks.loads(), traced);
+  }
+
+  Result<Timing> Measure(const Model& model, Session& session, TaskStopwatch& tasks) const {
     const Stopwatch watch;
     for (int run = 0; run < 3 || (run < 100 && watch.milliseconds() < 1000); ++run) {
       OMLITE_TRY(session.Run());
@@ -61,7 +72,8 @@ class ProfileCommand : public Command {
     }
     Timing timing = tasks.Summarize(model.contents(), session.gear());
     if (!page_path_.empty())
-      timing.roofs = MeasureRoofs(*simd::SelectTarget(session.simd_target()), options.threads);
+      timing.roofs =
+          MeasureRoofs(*simd::SelectTarget(session.simd_target()), flags_.session_options().threads);
     return timing;
   }
 

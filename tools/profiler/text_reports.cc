@@ -20,7 +20,7 @@ Json BusyShares(const auto& timed) {
 Json TaskJson(const TaskTiming& timed, const char* time_key) {
   Json task = Json::Object();
   task.Set("index", timed.index).Set("op", timed.task->op).Set("nodes", Json::ArrayOf(timed.task->nodes));
-  task.Set("engine", IsOnCore(timed) ? "ai_core" : "ai_cpu").Set("macs", timed.task->macs);
+  task.Set("engine", IsOnCore(timed) ? "ai_core" : "ai_cpu").Set("macs", timed.load.macs);
   task.Set(time_key, timed.ms).Set("gflops", timed.gflops()).Set("bytes", timed.bytes);
   if (timed.estimate) {
     task.Set("cycles", timed.estimate->cycles)
@@ -40,8 +40,10 @@ std::string TrackName(const char* what, int64_t process, size_t thread, std::str
 
 std::string TimingHeadline(const Timing& timing) {
   const Profile& profile = timing.contents->profile;
+  const std::string sizes = timing.sizes.empty() ? "" : " " + FormatRunSizes(timing.sizes);
   if (!timing.is_estimate)
-    return fmt::format("{:.3f} ms measured in {}.", timing.total_ms(), Plural(timing.tasks.size(), "task"));
+    return fmt::format("{:.3f} ms measured in {}.{}", timing.total_ms(), Plural(timing.tasks.size(), "task"),
+                       sizes);
   std::vector<std::string> shares;
   shares.reserve(kAllPipes.size());
   for (const isa::Pipe pipe : kAllPipes)
@@ -53,8 +55,12 @@ std::string TimingHeadline(const Timing& timing) {
       left_out > 0) {
     text += fmt::format(" This leaves out {}.", Plural(left_out, "AI CPU task"));
   }
-  if (timing.tasks.size() < timing.plan->tasks.size()) text += " Each task in a branch or loop counts once.";
-  return text;
+  const auto has_body = [](const om::LoadedTask& task) {
+    return task.kind == om::LoadedTask::Kind::kBranch || task.kind == om::LoadedTask::Kind::kLoop;
+  };
+  if (std::ranges::any_of(timing.plan->tasks, has_body))
+    text += " Each task in a branch or loop counts once.";
+  return text + sizes;
 }
 
 std::vector<std::vector<std::string>> TimingTable(const Timing& timing) {
@@ -84,6 +90,7 @@ std::string TimingJson(const Timing& timing) {
   for (const TaskTiming& timed : timing.tasks) tasks.Append(TaskJson(timed, time_key));
   Json report = Json::Object();
   report.Set("profile", timing.contents->profile.name.data()).Set(time_key, timing.total_ms());
+  report.Set("dimensions", RunSizesJson(timing.sizes));
   if (timing.is_estimate) report.Set("busy", BusyShares(timing));
   return report.Set("tasks", std::move(tasks)).Text();
 }

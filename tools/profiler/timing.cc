@@ -12,15 +12,6 @@ namespace {
 
 using Kind = om::LoadedTask::Kind;
 
-Timing Untimed(const om::Contents& contents, size_t gear) {
-  Timing timing{&contents, &contents.plans[gear]};
-  for (size_t index = 0; index < timing.plan->tasks.size(); ++index) {
-    const om::LoadedTask& task = timing.plan->tasks[index];
-    if (task.kind == Kind::kCore || task.kind == Kind::kCpu) timing.tasks.push_back({index, &task});
-  }
-  return timing;
-}
-
 void LineUp(std::vector<TaskTiming>& tasks) {
   for (size_t index = 1; index < tasks.size(); ++index)
     tasks[index].start_ms = tasks[index - 1].start_ms + tasks[index - 1].ms;
@@ -40,6 +31,27 @@ std::vector<aicore::Placement> PlacementsOf(const om::LoadedPlan& plan, const om
   return slots;
 }
 
+TaskLoad LoadOf(const om::LoadedPlan& plan, size_t index, const OpenLoads& loads) {
+  const om::LoadedTask& task = plan.tasks[index];
+  TaskLoad load{task.macs, task.blocks, PlacementsOf(plan, task)};
+  if (task.sizes.empty()) return load;
+  const auto found = loads.find(index);
+  if (found == loads.end()) return {};
+  const std::vector<aicore::Placement> rooms = std::exchange(load, found->second).slots;
+  for (size_t slot = 0; slot < rooms.size(); ++slot) load.slots[slot].address += rooms[slot].address;
+  return load;
+}
+
+Timing Untimed(const om::Contents& contents, size_t gear, const OpenLoads& loads) {
+  Timing timing{&contents, &contents.plans[gear]};
+  for (size_t index = 0; index < timing.plan->tasks.size(); ++index) {
+    const om::LoadedTask& task = timing.plan->tasks[index];
+    if (task.kind == Kind::kCore || task.kind == Kind::kCpu)
+      timing.tasks.push_back({index, &task, LoadOf(*timing.plan, index, loads)});
+  }
+  return timing;
+}
+
 std::vector<Roof> RoofsOfChip(const Profile& profile) {
   const Profile::Costs& costs = profile.costs;
   const double gflops_per_mac = 2e-3 * static_cast<double>(profile.cores * costs.clock_mhz);
@@ -57,16 +69,18 @@ double Timing::busy(isa::Pipe pipe) const {
   return ms > 0 ? ms / total_ms() : 0;
 }
 
-Result<Timing> EstimateTiming(const om::Contents& contents, size_t gear, int64_t traced_cores) {
-  Timing timing = Untimed(contents, gear);
+Result<Timing> EstimateTiming(const om::Contents& contents, size_t gear, const OpenLoads& loads,
+                              int64_t traced_cores) {
+  Timing timing = Untimed(contents, gear, loads);
   timing.is_estimate = true;
   timing.roofs = RoofsOfChip(contents.profile);
   aicore::CycleModel chip(contents.profile);
   for (TaskTiming& timed : timing.tasks) {
     const om::LoadedTask& task = *timed.task;
-    if (task.kind != Kind::kCore) continue;
-    auto estimate = chip.Estimate(contents.programs[task.program].program, task.blocks,
-                                  PlacementsOf(*timing.plan, task), traced_cores);
+    const TaskLoad& load = timed.load;
+    if (task.kind != Kind::kCore || load.blocks == 0) continue;
+    auto estimate = chip.Estimate(contents.programs[task.program].program, load.blocks, load.slots,
+                                  traced_cores, load.size_arguments);
     if (!estimate) return At(fmt::format("task {}", timed.index), estimate.status());
     timed.ms = timing.MillisecondsOf(estimate->cycles);
     timed.bytes = estimate->global_bytes;
@@ -77,6 +91,16 @@ Result<Timing> EstimateTiming(const om::Contents& contents, size_t gear, int64_t
 }
 
 Status TaskStopwatch::OnTask(const engine::DueTask& due) {
+  if (runs_.size() == 1 && !due.task.sizes.empty()) {
+    const engine::FittedTask& fitted = due.fitted;
+    TaskLoad& load = loads_[due.index] = {
+        fitted.macs, fitted.blocks, {}, {fitted.size_arguments.begin(), fitted.size_arguments.end()}};
+    for (size_t slot = 0; slot < fitted.buffers.size(); ++slot) {
+      const int64_t bytes = fitted.buffers[slot].bytes;
+      load.slots.push_back(
+          {bytes == 0 ? 0 : due.sizes[due.task.sizes[om::kFirstOperandEntry + (2 * slot)]], bytes});
+    }
+  }
   std::vector<double>& run = runs_.back();
   run.resize(std::max(run.size(), due.index + 1));
   const Stopwatch watch;
@@ -86,14 +110,14 @@ Status TaskStopwatch::OnTask(const engine::DueTask& due) {
 }
 
 Timing TaskStopwatch::Summarize(const om::Contents& contents, size_t gear) const {
-  Timing timing = Untimed(contents, gear);
+  Timing timing = Untimed(contents, gear, loads_);
   for (TaskTiming& timed : timing.tasks) {
     std::vector<double> times;
     for (const auto& run : std::span(runs_).first(runs_.size() - 1))
       times.push_back(timed.index < run.size() ? run[timed.index] : 0);
     std::ranges::sort(times);
     timed.ms = times[(times.size() - 1) / 2];
-    for (const aicore::Placement& slot : PlacementsOf(*timing.plan, *timed.task)) timed.bytes += slot.bytes;
+    for (const aicore::Placement& slot : timed.load.slots) timed.bytes += slot.bytes;
   }
   LineUp(timing.tasks);
   return timing;

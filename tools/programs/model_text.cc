@@ -23,11 +23,11 @@ std::string DescribeSlot(const om::Buffer& buffer) {
 std::string DescribeUse(const om::LoadedPlan& plan, size_t index) {
   const om::LoadedTask& task = plan.tasks[index];
   std::string text =
-      Escape(fmt::format("task {}: {} in {}, nodes {}", index, task.op, Plural(task.blocks, "block"),
-                         JoinSome({task.nodes.begin(), task.nodes.end()}, 4)));
+      Escape(fmt::format("task {}: {} in {}{}, nodes {}", index, task.op, task.sizes.empty() ? "" : "up to ",
+                         Plural(task.blocks, "block"), JoinSome({task.nodes.begin(), task.nodes.end()}, 4)));
   for (size_t slot = 0; slot < task.operand_count; ++slot) {
-    text +=
-        fmt::format("\n#   gm{}: {}", slot, DescribeSlot(plan.operands[task.first_operand + slot].buffer));
+    text += fmt::format("\n#   gm{}: {}{}", slot, task.sizes.empty() ? "" : "within ",
+                        DescribeSlot(plan.operands[task.first_operand + slot].buffer));
   }
   return text + '\n';
 }

@@ -31,11 +31,11 @@ class BenchCommand : public Command {
                        .help = "Runs to time (default: a second's worth, and at least 5)",
                        .least = 1});
     options.push_back({"--json", &json_, "", "Print the result as JSON"});
-    return {
-        "bench",
-        "Times whole runs of a model after a warm-up. Inputs without a file are made up.",
-        options,
-        {"omlite bench resnet50.om --threads 2", "omlite bench model.om --input x.npy --runs 100 --json"}};
+    return {"bench",
+            "Times whole runs of a model after a warm-up. Inputs without a file are made up.",
+            options,
+            {"omlite bench resnet50.om --threads 2", "omlite bench bert.om --dim length=128",
+             "omlite bench model.om --input x.npy --runs 100 --json"}};
   }
 
   Status Prepare() override { return flags_.Prepare(); }
@@ -45,18 +45,20 @@ class BenchCommand : public Command {
     OMLITE_ASSIGN(const Model model, Model::Open(flags_.model_path()));
     OMLITE_ASSIGN(Session session, Session::Create(model, flags_.session_options()));
     const double load_ms = loading.milliseconds();
-    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kMakeUp));
+    OMLITE_ASSIGN(const auto sizes, flags_.Feed(model, session, MissingInputs::kMakeUp));
     OMLITE_TRY(TimeRuns(session, 2, 50).status());
     OMLITE_ASSIGN(const auto times, runs_ == 0 ? TimeRuns(session, 5, 1000) : TimeRuns(session, runs_, 0));
-    Report(times, load_ms, session.simd_target());
+    Report(times, load_ms, session.simd_target(), sizes);
     return Ok();
   }
 
  private:
-  void Report(const std::vector<double>& times, double load_ms, const char* target) const {
+  void Report(const std::vector<double>& times, double load_ms, const char* target,
+              const std::vector<RunSize>& sizes) const {
     const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
     const int threads = flags_.session_options().threads;
     if (!json_) {
+      if (!sizes.empty()) Print("{}\n", FormatRunSizes(sizes));
       Print("{} on {} ({})\nmedian {:.3f} ms, min {:.3f} ms, max {:.3f} ms, load {:.3f} ms\n",
             Plural(times.size(), "run"), Plural(threads, "thread"), target, median, times.front(),
             times.back(), load_ms);
@@ -66,7 +68,8 @@ class BenchCommand : public Command {
     result.Set("median_ms", median)
         .Set("min_ms", times.front())
         .Set("max_ms", times.back())
-        .Set("load_ms", load_ms);
+        .Set("load_ms", load_ms)
+        .Set("dimensions", RunSizesJson(sizes));
     Write(result.Set("runs", times.size()).Set("threads", threads).Set("simd_target", target).Text());
   }
 

@@ -15,16 +15,19 @@ namespace {
 
 using Infos = std::span<const TensorInfo>;
 
-struct InputFile {
-  size_t input = 0;
-  std::string path;
-  Tensor tensor;
-};
+/// "f32[1,3,32~960]".
+std::string FormatPort(const TensorInfo& port) {
+  std::vector<std::string> axes;
+  axes.reserve(port.shape.size());
+  for (size_t axis = 0; axis < port.shape.size(); ++axis)
+    axes.push_back(FormatRange(port.least_shape[axis], port.shape[axis]));
+  return fmt::format("{}[{}]", Name(port.dtype), Join(axes, ","));
+}
 
 std::string ListPorts(std::string_view role, Infos ports) {
   std::vector<std::string> items;
   for (const TensorInfo& port : ports)
-    items.push_back(fmt::format("{} {}", Quote(port.name), FormatType(port.dtype, port.shape)));
+    items.push_back(fmt::format("{} {}", Quote(port.name), FormatPort(port)));
   return "the model has " + Plural(ports.size(), role) + (ports.empty() ? "" : ": ") + Join(items);
 }
 
@@ -43,7 +46,7 @@ Result<Tensor> ReadInput(const TensorInfo& input, const std::string& path) {
   if (IsRawFile(path) || tensor.dtype() == input.dtype) return tensor;
   if (tensor.dtype() != DataType::kF64 || input.dtype != DataType::kF32) {
     return Error(Code::kInvalidArgument, "'{}' holds {}, but input {} is {}; save it with that type", path,
-                 ToString(tensor.type()), Quote(input.name), FormatType(input.dtype, input.shape));
+                 ToString(tensor.type()), Quote(input.name), FormatPort(input));
   }
   Tensor rounded({DataType::kF32, tensor.shape()});
   std::copy_n(tensor.values<double>().begin(), tensor.type().count(),
@@ -64,47 +67,6 @@ Result<std::vector<InputFile>> ReadInputs(Infos inputs, const InputRequest& requ
     }
   }
   return files;
-}
-
-Status WrongRawSize(const Model& model, const Session& session, const InputFile& file) {
-  const TensorInfo& input = session.inputs()[file.input];
-  std::vector<std::string> sizes;
-  sizes.reserve(model.gear_count());
-  for (size_t gear = 0; gear < model.gear_count(); ++gear)
-    sizes.push_back(std::to_string(model.inputs(gear)[file.input].bytes));
-  return Error(Code::kInvalidArgument, "'{}' has {} bytes, but input {} is {} and takes {}{}", file.path,
-               file.tensor.bytes().size(), Quote(input.name), FormatType(input.dtype, input.shape),
-               input.bytes, sizes.size() == 1 ? "" : "; in its gears it takes " + Join(sizes));
-}
-
-Status ChooseGear(const Model& model, Session& session, const std::vector<InputFile>& files,
-                  const std::vector<InputShape>& given) {
-  std::vector<ShapeRequest> shapes;
-  shapes.reserve(given.size() + files.size());
-  for (const InputShape& input : given) shapes.push_back({input.name, input.shape});
-  for (const InputFile& file : files)
-    if (!IsRawFile(file.path)) shapes.push_back({file.input, file.tensor.shape()});
-  OMLITE_TRY(session.SetInputShapes(shapes));
-
-  // Raw files have only their sizes to tell the remaining gears apart.
-  const size_t preferred = session.gear();
-  const auto misfit = [&] {
-    return std::find_if(files.begin(), files.end(), [&](const InputFile& file) {
-      return file.tensor.bytes().size() != session.inputs()[file.input].bytes;
-    });
-  };
-  std::vector<size_t> fitting;
-  for (size_t gear = 0; gear < model.gear_count(); ++gear) {
-    OMLITE_TRY(session.SetGear(gear));
-    OMLITE_TRY(session.SetInputShapes(shapes));
-    if (session.gear() == gear && misfit() == files.end()) fitting.push_back(gear);
-  }
-  OMLITE_TRY(session.SetGear(preferred));
-  if (fitting.empty()) return WrongRawSize(model, session, *misfit());
-  if (fitting.size() > 1 && files.size() == session.inputs().size())
-    return Error(Code::kInvalidArgument, "the raw files fit {} gears; choose one with --input_shape",
-                 fitting.size());
-  return misfit() == files.end() ? Ok() : session.SetGear(fitting[0]);
 }
 
 void MakeUp(DataType dtype, std::span<std::byte> bytes) {
@@ -152,9 +114,9 @@ Result<std::vector<std::optional<std::string>>> AssignFiles(std::string_view rol
   return paths;
 }
 
-Status FeedInputs(const Model& model, Session& session, const InputRequest& request) {
+Result<std::vector<RunSize>> FeedInputs(const Model& model, Session& session, const InputRequest& request) {
   OMLITE_ASSIGN(const std::vector<InputFile> files, ReadInputs(session.inputs(), request));
-  OMLITE_TRY(ChooseGear(model, session, files, request.shapes));
+  OMLITE_ASSIGN(std::vector<RunSize> sizes, ChooseSizes(model, session, files, request.sizes));
   auto file = files.begin();
   for (size_t i = 0; i < session.inputs().size(); ++i) {
     OMLITE_ASSIGN(const std::span<std::byte> place, session.InputBytes(i));
@@ -167,7 +129,7 @@ Status FeedInputs(const Model& model, Session& session, const InputRequest& requ
     if (dtype == DataType::kBool)
       for (std::byte& flag : place) flag = std::min(flag, std::byte{1});
   }
-  return Ok();
+  return sizes;
 }
 
 }  // namespace omlite::tools

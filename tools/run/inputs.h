@@ -5,6 +5,7 @@
 
 #include "omlite/engine/runtime.h"
 #include "omlite/importers/onnx.h"
+#include "omlite/tools/run/input_sizes.h"
 
 namespace omlite::tools {
 
@@ -16,7 +17,7 @@ enum class MissingInputs : uint8_t {
 struct InputRequest {
   /// "FILE" or "NAME=FILE". Those without a name go to the remaining inputs in order.
   std::vector<std::string> files;
-  std::vector<InputShape> shapes;
+  GivenSizes sizes;
   MissingInputs missing = MissingInputs::kRefuse;
 };
 
@@ -26,8 +27,8 @@ Result<std::vector<std::optional<std::string>>> AssignFiles(std::string_view rol
                                                             std::span<const TensorInfo> ports,
                                                             const std::vector<std::string>& words);
 
-/// Chooses the gear that suits the files and shapes, and copies the files into the session's inputs. f64 is
+/// Chooses the gear or the sizes, as ChooseSizes does, and copies the files into the session's inputs. f64 is
 /// rounded for an f32 input; any other difference of type or shape is an error.
-Status FeedInputs(const Model& model, Session& session, const InputRequest& request);
+Result<std::vector<RunSize>> FeedInputs(const Model& model, Session& session, const InputRequest& request);
 
 }  // namespace omlite::tools

@@ -55,7 +55,7 @@ class RunCommand : public Command {
     Recorder recorder(model);
     const bool dumps = !dump_folder_.empty();
     OMLITE_ASSIGN(Session session, dumps ? recorder.CreateSession(options) : Session::Create(model, options));
-    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse));
+    OMLITE_TRY(flags_.Feed(model, session, MissingInputs::kRefuse).status());
     OMLITE_TRY(ClaimOutputs(model.contents().plans[session.gear()]));
     OMLITE_TRY(MakeFolder(folder_));
     OMLITE_TRY(dumps ? RunAndDump(recorder, session) : session.Run(OptionsFromNow()));

@@ -1,5 +1,6 @@
 #include "omlite/tools/run/session_flags.h"
 
+#include "omlite/base/error.h"
 #include "omlite/tools/cli/values.h"
 
 namespace omlite::tools {
@@ -13,7 +14,9 @@ std::vector<Option> SessionFlags::Options() {
        .help = "A .npy, .pb or raw .bin file for each input, in order or by name",
        .takes_several = true},
       {"--input_shape", &input_shape_text_, "SHAPES",
-       "Picks the gear where files do not: \"a:1,3,8,8;b:1,4\""},
+       "Picks the sizes or the gear where files do not: \"a:1,3,8,8;b:1,4\""},
+      {"--dim", &dimension_words_, "NAME=N", "The same for one open dimension (default: its greatest size)"},
+      {"--seed", &seed_, "N", "Seeds the model's random operators (default: 0)"},
       {.name = "--threads",
        .target = &threads_,
        .value_name = "N",
@@ -25,13 +28,19 @@ std::vector<Option> SessionFlags::Options() {
 }
 
 Status SessionFlags::Prepare() {
-  OMLITE_ASSIGN(input_shapes_, ParseInputShapes(input_shape_text_));
+  OMLITE_ASSIGN(sizes_.shapes, ParseInputShapes(input_shape_text_));
+  OMLITE_ASSIGN(sizes_.dimensions, ParseDimensions(dimension_words_));
+  for (const auto& [name, low, high] : sizes_.dimensions) {
+    if (low != high)
+      return Error(Code::kInvalidArgument, "--dim: a run needs one size for '{}', not a range", name);
+  }
   return Ok();
 }
 
 SessionOptions SessionFlags::session_options() const {
   return {.threads = static_cast<int>(threads_),
-          .simd_target = simd_target_.empty() ? nullptr : simd_target_.c_str()};
+          .simd_target = simd_target_.empty() ? nullptr : simd_target_.c_str(),
+          .seed = static_cast<uint64_t>(seed_)};
 }
 
 }  // namespace omlite::tools

@@ -22,16 +22,18 @@ class SessionFlags {
   const std::string& model_path() const { return model_path_; }
   /// Borrows from this object.
   SessionOptions session_options() const;
-  /// Chooses the gear and fills the inputs.
-  Status Feed(const Model& model, Session& session, MissingInputs missing) const {
-    return FeedInputs(model, session, {input_files_, input_shapes_, missing});
+  /// Chooses the gear or the sizes, and fills the inputs.
+  Result<std::vector<RunSize>> Feed(const Model& model, Session& session, MissingInputs missing) const {
+    return FeedInputs(model, session, {input_files_, sizes_, missing});
   }
 
  private:
   std::string model_path_;
   std::vector<std::string> input_files_;
   std::string input_shape_text_;
-  std::vector<InputShape> input_shapes_;
+  std::vector<std::string> dimension_words_;
+  GivenSizes sizes_;
+  int64_t seed_ = 0;
   int64_t threads_ = 1;
   std::string simd_target_;
 };
