@@ -1,5 +1,6 @@
 #include "omlite/ops/registry.h"
 
+#include "omlite/ops/cv/blend.h"
 #include "omlite/ops/cv/resize_taps.h"
 #include "omlite/ops/cv/sample.h"
 #include "omlite/ops/cv/suppress.h"
@@ -11,6 +12,7 @@
 #include "omlite/ops/math/top_k.h"
 #include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/log_softmax.h"
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/pool_indices.h"
 #include "omlite/ops/nn/softmax.h"
@@ -40,9 +42,9 @@ std::optional<Op> FindAmong(std::string_view name) {
 
 std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
-  return FindAmong<ResizeTaps, RoiPool, Sample,                                         //
-                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                //
-                   Conv, LayerNorm, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
+  return FindAmong<Blend, ResizeTaps, RoiPool, Sample,                                              //
+                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                            //
+                   Conv, LayerNorm, LogSoftmax, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
                    Random, Relabel, Transpose, Iota, Size, SizeValues,  //
                    CheckSize, SuppressBoxes, TruePositions, UniqueRows>(name);

@@ -105,6 +105,131 @@ void SlidePixels(const Line& line) {
   }
 }
 
+/// With fewer channels than lanes, a vector holds neighbouring pixels of a line whose output is dense. It
+/// covers those whose windows need no padding at the sides; the lanes after its last whole pixel are right
+/// too, and are stored again by the next.
+template <class How>
+class PixelLanes {
+ public:
+  explicit PixelLanes(const Line& line)
+      : line_(line), channels_(line.image.cols), pixels_(kLanes / channels_) {}
+
+  static bool Suits(const Line& line) {
+    const isa::WindowArguments& window = line.window;
+    const int64_t channels = line.image.cols;
+    return channels > 0 && channels < kLanes && line.out_stride == channels &&
+           line.end_x - line.first_x > kLanes &&
+           std::max(window.stride_w, std::abs(line.image.row_stride)) < (1 << 12) &&
+           (!kWeighted || channels == 1 || window.kernel_h * window.kernel_w <= kMostTaps);
+  }
+
+  void Run() {
+    const isa::WindowArguments& window = line_.window;
+    const int64_t first = std::clamp(CeilDiv(std::max<int64_t>(window.pad_left, 0), window.stride_w),
+                                     line_.first_x, line_.end_x);
+    const int64_t room = window.in_width + window.pad_left - 1 - ((window.kernel_w - 1) * window.dilation_w);
+    const int64_t last =
+        std::min(FloorDiv(room, window.stride_w) + 1, line_.end_x) - CeilDiv(kLanes, channels_);
+    if (last < first) return SlidePixels<How>(line_);
+    Prepare();
+    window.stride_w == 1 && line_.image.row_stride == channels_ ? Cover<false>(first, last)
+                                                                : Cover<true>(first, last);
+    SlideEdge(line_.first_x, first);
+    SlideEdge(last + pixels_, line_.end_x);
+  }
+
+ private:
+  static constexpr bool kWeighted = std::is_same_v<How, Weighted>;
+  static constexpr int kVectors = 6;
+
+  void Prepare() {
+    const int64_t taps = kWeighted && channels_ > 1 ? line_.window.kernel_h * line_.window.kernel_w : 0;
+    for (int64_t lane = 0; lane < kLanes; ++lane) {
+      const int64_t channel = lane % channels_;
+      offsets_[lane] =
+          static_cast<int32_t>((lane / channels_ * line_.window.stride_w * line_.image.row_stride) + channel);
+      start_[lane] = kWeighted && line_.bias != nullptr ? line_.bias[channel] : How::kIdentity;
+      for (int64_t tap = 0; tap < taps; ++tap)
+        weights_[(tap * kLanes) + lane] = Row(line_.weights, tap)[channel];
+    }
+  }
+
+  void SlideEdge(int64_t first, int64_t end) const {
+    if (first >= end) return;
+    Line edge = line_;
+    edge.out += (first - line_.first_x) * channels_;
+    edge.first_x = first;
+    edge.end_x = end;
+    SlidePixels<How>(edge);
+  }
+
+  /// With vectors that start at `last` or before.
+  template <bool kGathers>
+  void Cover(int64_t first, int64_t last) const {
+    const int64_t reach = (kVectors - 1) * pixels_;
+    const int64_t apart = last - first >= reach ? pixels_ : 0;
+    const int64_t last_start = last - (apart == 0 ? 0 : reach);
+    for (int64_t x = first; x < last_start; x += apart == 0 ? pixels_ : reach + pixels_)
+      SlideVectors<kGathers>(x, apart);
+    SlideVectors<kGathers>(last_start, apart);
+  }
+
+  template <bool kGathers>
+  HWY_NOINLINE void SlideVectors(int64_t x, int64_t apart) const {
+    const Wide d;
+    const isa::WindowArguments& window = line_.window;
+    const auto offsets = hn::LoadU(hn::RebindToSigned<Wide>(), offsets_);
+    const int64_t vector_step = apart * window.stride_w * line_.image.row_stride;
+    const int64_t tap_step = window.dilation_w * line_.image.row_stride;
+    float* out = line_.out + ((x - line_.first_x) * channels_);
+    Vector totals[kVectors];
+    Vector earlier[kVectors];
+    OMLITE_UNROLL for (Vector& total : totals) total = hn::LoadU(d, start_);
+    OMLITE_UNROLL for (Vector& sum : earlier) sum = hn::Zero(d);
+    int64_t taps = 0;
+    for (int64_t ky = line_.ys.first, y = line_.ys.position; ky < line_.ys.end;
+         ++ky, y += window.dilation_h) {
+      const float* in = Row(line_.image, (y * window.in_width) + (x * window.stride_w) - window.pad_left);
+      for (int64_t kx = 0, tap = ky * window.kernel_w; kx < window.kernel_w; ++kx, ++tap) {
+        Vector weight = hn::Zero(d);
+        if constexpr (kWeighted)
+          weight =
+              channels_ == 1 ? hn::Set(d, *Row(line_.weights, tap)) : hn::LoadU(d, weights_ + (tap * kLanes));
+        OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+          const float* at = in + (kx * tap_step) + (v * vector_step);
+          const Vector value = kGathers ? hn::GatherIndex(d, at, offsets) : hn::LoadU(d, at);
+          totals[v] = kWeighted ? hn::MulAdd(value, weight, totals[v]) : How::Combine(totals[v], value);
+        }
+        if (std::is_base_of_v<Sum, How> && ++taps % kMostTaps == 0) {
+          OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) earlier[v] = hn::Add(earlier[v], totals[v]);
+          OMLITE_UNROLL for (Vector& total : totals) total = hn::Zero(d);
+        }
+      }
+    }
+    OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      if (taps >= kMostTaps) totals[v] = hn::Add(earlier[v], totals[v]);
+      hn::StoreU(kWeighted ? Clamp(d, totals[v], line_.low, line_.high) : totals[v], d,
+                 out + (v * apart * channels_));
+    }
+  }
+
+  const Line& line_;
+  int64_t channels_;
+  int64_t pixels_;  ///< Whole ones in a vector.
+  // For each lane.
+  int32_t offsets_[kLanes];
+  float start_[kLanes];
+  float weights_[kWeighted ? kMostTaps * kLanes : 1];
+};
+
+template <class How>
+void SlideLine(const Line& line) {
+  if constexpr (kLanes > 1) {
+    if (PixelLanes<How>::Suits(line)) return PixelLanes<How>(line).Run();
+  }
+  SlidePixels<How>(line);
+}
+
 /// Neighbouring pixels whose sums stay in registers, so that an input is loaded once for all its taps.
 constexpr int kGroup = 7;
 
@@ -179,7 +304,7 @@ void WeighLine(const Line& line) {
       if (window.kernel_w == 7) return strided ? WeighGroups<7, 2>(line) : WeighGroups<7, 1>(line);
     }
   }
-  SlidePixels<Weighted>(line);
+  SlideLine<Weighted>(line);
 }
 
 template <void (*kSlideLine)(const Line&), bool kWeighted>
@@ -211,8 +336,8 @@ void Slide(const Operands& operands) {
 
 void InstallWindow(Target& target) {
   Install(target, isa::Opcode::kTWindowMul, Slide<WeighLine, true>);
-  Install(target, isa::Opcode::kTWindowMax, Slide<SlidePixels<Maximum>, false>);
-  Install(target, isa::Opcode::kTWindowSum, Slide<SlidePixels<Sum>, false>);
+  Install(target, isa::Opcode::kTWindowMax, Slide<SlideLine<Maximum>, false>);
+  Install(target, isa::Opcode::kTWindowSum, Slide<SlideLine<Sum>, false>);
 }
 
 }  // namespace omlite::simd::HWY_NAMESPACE

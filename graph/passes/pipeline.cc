@@ -23,12 +23,15 @@ std::vector<Stage> SimplifyingStages() {
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
       {&kSums},
       {&kIntegerProducts},
+      {&kVolumes, &kViews, &kReshapes},
   };
 }
 
 std::vector<Stage> FusingStages() {
   return {
       {&kDeadCode, &kSmallWeights},
+      // After the types are final, since these hold partial sums in f32.
+      {&kSplitWindows, &kBlends, &kByteProducts},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
       {&kAttention},

@@ -16,7 +16,10 @@ Ints KernelShape(const Usage& use) {
 }
 
 bool IsDepthwise(const Conv& conv, const Usage& use) {
-  return conv.groups > 1 && conv.groups == use.inputs[0].shape.back() &&
+  // A filter of one channel would fill one lane of a product, but a window takes pixels into the others.
+  const bool filters =
+      use.profile.has(isa::Opcode::kTWindowMul) && IsFloat(use.inputs[0].dtype) && conv.winograd == 0;
+  return (conv.groups > 1 || filters) && conv.groups == use.inputs[0].shape.back() &&
          conv.groups == use.outputs[0].shape.back();
 }
 

@@ -56,6 +56,7 @@ class ExampleMaker {
       AddWinograd(cols);
       AddScreens(cols);
     }
+    AddLongLines();
     for (const auto [rows, channels, cols] : {std::array{31, 401, 20}, {31, 383, 70}, {101, 3, 530}})
       AddBytePairs(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
     for (const DataType half : {kF16, kBf16}) AddEveryHalf(half);
@@ -133,6 +134,16 @@ class ExampleMaker {
     }
     if (info.opcode == kTCvtRound)
       return {{kF32, kF32}, {kF16, kF32}, {kBf16, kF32}, {kI8, kF32}, {kU16, kF32}, {kI32, kF32}};
+    std::vector<std::pair<DataType, DataType>> wholes;
+    for (const DataType type : {kBool, kI8, kU8, kI32, kI64}) {
+      if (info.opcode == kTWhole) wholes.emplace_back(type, type);
+      if (info.opcode == kTWholeCmp) wholes.emplace_back(kBool, type);
+      if (info.opcode == kTWholeSel) wholes.emplace_back(type, kBool);
+      if (info.opcode != kTCast) continue;
+      wholes.emplace_back(kF32, type);
+      for (const DataType from : {kBool, kI8, kU8, kI32, kI64, kF32}) wholes.emplace_back(type, from);
+    }
+    if (!wholes.empty()) return wholes;
     if (info.opcode == kTQuant) return {{kI8, kF32}, {kU8, kF32}};
     if (info.opcode == kTDequant) return {{kF32, kI8}, {kF32, kU8}, {kF32, kI32}};
     if (info.opcode == kTCmp) return {{kBool, kF32}};
@@ -140,6 +151,12 @@ class ExampleMaker {
     if (info.tiles[0].type == isa::TypeRule::kInteger)
       return {{kI8, kI8}, {kU16, kU16}, {kI32, kI32}, {kU32, kU32}};
     return {{kF32, kF32}};
+  }
+
+  /// The type of a later source.
+  static DataType TypeOf(isa::TypeRule rule, DataType to, DataType from) {
+    if (rule == isa::TypeRule::kSame) return to;
+    return rule == isa::TypeRule::kWhole ? from : kF32;
   }
 
   void AddAffine(int64_t cols) {
@@ -186,7 +203,13 @@ class ExampleMaker {
             info.opcode == kTClamp ? Bounds(true) : Numbers(info.arguments.size(), choice);
         std::vector<ExampleTile> tiles = {Ub(to, 3, cols), Ub(from, 3, cols)};
         while (tiles.size() < info.tiles.size())
-          tiles.push_back(Ub(IsInteger(to) && to == from ? to : kF32, 3, cols));
+          tiles.push_back(Ub(TypeOf(info.tiles[tiles.size()].type, to, from), 3, cols));
+        // Few values, so that some are 0, -1 or equal, and a product of i64 fits the reference's doubles.
+        if ((info.opcode == kTWhole || info.opcode == kTWholeCmp) && (from == kI64 || cols % 2 == 1) &&
+            from != kBool) {
+          for (size_t index = cols % 4 == 1 ? 1 : 2; index <= 2; ++index)
+            tiles[index] = Between(tiles[index], IsSignedInteger(from) ? -3 : 0, 3);
+        }
         if (info.opcode == kTShl || info.opcode == kTShr)
           tiles[2] = Between(tiles[2], IsSignedInteger(to) ? -1 : 0, 34);
         Add(info.opcode, tiles, arguments);
@@ -389,6 +412,26 @@ class ExampleMaker {
            Random(Space::kBias, kF32, 1, cols),
            {}},
           bounded);
+    }
+  }
+
+  /// Long dense lines of few channels, whose pixels share a vector.
+  void AddLongLines() {
+    const Numbers windows[] = {{131, 131, 3, 5, 1, 1, 1, 1, 1, 2, 7},
+                               {140, 46, 2, 3, 1, 3, 1, 2, 0, 1, 0},
+                               {400, 101, 1, 300, 1, 1, 1, 1, 0, 0, 0},
+                               {23, 20, 1, 4, 1, 1, 1, 1, 0, -1, 1}};
+    for (const int64_t channels : {1, 3, 5}) {
+      for (const Numbers& window : windows) {
+        ExampleTile dst = Ub(kF32, window[1] + 9, channels);
+        ExampleTile image = Ub(kF32, 2 * window[0], channels);
+        dst.row_stride = channels;
+        if (window[5] == 1) image.row_stride = channels;
+        Add(kTWindowMax, {dst, image}, window);
+        Add(kTWindowSum, {dst, image}, window);
+        Add(kTWindowMul, {dst, image, Ub(kF32, window[2] * window[3], channels), Ub(kF32, 1, channels)},
+            Joined(window, Bounds(true)));
+      }
     }
   }
 

@@ -29,13 +29,22 @@ Status MoveRows(const Operands& operands, bool gathers) {
   const Tile& src = operands.tiles[1];
   const int64_t size = SizeOf(dst.dtype);
   const int64_t limit = gathers ? src.rows : dst.rows;
-  for (int64_t row = 0; row < operands.tiles[2].rows; ++row) {
-    int64_t index = LoadInteger(operands.tiles[2], row, 0);
-    if (!WrapIndex(index, limit)) return BadIndex(index, limit);
-    std::memmove(AddressOf(dst, gathers ? row : index, 0, size),
-                 AddressOf(src, gathers ? index : row, 0, size), dst.cols * size);
-  }
-  return Ok();
+  const Tile indices = operands.tiles[2];
+  const int64_t bytes = dst.cols * size;
+  const auto move = [&, to = dst, from = src](auto index_type) {
+    for (int64_t row = 0; row < indices.rows; ++row) {
+      std::memcpy(&index_type, AddressOf(indices, row, 0, sizeof index_type), sizeof index_type);
+      int64_t index = index_type;
+      if (!WrapIndex(index, limit)) return BadIndex(index, limit);
+      std::byte* target = AddressOf(to, gathers ? row : index, 0, size);
+      const std::byte* source = AddressOf(from, gathers ? index : row, 0, size);
+      // A gather along the last axis has rows of one element, which are not worth a call.
+      bytes == sizeof(float) ? std::memmove(target, source, sizeof(float))
+                             : std::memmove(target, source, bytes);
+    }
+    return Ok();
+  };
+  return indices.dtype == DataType::kI32 ? move(int32_t{}) : move(int64_t{});
 }
 
 Status MoveElements(const Operands& operands, bool gathers) {
