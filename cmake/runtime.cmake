@@ -30,7 +30,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Only so does GCC interleave the steps of independent vectors.
-  set_source_files_properties(backend/simd/elementwise.cc backend/simd/reduce.cc PROPERTIES
+  set_source_files_properties(backend/simd/elementwise.cc backend/simd/functions.cc backend/simd/reduce.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   # On Arm it does so by default, and then spills a product's sums.
   set_source_files_properties(backend/simd/matmul.cc PROPERTIES COMPILE_OPTIONS -fno-schedule-insns)

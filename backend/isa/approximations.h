@@ -26,4 +26,9 @@ inline constexpr Saturating<5> kTanh = {
     {1.33546205e-08F, 2.06090499e-05F, 0.00349558587F, 0.133810237F, 1.0F},
     {7.77654066e-07F, 0.000328563154F, 0.0258769747F, 0.467143387F, 1.0F}};
 
+/// For x from 0 to 1, log(1 + x) is r times this polynomial in r^2, where r = x / (1 + x / 2): the series of
+/// 2 atanh(r / 2), highest power first.
+inline constexpr std::array kLog1pTerms = {1.0F / 53248, 1.0F / 11264, 1.0F / 2304, 1.0F / 448,
+                                           1.0F / 80,    1.0F / 12,    1.0F};
+
 }  // namespace omlite::isa

@@ -136,6 +136,24 @@ enum class Opcode : uint8_t {
   kTAffine = 206,
   kTWinogradRisk = 207,
   kTNonFinite = 208,
+  kTExpm1 = 224,
+  kTSoftplus = 225,
+  kTSin = 226,
+  kTCos = 227,
+  kTTan = 228,
+  kTAsin = 229,
+  kTAcos = 230,
+  kTAtan = 231,
+  kTSinh = 232,
+  kTCosh = 233,
+  kTAsinh = 234,
+  kTAcosh = 235,
+  kTAtanh = 236,
+  kTRowLogSoftmax = 237,
+  kTWhole = 238,
+  kTWholeCmp = 239,
+  kTWholeSel = 240,
+  kTCast = 241,
 };
 
 /// Where a tile is.
@@ -178,6 +196,21 @@ enum class TileLayout : uint8_t {
 
 /// The tests of tcmp.
 enum class Comparison : uint8_t { kEqual = 0, kLess = 1, kLessOrEqual = 2 };
+
+/// The operations of twhole. The remainders have the sign of b and of a, as those of trem and tfmod.
+enum class Operation : uint8_t {
+  kAdd = 0,
+  kSub = 1,
+  kMul = 2,
+  kDiv = 3,
+  kRem = 4,
+  kFmod = 5,
+  kMin = 6,
+  kMax = 7,
+  kAnd = 8,
+  kOr = 9,
+  kXor = 10,
+};
 
 /// The modes of tcvt_round: to the nearest with ties to even or away from zero, down, up, towards zero, and
 /// to the odd neighbour.

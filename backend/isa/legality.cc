@@ -45,6 +45,10 @@ bool TypeAllowed(TypeRule rule, DataType type, DataType first, const Profile& pr
       return IsShortInteger(type);
     case TypeRule::kNumber:
       return type == DataType::kF32 || IsHalf(type) || IsShortInteger(type);
+    case TypeRule::kWhole:
+      return IsWhole(type);
+    case TypeRule::kWholeOrF32:
+      return IsWhole(type) || type == DataType::kF32;
   }
   return false;
 }
@@ -127,6 +131,10 @@ Status CheckInstruction(const Instruction& instruction, const Profile& profile) 
   if (opcode == Opcode::kTCvt && !Converts(tiles[1].dtype, tiles[0].dtype)) {
     return Errorf(kIllegal, "LEGAL_DTYPE: there is no conversion from %s to %s", Name(tiles[1].dtype),
                   Name(tiles[0].dtype));
+  }
+  if (opcode == Opcode::kTWholeCmp && tiles[1].dtype != tiles[2].dtype) {
+    return Errorf(kIllegal, "LEGAL_DTYPE: %s cannot be compared with %s", Name(tiles[1].dtype),
+                  Name(tiles[2].dtype));
   }
   if (opcode == Opcode::kTAffine) return CheckAffine(tiles);
   if (opcode == Opcode::kTMatMulPairs) {

@@ -94,6 +94,14 @@ constexpr TileRole kPickTiles[] = {
     {"dst", kUb, TypeRule::kAny, Form::kRows}, Rows("a"), {"indices", kUb, TypeRule::kIndex, Form::kRows}};
 constexpr TileRole kIotaTiles[] = {kIndexResult};
 constexpr TileRole kMaskTiles[] = {{"dst", kUb, TypeRule::kBool, Form::kRows}};
+constexpr TileRole kWholeResult = {"dst", kUb, TypeRule::kWhole, Form::kRows};
+constexpr TileRole kWholeTiles[] = {kWholeResult, Source("a"), Source("b")};
+constexpr TileRole kWholeCompareTiles[] = {kCompareTiles[0],
+                                           {"a", kUbOrValue, TypeRule::kWhole, Form::kBroadcast},
+                                           {"b", kUbOrValue, TypeRule::kWhole, Form::kBroadcast}};
+constexpr TileRole kWholeSelectTiles[] = {kWholeResult, kSelectTiles[1], Source("a"), Source("b")};
+constexpr TileRole kCastTiles[] = {{"dst", kUb, TypeRule::kWholeOrF32, Form::kRows},
+                                   {"a", kUbOrValue, TypeRule::kWholeOrF32, Form::kBroadcast}};
 
 constexpr ArgumentRole kLow = {"low", ArgumentKind::kFloat, 0xFF800000};
 constexpr ArgumentRole kHigh = {"high", ArgumentKind::kFloat, 0x7F800000};
@@ -107,6 +115,7 @@ constexpr ArgumentRole kBounds[] = {kLow, kHigh};
 constexpr ArgumentRole kAffineArguments[] = {{"b_scale", ArgumentKind::kFloat}, {"zero"}, kLow, kHigh};
 constexpr ArgumentRole kTest[] = {{"test", ArgumentKind::kComparison}};
 constexpr ArgumentRole kMode[] = {{"mode", ArgumentKind::kRounding}};
+constexpr ArgumentRole kOperation[] = {{"op", ArgumentKind::kOperation}};
 constexpr ArgumentRole kRelu[] = {{"relu"}};
 constexpr ArgumentRole kSequence[] = {{"first"}, {"row_step"}, {"col_step", ArgumentKind::kInteger, 1}};
 constexpr ArgumentRole kTriangle[] = {{"diagonal"}, {"upper"}};
@@ -359,6 +368,31 @@ constexpr InstructionInfo kTable[] = {
           "largest in the 3x3 window of one of its output pixels; else 0."),
     Host(Irregular(kTNonFinite, "tnonfinite", kArgTiles, ShapeRule::kOneElement,
                    "1 if a holds an infinity or NaN, else 0.")),
+    Host(Map(kTExpm1, "texpm1", kUnary, "exp(a) - 1, accurate near 0.")),
+    Host(Map(kTSoftplus, "tsoftplus", kUnary, "log(1 + exp(a)).")),
+    Host(Map(kTSin, "tsin", kUnary, "The sine of a, however large.")),
+    Host(Map(kTCos, "tcos", kUnary, "The cosine of a, however large.")),
+    Host(Map(kTTan, "ttan", kUnary, "The tangent of a, however large.")),
+    Host(Map(kTAsin, "tasin", kUnary, "The inverse sine of a.")),
+    Host(Map(kTAcos, "tacos", kUnary, "The inverse cosine of a.")),
+    Host(Map(kTAtan, "tatan", kUnary, "The inverse tangent of a.")),
+    Host(Map(kTSinh, "tsinh", kUnary, "The hyperbolic sine of a.")),
+    Host(Map(kTCosh, "tcosh", kUnary, "The hyperbolic cosine of a.")),
+    Host(Map(kTAsinh, "tasinh", kUnary, "The inverse hyperbolic sine of a.")),
+    Host(Map(kTAcosh, "tacosh", kUnary, "The inverse hyperbolic cosine of a.")),
+    Host(Map(kTAtanh, "tatanh", kUnary, "The inverse hyperbolic tangent of a.")),
+    Host(Fold(kTRowLogSoftmax, "trowlogsoftmax", ShapeRule::kSame, "The logarithm of each row's softmax.")),
+    Host(
+        Map(kTWhole, "twhole", kWholeTiles,
+            "The sum, difference, product, quotient, remainder, minimum, maximum or bitwise combination of "
+            "whole numbers. Results wrap, a quotient is cut towards zero, and a divisor of 0 gives 0. A bool "
+            "counts as 0 or 1, and is set if the result is not 0.",
+            kOperation)),
+    Host(Map(kTWholeCmp, "twhole_cmp", kWholeCompareTiles, "tcmp for whole numbers of one type.", kTest)),
+    Host(Map(kTWholeSel, "twhole_sel", kWholeSelectTiles, "tsel for whole numbers.")),
+    Host(Map(kTCast, "tcast", kCastTiles,
+             "a in the type of dst. An integer keeps its low bits. An f32 is first cut towards zero and kept "
+             "within 32 bits, or 64 for i64, with NaN as 0. A bool is whether a is not 0.")),
 };
 
 constexpr auto kByNumber = [] {
@@ -410,6 +444,9 @@ std::optional<Pipe> FindPipe(std::string_view name) { return FindNamed<Pipe>(nam
 std::span<const char* const> WordsOf(ArgumentKind kind) {
   static constexpr const char* kComparisons[] = {"eq", "lt", "le"};
   static constexpr const char* kRoundings[] = {"rint", "round", "floor", "ceil", "trunc", "odd"};
+  static constexpr const char* kOperations[] = {"add", "sub", "mul", "div", "rem", "fmod",
+                                                "min", "max", "and", "or",  "xor"};
+  if (kind == ArgumentKind::kOperation) return kOperations;
   if (kind == ArgumentKind::kRounding) return kRoundings;
   if (kind == ArgumentKind::kComparison) return kComparisons;
   return {};

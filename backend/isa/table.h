@@ -38,7 +38,15 @@ enum class TypeRule : uint8_t {
   kAccumulator,  ///< f32 or i32.
   kInteger,      ///< Of 8, 16 or 32 bits.
   kNumber,       ///< f32, f16, bf16, or an integer of 8, 16 or 32 bits.
+  kWhole,        ///< bool, i8, u8, i32 or i64.
+  kWholeOrF32,
 };
+
+/// Whether TypeRule::kWhole allows it.
+constexpr bool IsWhole(DataType type) {
+  using enum DataType;
+  return type == kBool || type == kI8 || type == kU8 || type == kI32 || type == kI64;
+}
 
 /// How a tile's elements may be arranged.
 enum class Form : uint8_t {
@@ -66,6 +74,7 @@ enum class ArgumentKind : uint8_t {
   kPipe,        ///< A constant.
   kComparison,  ///< A constant.
   kRounding,    ///< A constant.
+  kOperation,   ///< A constant.
 };
 
 struct ArgumentRole {

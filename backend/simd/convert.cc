@@ -1,7 +1,6 @@
 // Instructions that convert between types: casts, rounding and quantizing.
 
 #include "omlite/backend/simd/config.h"
-#include "omlite/backend/simd/mixed_types.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "omlite/backend/simd/convert.cc"
@@ -11,6 +10,10 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace omlite::simd::HWY_NAMESPACE {
+
+/// tcast, in whole.cc.
+void CastTiles(const Operands& operands);
+
 namespace {
 
 /// A whole number as StoreFloats takes it; NaN gives 0.
@@ -34,7 +37,9 @@ struct Rounded {
                          : mode == kFloor ? hn::Floor(a)
                          : mode == kCeil  ? hn::Ceil(a)
                                           : hn::Trunc(a);
-    return to_integers ? Storable(whole) : whole;
+    if (to_integers) return Storable(whole);
+    // Highway's scalar roundings lose the sign of a zero.
+    return kLanes == 1 ? hn::CopySign(whole, a) : whole;
   }
 };
 
@@ -91,7 +96,7 @@ void Convert(const Operands& operands) {
     return;
   const DataType from = operands.tiles[1].dtype;
   if (from == DataType::kBool || from == DataType::kI64 || operands.tiles[0].dtype == DataType::kBool)
-    return ConvertElements(operands);
+    return CastTiles(operands);
   ConvertTiles<2>(operands, Same());
 }
 

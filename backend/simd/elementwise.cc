@@ -10,6 +10,10 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace omlite::simd::HWY_NAMESPACE {
+
+/// tcmp by blocks, which fill a vector of bytes at once. In whole.cc.
+void CompareLongRows(const Operands& operands);
+
 namespace {
 
 // Each function takes the tag, then one vector for each source.
@@ -173,6 +177,8 @@ void CompareWith(const Operands& operands) {
 
 void CompareTiles(const Operands& operands) {
   using enum isa::Comparison;
+  constexpr int64_t kLongRow = 512;
+  if (operands.tiles[0].cols >= kLongRow) return CompareLongRows(operands);
   const auto test = static_cast<isa::Comparison>(operands.arguments[0]);
   if (test == kEqual) return CompareWith<kEqual>(operands);
   test == kLess ? CompareWith<kLess>(operands) : CompareWith<kLessOrEqual>(operands);

@@ -40,6 +40,15 @@ struct SquaredDistance {
   }
 };
 
+/// exp(x - largest), where what is too small to count in a sum of at least 1 comes out as 0 or nearly.
+struct ShiftedExp {
+  float largest;
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x) const {
+    return ExpInRange(d, AtLeast(hn::Sub(x, hn::Set(d, largest)), hn::Set(d, -80.0F)), hn::Zero(d));
+  }
+};
+
 /// A maximum that may lose a NaN, which softmax finds again when it subtracts.
 struct QuickMaximum {
   static constexpr float kIdentity = -kInfinity;
@@ -204,6 +213,54 @@ void NormalizeRun(const Operands& operands, int64_t row) {
   hn::StoreU(last, d, to + tail);
 }
 
+/// The sum of exp(x - largest). A short run ends with a whole vector, since its last few terms would cost as
+/// much as the rest.
+template <class D>
+HWY_INLINE float SumOfPowers(D d, const float* from, int64_t count, float largest) {
+  const ShiftedExp term{largest};
+  if (count > 16 * kLanes) return SumInHalves(from, count, term);
+  const int64_t tail = count - kLanesOf<D>;
+  auto sum = hn::Zero(d);
+  int64_t at = 0;
+  for (; at < tail; at += kLanesOf<D>) sum = hn::Add(sum, term(d, hn::LoadU(d, from + at)));
+  const auto last = hn::IfThenZeroElse(hn::FirstN(d, at - tail), term(d, hn::LoadU(d, from + tail)));
+  return CombineLanes<Sum>(d, hn::Add(sum, last));
+}
+
+/// In phases over several rows, as softmax is.
+template <class D>
+HWY_INLINE void LogSoftmaxRowsWith(D d, const Tile dst, const Tile source) {
+  constexpr int64_t kMostRows = 16;
+  const int64_t band = std::clamp<int64_t>(2048 / dst.cols, 1, kMostRows);
+  const int64_t tail = dst.cols - kLanesOf<D>;
+  for (int64_t first = 0; first < dst.rows; first += band) {
+    const int64_t rows = std::min(band, dst.rows - first);
+    float largest[kMostRows];
+    float sums[kMostRows] = {};
+    for (int64_t r = 0; r < rows; ++r) largest[r] = ReduceRun<QuickMaximum>(Row(source, first + r), dst.cols);
+    for (int64_t r = 0; r < rows; ++r) sums[r] = SumOfPowers(d, Row(source, first + r), dst.cols, largest[r]);
+    for (int64_t r = 0; r < rows; r += kLanes)
+      hn::StoreU(Log(Wide(), hn::LoadU(Wide(), sums + r)), Wide(), sums + r);
+    for (int64_t r = 0; r < rows; ++r) {
+      const float* from = Row(source, first + r);
+      float* to = Row(dst, first + r);
+      // Two subtractions: beside a huge maximum, the logarithm would be lost in their sum.
+      const auto shift = hn::Set(d, largest[r]);
+      const auto logarithm = hn::Set(d, sums[r]);
+      const auto last = hn::Sub(hn::Sub(hn::LoadU(d, from + tail), shift), logarithm);
+      for (int64_t at = 0; at < tail; at += kLanesOf<D>)
+        hn::StoreU(hn::Sub(hn::Sub(hn::LoadU(d, from + at), shift), logarithm), d, to + at);
+      hn::StoreU(last, d, to + tail);
+    }
+  }
+}
+
+void LogSoftmaxRows(const Operands& operands) {
+  if (operands.tiles[0].cols < kLanes)
+    return LogSoftmaxRowsWith(Single(), operands.tiles[0], operands.tiles[1]);
+  LogSoftmaxRowsWith(Wide(), operands.tiles[0], operands.tiles[1]);
+}
+
 void SoftmaxRows(const Operands& operands) {
   if (operands.tiles[0].cols < kLanes) return SoftmaxRowsWith(Single(), operands.tiles[0], operands.tiles[1]);
   SoftmaxRowsWith(Wide(), operands.tiles[0], operands.tiles[1]);
@@ -226,6 +283,7 @@ void InstallReduce(Target& target) {
   Install(target, kTColMax, ReduceColumns<Maximum>);
   Install(target, kTColMin, ReduceColumns<Minimum>);
   Install(target, kTRowSoftmax, SoftmaxRows);
+  Install(target, kTRowLogSoftmax, LogSoftmaxRows);
   Install(target, kTRowLayerNorm, NormalizeRows);
 }
 

@@ -14,17 +14,20 @@ namespace omlite::simd {
   void InstallAffine(Target&);                                                                          \
   void InstallConvert(Target&);                                                                         \
   void InstallElementwise(Target&);                                                                     \
+  void InstallFunctions(Target&);                                                                       \
   void InstallMatMul(Target&);                                                                          \
   void InstallMove(Target&);                                                                            \
+  void InstallPowers(Target&);                                                                          \
   void InstallReduce(Target&);                                                                          \
   void InstallScreen(Target&);                                                                          \
+  void InstallWhole(Target&);                                                                           \
   void InstallWindow(Target&);                                                                          \
   void InstallWinograd(Target&);                                                                        \
   void InstallWinogradProduct(Target&);                                                                 \
   static void InstallAll(Target& target) {                                                              \
-    for (const auto install :                                                                           \
-         {InstallAffine, InstallConvert, InstallElementwise, InstallMatMul, InstallMove, InstallReduce, \
-          InstallScreen, InstallWindow, InstallWinograd, InstallWinogradProduct})                       \
+    for (const auto install : {InstallAffine, InstallConvert, InstallElementwise, InstallFunctions,     \
+                               InstallMatMul, InstallMove, InstallPowers, InstallReduce, InstallScreen, \
+                               InstallWhole, InstallWindow, InstallWinograd, InstallWinogradProduct})   \
       install(target);                                                                                  \
   }                                                                                                     \
   }

@@ -11,6 +11,7 @@
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/reduce.h"
 #include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/log_softmax.h"
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/nn/stripes.h"
@@ -120,7 +121,7 @@ bool OnlyPicks(const ops::Op& op) {
 /// anything.
 Demands ThroughOperator(const ops::Op& op, size_t input, Demands on_result) {
   if (OnlyPicks(op)) return on_result;
-  if (op.As<ops::Softmax>() != nullptr) return on_result & kDecisive;
+  if (op.As<ops::Softmax>() != nullptr || op.As<ops::LogSoftmax>() != nullptr) return on_result & kDecisive;
   if (op.As<ops::LayerNorm>() != nullptr || op.As<ops::Stripes>() != nullptr) return 0;
   const bool sums = op.As<ops::Reduce>() != nullptr || op.As<ops::Pool>() != nullptr ||
                     op.As<ops::Accumulate>() != nullptr ||

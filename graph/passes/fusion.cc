@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "omlite/graph/passes/matching.h"
+#include "omlite/ops/math/reduce.h"
+#include "omlite/ops/nn/log_softmax.h"
 
 namespace omlite::passes {
 namespace {
@@ -189,8 +191,33 @@ MaybePatch FuseWithProducer(const Site& site) {
   return std::nullopt;
 }
 
+/// What `value` reduces along the last axis alone, if it is such a reduction.
+std::optional<Value> RowsReducedBy(const Dataflow& graph, Value value, ops::Reduce::Kind kind) {
+  const auto reduce = graph.PrivateProducer<ops::Reduce>(value);
+  if (!reduce || reduce.op->kind != kind || reduce.op->axes != Ints{std::ssize(graph.shape(value)) - 1})
+    return std::nullopt;
+  return reduce.inputs[0];
+}
+
+/// s - log(sum(exp(s))) for s = x - max(x). As one operator, it reads each row again from the cache.
+MaybePatch FuseLogSoftmax(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const Call result = site.As<ops::Elementwise>();
+  if (!result || result.op->function != Function::kSub || graph.type(site.output()).dtype != DataType::kF32)
+    return std::nullopt;
+  const Call shift = CallOf(graph, result.inputs[0], Function::kSub);
+  const Call log = CallOf(graph, result.inputs[1], Function::kLog);
+  if (!shift || !log || RowsReducedBy(graph, shift.inputs[1], ops::Reduce::Kind::kMax) != shift.inputs[0])
+    return std::nullopt;
+  const std::optional<Value> powers = RowsReducedBy(graph, log.inputs[0], ops::Reduce::Kind::kSum);
+  const Call exp = powers ? CallOf(graph, *powers, Function::kExp) : Call{};
+  if (!exp || exp.inputs[0] != shift.output) return std::nullopt;
+  return BecomeIfOnCore(site, ops::LogSoftmax{}, {shift.inputs[0]});
+}
+
 constexpr Rule kEpilogueRules[] = {{"epilogue", FuseIntoProduct, true}};
-constexpr Rule kChainRules[] = {{"elementwise chain", FuseWithProducer, true}};
+constexpr Rule kChainRules[] = {{"log softmax", FuseLogSoftmax, true},
+                                {"elementwise chain", FuseWithProducer, true}};
 
 }  // namespace
 

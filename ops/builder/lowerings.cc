@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include <algorithm>
+#include <array>
 #include "omlite/backend/isa/approximations.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/ops/builder/vector_stage.h"
@@ -69,6 +71,37 @@ void LowerGelu(KernelBuilder& k, const Tile& dst, const Tile& x) {
   Compute(k, kTMul, dst, {x, share});
 }
 
+/// By the series where the subtraction would cancel.
+void LowerExpm1(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  static constexpr std::array kTerms = {1.0F / 3628800, 1.0F / 362880, 1.0F / 40320, 1.0F / 5040, 1.0F / 720,
+                                        1.0F / 120,     1.0F / 24,     1.0F / 6,     0.5F,        1.0F};
+  const Tile is_small = TemporaryLike(k, dst, DataType::kBool);
+  const Tile series = TemporaryLike(k, dst);
+  Compute(k, kTAbs, series, {x});
+  Compute(k, kTCmp, is_small, {series, Tile::Value(0.75F)}, {static_cast<int64_t>(isa::Comparison::kLess)});
+  Horner(k, series, x, kTerms);
+  Compute(k, kTMul, series, {series, x});
+  Compute(k, kTExp, dst, {x});
+  Compute(k, kTSub, dst, {dst, Tile::Value(1)});
+  Compute(k, kTSel, dst, {is_small, series, dst});
+}
+
+/// max(x, 0) + log(1 + exp(-|x|)).
+void LowerSoftplus(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  const Tile ratio = TemporaryLike(k, dst);
+  const Tile square = TemporaryLike(k, dst);
+  const Tile sum = TemporaryLike(k, dst);
+  Compute(k, kTAbs, ratio, {x});
+  Compute(k, kTNeg, ratio, {ratio});
+  Compute(k, kTExp, ratio, {ratio});
+  Compute(k, kTFma, sum, {ratio, Tile::Value(0.5F), Tile::Value(1)});
+  Compute(k, kTDiv, ratio, {ratio, sum});
+  Compute(k, kTMul, square, {ratio, ratio});
+  Horner(k, sum, square, isa::kLog1pTerms);
+  Compute(k, kTRelu, dst, {x});
+  Compute(k, kTFma, dst, {ratio, sum, dst});
+}
+
 void LowerSoftmax(KernelBuilder& k, const Tile& dst, const Tile& x) {
   const Tile column = k.Temporary(isa::Space::kUb, dst.dtype, dst.rows, 1);
   Compute(k, kTRowMax, column, {x});
@@ -76,6 +109,17 @@ void LowerSoftmax(KernelBuilder& k, const Tile& dst, const Tile& x) {
   Compute(k, kTExp, dst, {dst});
   Compute(k, kTRowSum, column, {dst});
   Compute(k, kTDiv, dst, {dst, column});
+}
+
+void LowerLogSoftmax(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  const Tile column = k.Temporary(isa::Space::kUb, dst.dtype, dst.rows, 1);
+  const Tile powers = TemporaryLike(k, dst);
+  Compute(k, kTRowMax, column, {x});
+  Compute(k, kTSub, dst, {x, column});
+  Compute(k, kTExp, powers, {dst});
+  Compute(k, kTRowSum, column, {powers});
+  Compute(k, kTLog, column, {column});
+  Compute(k, kTSub, dst, {dst, column});
 }
 
 void LowerLayerNorm(KernelBuilder& k, const Tile& dst, const Tiles& sources, float epsilon) {
@@ -96,6 +140,13 @@ void LowerLayerNorm(KernelBuilder& k, const Tile& dst, const Tiles& sources, flo
 }
 
 }  // namespace
+
+bool CanCompute(const Profile& profile, isa::Opcode opcode) {
+  constexpr std::array kLowered = {kTFma,      kTClamp,         kTErf,        kTTanh,
+                                   kTSigmoid,  kTSilu,          kTGelu,       kTExpm1,
+                                   kTSoftplus, kTRowLogSoftmax, kTRowSoftmax, kTRowLayerNorm};
+  return profile.has(opcode) || std::ranges::count(kLowered, opcode) > 0;
+}
 
 void Lower(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Tiles& sources,
            const Scalars& arguments) {
@@ -119,6 +170,12 @@ void Lower(KernelBuilder& k, isa::Opcode opcode, const Tile& dst, const Tiles& s
       return LowerSilu(k, dst, x);
     case kTGelu:
       return LowerGelu(k, dst, x);
+    case kTExpm1:
+      return LowerExpm1(k, dst, x);
+    case kTSoftplus:
+      return LowerSoftplus(k, dst, x);
+    case kTRowLogSoftmax:
+      return LowerLogSoftmax(k, dst, x);
     case kTRowSoftmax:
       return LowerSoftmax(k, dst, x);
     case kTRowLayerNorm:

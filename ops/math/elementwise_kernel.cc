@@ -25,7 +25,7 @@ Status Elementwise::RunsOnCore(const Usage& use) const {
 void Elementwise::Emit(KernelBuilder& k) const { EmitMap(k, AsExpression(*this, k.input_count())); }
 
 Status Fused::RunsOnCore(const Usage& use) const {
-  OMLITE_TRY(CheckExpressionOnCore(expression, use.inputs));
+  OMLITE_TRY(CheckExpressionOnCore(expression, use.inputs, use.profile));
   return RequireTileable(use);
 }
 

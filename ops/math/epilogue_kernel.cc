@@ -25,14 +25,21 @@ Status Epilogue::Check(const Expression& expression, const Usage& use, const Dim
     if (!UnderView(Layout::Dense(types.back().shape), types[0].shape, view))
       return FallsBack("an input of its epilogue is not a matrix of pixels");
   }
-  if (!of_bytes) return CheckExpressionOnCore(expression, types);
+  if (!of_bytes) return CheckExpressionOnCore(expression, types, use.profile);
   // The one step on whole numbers that is possible is the Cube's bias.
   const Epilogue split(expression, use, {});
   if (split.bias_ && !use.profile.in_place &&
       use.profile.path(isa::Space::kL0C, isa::Space::kGlobal) == isa::Pipe::kNone) {
     return FallsBack("the profile cannot add a bias of whole numbers");
   }
-  return CheckExpressionOnCore(split.rest_, types);
+  // The sums may be held in f32, so nothing else may take them for integers.
+  for (const Expression::Step& step : split.rest_.steps) {
+    const bool converts =
+        step.function == Function::kCast && (!IsInteger(step.to) || step.to == DataType::kI32);
+    if (!converts && std::ranges::count(step.operands, 0) > 0)
+      return FallsBack("the Vector unit has no {} for whole sums", Name(step.function));
+  }
+  return CheckExpressionOnCore(split.rest_, types, use.profile);
 }
 
 bool Epilogue::Accepts(const Usage& use, const Dims& view, const Layout& layout) {

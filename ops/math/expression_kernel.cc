@@ -6,11 +6,13 @@
 #include <limits>
 
 #include "omlite/backend/isa/legality.h"
+#include "omlite/backend/isa/table.h"
 #include "omlite/ops/builder/axes.h"
 #include "omlite/ops/builder/lowerings.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
+#include "omlite/ops/math/whole_kernel.h"
 
 namespace omlite::ops {
 namespace {
@@ -74,6 +76,42 @@ std::optional<Opcode> InstructionFor(Function function) {
       return Opcode::kTDequant;
     case Function::kWhere:
       return Opcode::kTSel;
+    case Function::kExpm1:
+      return Opcode::kTExpm1;
+    case Function::kSoftplus:
+      return Opcode::kTSoftplus;
+    case Function::kSin:
+      return Opcode::kTSin;
+    case Function::kCos:
+      return Opcode::kTCos;
+    case Function::kTan:
+      return Opcode::kTTan;
+    case Function::kAsin:
+      return Opcode::kTAsin;
+    case Function::kAcos:
+      return Opcode::kTAcos;
+    case Function::kAtan:
+      return Opcode::kTAtan;
+    case Function::kSinh:
+      return Opcode::kTSinh;
+    case Function::kCosh:
+      return Opcode::kTCosh;
+    case Function::kAsinh:
+      return Opcode::kTAsinh;
+    case Function::kAcosh:
+      return Opcode::kTAcosh;
+    case Function::kAtanh:
+      return Opcode::kTAtanh;
+    case Function::kPow:
+      return Opcode::kTPow;
+    case Function::kMod:
+      return Opcode::kTRem;
+    case Function::kFMod:
+      return Opcode::kTFmod;
+    case Function::kSign:
+    case Function::kIsNaN:
+    case Function::kIsInf:
+      return Opcode::kTAbs;  // stands for the several that EmitAction writes
     default:
       return std::nullopt;
   }
@@ -99,6 +137,7 @@ Action ActionFor(const Expression::Step& step, size_t result, const Tiles& input
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   Action action{step.function, *InstructionFor(step.function), step.operands, {}, result, DataType::kF32};
   if (action.opcode == Opcode::kTCvt) action.dtype = step.to;
+  if (step.function == Function::kIsNaN || step.function == Function::kIsInf) action.dtype = DataType::kBool;
   if (action.opcode == Opcode::kTQuant) action.dtype = inputs[step.operands[2]].dtype;
   if (action.opcode == Opcode::kTCvtRound) {
     using enum isa::Rounding;
@@ -126,6 +165,18 @@ Action ActionFor(const Expression::Step& step, size_t result, const Tiles& input
   return action;
 }
 
+/// Whether `step` computes in integers or bools, given the type of its last operand.
+bool IsWholeStep(const Expression::Step& step, DataType type) {
+  return !IsFloat(type) && step.function != Function::kCast && step.function != Function::kQuantize &&
+         step.function != Function::kDequantize;
+}
+
+/// Its opcode stands for whatever EmitWholeFunction writes.
+Action WholeActionFor(const Expression::Step& step, size_t result, DataType type) {
+  const bool compares = InstructionFor(step.function) == Opcode::kTCmp;
+  return {step.function, Opcode::kTWhole, step.operands, {}, result, compares ? DataType::kBool : type};
+}
+
 /// Makes `second` do the work of `first` too, whose only reader it is, if one instruction can.
 bool Absorb(Action& second, const Action& first, bool contracted) {
   if (contracted && first.opcode == Opcode::kTMul && second.opcode == Opcode::kTAdd) {
@@ -148,8 +199,15 @@ bool Absorb(Action& second, const Action& first, bool contracted) {
 
 std::vector<Action> PlanActions(const Expression& expression, const Tiles& inputs) {
   std::vector<Action> actions;
+  std::vector<DataType> types(expression.inputs);
+  for (size_t input = 0; input < std::min(types.size(), inputs.size()); ++input)
+    types[input] = inputs[input].dtype;
   for (size_t index = 0; index < expression.steps.size(); ++index) {
-    Action action = ActionFor(expression.steps[index], expression.inputs + index, inputs);
+    const Expression::Step& step = expression.steps[index];
+    const DataType type = types[step.operands.back()];
+    Action action = IsWholeStep(step, type) ? WholeActionFor(step, expression.inputs + index, type)
+                                            : ActionFor(step, expression.inputs + index, inputs);
+    types.push_back(action.dtype);
     for (auto earlier = actions.begin(); earlier != actions.end(); ++earlier) {
       if (std::ranges::count(action.operands, earlier->result) == 1 &&
           CountReads(expression, earlier->result) == 1 &&
@@ -176,6 +234,24 @@ void EmitGeluTanh(KernelBuilder& k, const Tile& dst, const Tile& x) {
   });
 }
 
+/// Two factors take even the least subnormal number past 1, and leave zeros and NaN as they are.
+void EmitSign(KernelBuilder& k, const Tile& dst, const Tile& x) {
+  Compute(k, Opcode::kTMul, dst, {x, Tile::Value(0x1p100F)});
+  Compute(k, Opcode::kTMul, dst, {dst, Tile::Value(0x1p100F)});
+  Clamp(k, dst, dst, -1, 1);
+}
+
+void EmitIsNaNOrInf(KernelBuilder& k, Function function, const Tile& dst, const Tile& x) {
+  const Scalars equal = {static_cast<int64_t>(isa::Comparison::kEqual)};
+  if (function == Function::kIsNaN) {
+    Compute(k, Opcode::kTCmp, dst, {x, x}, equal);
+    return EmitWholeFunction(k, Function::kNot, dst, {dst});
+  }
+  const Tile size = TemporaryLike(k, dst);
+  Compute(k, Opcode::kTAbs, size, {x});
+  Compute(k, Opcode::kTCmp, dst, {size, Tile::Value(std::numeric_limits<float>::infinity())}, equal);
+}
+
 void EmitRounding(KernelBuilder& k, const Tile& dst, const Tile& source, isa::Rounding mode) {
   Compute(k, Opcode::kTCvtRound, dst, {source}, {static_cast<int64_t>(mode)});
 }
@@ -196,16 +272,27 @@ void EmitCastToByte(KernelBuilder& k, const Tile& dst, const Tile& source) {
 void EmitCast(KernelBuilder& k, const Tile& dst, const Tile& source) {
   if (source.dtype == dst.dtype) return Compute(k, Opcode::kTMov, dst, {source});
   if (dst.dtype == DataType::kF32) return Compute(k, Opcode::kTCvt, dst, {source});
+  const bool tests_float = dst.dtype == DataType::kBool && IsFloat(source.dtype);
+  if (isa::IsWhole(dst.dtype) && !tests_float && k.profile().has(Opcode::kTCast)) {
+    return k.Scope(
+        [&] { Compute(k, Opcode::kTCast, dst, {IsHalf(source.dtype) ? Widened(k, source) : source}); });
+  }
+  if (dst.dtype == DataType::kI32) return EmitRounding(k, dst, source, isa::Rounding::kTrunc);
   k.Scope([&] { IsByte(dst.dtype) ? EmitCastToByte(k, dst, source) : Narrow(k, dst, Widened(k, source)); });
 }
 
 void EmitAction(KernelBuilder& k, const Action& action, const Tile& dst, const Tiles& sources) {
   if (action.function == Function::kCast) return EmitCast(k, dst, sources[0]);
+  if (action.opcode == Opcode::kTWhole) return EmitWholeFunction(k, action.function, dst, sources);
   k.Scope([&] {
     // Only a last step on halves has a result that is narrower than what it computes.
     const Tile result = dst.dtype == action.dtype ? dst : TemporaryLike(k, dst);
     if (action.function == Function::kGeluTanh) {
       EmitGeluTanh(k, result, Widened(k, sources[0]));
+    } else if (action.function == Function::kSign) {
+      EmitSign(k, result, sources[0]);
+    } else if (action.function == Function::kIsNaN || action.function == Function::kIsInf) {
+      EmitIsNaNOrInf(k, action.function, result, Widened(k, sources[0]));
     } else {
       Compute(k, action.opcode, result, sources, action.arguments);
     }
@@ -213,12 +300,27 @@ void EmitAction(KernelBuilder& k, const Action& action, const Tile& dst, const T
   });
 }
 
-bool CastsOnCore(DataType from, DataType to) {
+bool CastsOnCore(const Profile& profile, DataType from, DataType to) {
   const bool from_float = from == DataType::kF32 || IsHalf(from);
+  if (profile.has(Opcode::kTCast) && (from_float || isa::IsWhole(from)) && isa::IsWhole(to)) return true;
+  const bool fits_float = from_float || IsByte(from) || from == DataType::kBool;
   return from == to ||
          ((from_float || isa::Converts(from, DataType::kF32)) &&
           (to == DataType::kF32 || isa::Converts(DataType::kF32, to))) ||
-         (from_float && IsByte(to));
+         (fits_float && (IsByte(to) || to == DataType::kI32));
+}
+
+Status CheckFloatStep(const Profile& profile, const Expression::Step& step, const ValueTypes& types) {
+  const std::optional<Opcode> opcode = InstructionFor(step.function);
+  if (!opcode || !CanCompute(profile, *opcode))
+    return FallsBack("the Vector unit has no {}", Name(step.function));
+  for (const size_t operand :
+       {step.operands[step.function == Function::kWhere ? 1 : 0], step.operands.back()}) {
+    const DataType type = types[operand].dtype;
+    if (type != DataType::kF32 && !IsHalf(type))
+      return FallsBack("the Vector unit has no {} for {}", Name(step.function), Name(type));
+  }
+  return Ok();
 }
 
 /// For each action, which temporary takes its result; the last action's entry is the number of temporaries.
@@ -288,19 +390,20 @@ int64_t CountReads(const Expression& expression, size_t number) {
   return reads;
 }
 
-Status CheckExpressionOnCore(const Expression& expression, const ValueTypes& inputs) {
+Status CheckExpressionOnCore(const Expression& expression, const ValueTypes& inputs, const Profile& profile) {
   OMLITE_ASSIGN(const ValueTypes types, expression.InferAll(inputs));
   for (const Expression::Step& step : expression.steps) {
-    if (!InstructionFor(step.function)) return FallsBack("the Vector unit has no {}", Name(step.function));
     const DataType type = types[step.operands.back()].dtype;
     if (step.function == Function::kCast) {
-      if (!CastsOnCore(type, step.to))
+      if (!CastsOnCore(profile, type, step.to))
         return FallsBack("the Vector unit does not convert {} to {}", Name(type), Name(step.to));
     } else if (step.function == Function::kQuantize || step.function == Function::kDequantize) {
       if (!IsByte(type) || step.operands.back() >= expression.inputs)
         return FallsBack("the Vector unit has no {} for {}, or for a computed zero point",
                          Name(step.function), Name(type));
-    } else if (type != DataType::kF32 && !IsHalf(type)) {
+    } else if (!IsWholeStep(step, type)) {
+      OMLITE_TRY(CheckFloatStep(profile, step, types));
+    } else if (!HasWholeFunction(profile, step.function, type)) {
       return FallsBack("the Vector unit has no {} for {}", Name(step.function), Name(type));
     }
   }

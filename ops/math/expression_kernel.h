@@ -10,7 +10,7 @@
 namespace omlite::ops {
 
 /// Ok if the Vector unit can compute every step; otherwise the reason.
-Status CheckExpressionOnCore(const Expression& expression, const ValueTypes& inputs);
+Status CheckExpressionOnCore(const Expression& expression, const ValueTypes& inputs, const Profile& profile);
 
 /// Computes `expression` from `inputs`, which the Vector unit can read, into `dst`, which may be one of them.
 /// With no steps it converts the first input. Halves are computed in f32, and rounded only by a Cast or in

@@ -4,6 +4,7 @@
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/log_softmax.h"
 #include "omlite/ops/nn/softmax.h"
 
 namespace omlite::ops {
@@ -61,6 +62,16 @@ bool Softmax::Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& la
 bool Softmax::MayOverwrite(const Usage& /*use*/, size_t /*input*/) const { return true; }
 
 void Softmax::Emit(KernelBuilder& k) const { EmitRows(k, isa::Opcode::kTRowSoftmax, {}); }
+
+Status LogSoftmax::RunsOnCore(const Usage& use) const {
+  return RequireRowFits(use, isa::Opcode::kTRowLogSoftmax);
+}
+
+bool LogSoftmax::Accepts(const Usage& /*use*/, size_t /*operand*/, const Layout& layout) const {
+  return IsMatrix(layout);
+}
+
+void LogSoftmax::Emit(KernelBuilder& k) const { EmitRows(k, isa::Opcode::kTRowLogSoftmax, {}); }
 
 Status LayerNorm::RunsOnCore(const Usage& use) const {
   return RequireRowFits(use, isa::Opcode::kTRowLayerNorm);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "omlite/backend/isa/assembler.h"
+#include "omlite/backend/isa/table.h"
 #include "omlite/backend/profiles/profile_file.h"
 #include "omlite/graph/evaluate.h"
 #include "omlite/tests/importers/onnx_text.h"
@@ -151,6 +152,20 @@ TEST_CASE("format: the guarded convolutions' instructions") {
            1);
   list.Add("tmatmul_winograd", "gm1:f32[16,1], gm1:f32[9,5]panels{16,144}, size=2", "f32", 16, 5);
   WriteInstructions("guarded_convolutions", list);
+}
+
+TEST_CASE("format: more functions, and whole numbers") {
+  InstructionList list;
+  for (const char* name : {"texpm1", "tsoftplus", "tsin", "tcos", "ttan", "tasin", "tacos", "tatan", "tsinh",
+                           "tcosh", "tasinh", "tatanh", "trowlogsoftmax"})
+    list.Add(name, "A");
+  list.Add("tacosh", "f32(2.5)[2,9]");
+  for (const char* operation : isa::WordsOf(isa::ArgumentKind::kOperation))
+    list.Add("twhole", fmt::format("I, i32(-3)[2,9], op={}", operation), "i32");
+  list.Add("twhole_cmp", "I, i32(4)[2,9], test=lt", "bool");
+  list.Add("twhole_sel", "M, I, i32(-7)[2,9]", "i32");
+  list.Add("tcast", "I", "i64");
+  WriteInstructions("more_functions", list);
 }
 
 TEST_CASE("format: each elementwise function of the AI CPU") {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include <bit>
 #include "omlite/backend/aicore/checker.h"
 #include "omlite/backend/profiles/profile_file.h"
 #include "omlite/ops/builder/narrow_types.h"
@@ -63,6 +64,19 @@ void CheckValues(const Tensor& got, const Tensor& wanted, float tolerance) {
     largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
   const auto agree = [&](float a, float b) {
     return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * largest;
+  };
+  const size_t at = std::ranges::mismatch(actual, expected, agree).in1 - actual.begin();
+  CHECK_MESSAGE(at == actual.size(), "element ", at, " is ", actual[at % actual.size()], ", not ",
+                expected[at % actual.size()]);
+}
+
+void CheckLastPlaces(const Tensor& got, const Tensor& wanted, int ulps) {
+  const auto expected = wanted.values<float>();
+  const auto actual = got.values<float>();
+  const auto agree = [&](float a, float b) {
+    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
+    return std::isinf(a) == std::isinf(b) &&
+           std::abs(int64_t{std::bit_cast<uint32_t>(a)} - std::bit_cast<uint32_t>(b)) <= ulps;
   };
   const size_t at = std::ranges::mismatch(actual, expected, agree).in1 - actual.begin();
   CHECK_MESSAGE(at == actual.size(), "element ", at, " is ", actual[at % actual.size()], ", not ",
@@ -149,7 +163,8 @@ void CheckKernel(const KernelCase& test, const Profile& profile) {
 
     RunAllBlocks(kernel, profile, Must(simd::SelectTarget(name)), places, /*checks=*/index == 0);
     const Tensor got = Collect(*places[output], wanted.type(), layouts[output]);
-    CheckValues(got, wanted, test.tolerance);
+    test.ulps&& wanted.dtype() == DataType::kF32 ? CheckLastPlaces(got, wanted, *test.ulps)
+                                                 : CheckValues(got, wanted, test.tolerance);
     CHECK_MESSAGE((Scatter(got, layouts[output]) == *places[output]), "a gap in the output was written");
   }
 }

@@ -25,6 +25,8 @@ struct KernelCase {
   std::optional<size_t>
       overwritten;          ///< The input whose bytes the output takes, if the operator allows that.
   float tolerance = 2e-6F;  ///< As a share of the largest expected magnitude.
+  /// In its place: how far each f32 may be, in its own last place. Results that are equal have the same sign.
+  std::optional<int> ulps;
 };
 
 /// Checks that the program gives the reference result and writes nothing else, on every SIMD target, and

@@ -135,6 +135,41 @@ class Meaning {
                                                   : -x - 1);
   }
 
+  /// Exact for operands of up to 53 bits whose result, or its low 32 bits for narrower types, has as few.
+  int64_t Operated(double a, double b) const {
+    const auto x = static_cast<int64_t>(a);
+    const auto y = static_cast<int64_t>(b);
+    const int64_t rest = y == 0 ? 0 : x % y;
+    switch (static_cast<isa::Operation>(arguments_[0])) {
+        // clang-format off
+      case isa::Operation::kAdd: return x + y;
+      case isa::Operation::kSub: return x - y;
+      case isa::Operation::kMul: return x * y;
+      case isa::Operation::kDiv: return y == 0 ? 0 : x / y;
+      case isa::Operation::kRem: return y == 0 ? 0 : (rest + y) % y;
+      case isa::Operation::kFmod: return rest;
+      case isa::Operation::kMin: return std::min(x, y);
+      case isa::Operation::kMax: return std::max(x, y);
+      case isa::Operation::kAnd: return x & y;
+      case isa::Operation::kOr: return x | y;
+      default: return x ^ y;
+        // clang-format on
+    }
+  }
+
+  double Stored(int64_t x) const {
+    if (dst_.dtype == DataType::kBool) return x != 0 ? 1 : 0;
+    if (dst_.dtype == DataType::kI64) return static_cast<double>(x);
+    return Wrapped(static_cast<double>(x % (int64_t{1} << 32)), dst_.dtype);
+  }
+
+  double Cast(double a) const {
+    if (!IsInteger(dst_.dtype)) return Converted(a, dst_.dtype);
+    if (tiles_[1].dtype != DataType::kF32) return Stored(static_cast<int64_t>(a));
+    if (dst_.dtype == DataType::kI64) return Converted(a, dst_.dtype, Rounding::kTrunc);
+    return Wrapped(Converted(a, DataType::kI32, Rounding::kTrunc), dst_.dtype);
+  }
+
   Expected Elementwise(double a, double b, double c) const {
     switch (opcode_) {
         // clang-format off
@@ -152,7 +187,9 @@ class Meaning {
       case kTLog: return Near(std::log(a), 4);
       case kTSqrt: return {std::sqrt(a)};
       case kTRecip: return {1 / a};
+      case kTWholeCmp:
       case kTCmp: return {(arguments_[0] != 1 && a == b) || (arguments_[0] != 0 && a < b) ? 1.0 : 0.0};
+      case kTWholeSel:
       case kTSel: return {a != 0 ? b : c};
       case kTCvt: return {Converted(a, dst_.dtype)};
       case kTRem: return {std::fmod(a, b) + (std::fmod(a, b) * b < 0 ? b : 0)};
@@ -170,6 +207,21 @@ class Meaning {
       case kTSigmoid: return Near(1 / (1 + std::exp(-a)), 5);
       case kTSilu: return {a / (1 + std::exp(-a)), (5 * kUlp * std::fabs(a / (1 + std::exp(-a)))) + 1e-35};
       case kTGelu: return {a / 2 * (1 + std::erf(a / std::numbers::sqrt2)), 4 * kUlp * std::fabs(a > 0 ? a : std::max(a, -6.0))};
+      case kTExpm1: return Near(std::expm1(a), 4);
+      case kTSin: return Near(std::sin(a), 4);
+      case kTCos: return Near(std::cos(a), 4);
+      case kTTan: return Near(std::tan(a), 4);
+      case kTAsin: return Near(std::asin(a), 4);
+      case kTAcos: return Near(std::acos(a), 4);
+      case kTAtan: return Near(std::atan(a), 4);
+      case kTSinh: return Near(std::sinh(a), 4);
+      case kTCosh: return Near(std::cosh(a), 4);
+      case kTAsinh: return Near(std::asinh(a), 4);
+      case kTAcosh: return Near(std::acosh(a), 4);
+      case kTAtanh: return Near(std::atanh(a), 4);
+      case kTSoftplus: return Near(a > 50 ? a : std::log1p(std::exp(a)), 5);
+      case kTWhole: return {Stored(Operated(a, b))};
+      case kTCast: return {Cast(a)};
       case kTAxpy:
       case kTFma: return {(a * b) + c, (std::fabs(a * b) + std::fabs(c)) * kUlp};
       // clang-format on
@@ -209,7 +261,12 @@ class Meaning {
           std::ranges::find_if(line, [&](double y) { return y == x || std::isnan(y); }) - line.begin());
     };
     Sum sum;
-    for (const double x : line) sum.Add(opcode_ == kTRowSoftmax ? std::exp(x - largest) : x);
+    const bool sums_powers = opcode_ == kTRowSoftmax || opcode_ == kTRowLogSoftmax;
+    for (const double x : line) sum.Add(sums_powers ? std::exp(x - largest) : x);
+    if (opcode_ == kTRowLogSoftmax) {
+      const double value = line[c] - largest - std::log(sum.value);
+      return {value, 8 * kUlp * (1 - value)};
+    }
     if (opcode_ == kTRowSum || opcode_ == kTColSum) return sum.Between();
     if (opcode_ == kTRowMax || opcode_ == kTColMax) return {largest};
     if (opcode_ == kTRowMin || opcode_ == kTColMin) return {smallest};

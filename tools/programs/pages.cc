@@ -44,7 +44,7 @@ constexpr const char* kLeftOut = R"(## PTO's forms that have no instruction of t
 
 - Atomic stores, TPREFETCH, and the scaled forms of TEXTRACT and TINSERT.
 - Block-scaled (MX) products, and fp8, 4-bit and HF32 operands of the Cube.
-- Vector arithmetic in types other than f32; bit operations do take integers.
+- Vector arithmetic in types other than f32; bit operations do take integers, and `host` has `twhole`.
 - TGATHERB, the TPART family, TRANDOM, THISTOGRAM and TPRINT.
 - Cross-core flags and all cross-device instructions.
 )";
@@ -88,9 +88,16 @@ std::string TypesIn(const Profile::TypeSet& types) {
 std::string TypesOf(isa::TypeRule rule, const Profile* profile) {
   using enum isa::TypeRule;
   if (rule == kCube) return profile != nullptr ? TypesIn(profile->cube_types) : "f32/f16/bf16/i8";
-  constexpr std::pair<isa::TypeRule, const char*> kNames[] = {
-      {kAny, "any type"}, {kSame, "the first tile's type"}, {kBool, "bool"},       {kIndex, "i32/i64"},
-      {kI32, "i32"},      {kAccumulator, "f32/i32"},        {kInteger, "integer"}, {kNumber, "number"}};
+  constexpr std::pair<isa::TypeRule, const char*> kNames[] = {{kAny, "any type"},
+                                                              {kSame, "the first tile's type"},
+                                                              {kBool, "bool"},
+                                                              {kIndex, "i32/i64"},
+                                                              {kI32, "i32"},
+                                                              {kAccumulator, "f32/i32"},
+                                                              {kInteger, "integer"},
+                                                              {kNumber, "number"},
+                                                              {kWhole, "bool/i8/u8/i32/i64"},
+                                                              {kWholeOrF32, "bool/i8/u8/i32/i64/f32"}};
   for (const auto& [known, name] : kNames) {
     if (known == rule) return name;
   }
