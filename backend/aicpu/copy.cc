@@ -8,6 +8,7 @@
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/indices.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/lanes.h"
 #include "omlite/backend/aicpu/walk.h"
 
 namespace omlite::aicpu {
@@ -61,6 +62,13 @@ void CopyPlane(std::byte* to, const std::byte* from, Walk::Axis rows, Walk::Axis
   }
 }
 
+void CopyLines(int64_t size, std::byte* to, const std::byte* from, Walk::Axis lines, Walk::Axis along) {
+  for (int64_t line = 0; line < lines.size; ++line) {
+    CopyLine(size, to + (line * lines.strides[kTarget] * size), along.strides[kTarget],
+             from + (line * lines.strides[kSource] * size), along.strides[kSource], along.size);
+  }
+}
+
 /// The axis along which the source's elements lie closest.
 Walk::Axis TakeSourceAxis(Walk& walk) {
   const auto axes = walk.axes();
@@ -105,10 +113,22 @@ Status RunCopy(const Call& call) {
   }
   const Walk::Axis rows = TakeSourceAxis(walk);
   const int64_t size = SizeOf(to.dtype);
-  const auto copy_plane = kPlaneCopies[__builtin_ctzll(size)];
+  // Tiles pay only where the source is closer down the rows.
+  const int64_t down = std::abs(rows.strides[kSource]);
+  const bool along_rows =
+      columns.size >= kShortRow && (down == 0 || down >= std::abs(columns.strides[kSource]));
+  const bool along_columns = columns.size < kShortRow && rows.size >= kShortRow;
+  const auto copy_tiles = kPlaneCopies[__builtin_ctzll(size)];
+  const auto copy_plane = [&](std::byte* target, const std::byte* source) {
+    if (along_rows) return CopyLines(size, target, source, rows, columns);
+    if (!along_columns) return copy_tiles(target, source, rows, columns);
+    ForEachRun(rows.size, [&](int64_t first, int64_t count) {
+      CopyLines(size, target + (first * rows.strides[kTarget] * size),
+                source + (first * rows.strides[kSource] * size), columns, {count, rows.strides});
+    });
+  };
   for (walk.Start(origin); !walk.done(); walk.Next())
-    copy_plane(to.data + (walk.offset(kTarget) * size), from.data + (walk.offset(kSource) * size), rows,
-               columns);
+    copy_plane(to.data + (walk.offset(kTarget) * size), from.data + (walk.offset(kSource) * size));
   return Ok();
 }
 
@@ -156,21 +176,30 @@ Status CheckGather(const Call& call) {
   return Ok();
 }
 
-Status RunGather(const Call& call) {
-  const TensorView& data = call.inputs[0];
-  const TensorView& indices = call.inputs[1];
-  if (call.outputs[0].count() == 0) return Ok();
-  const AroundAxis around(data.shape, call.ints[0]);
-  const int64_t count = indices.count();
+/// `bytes` is the size of a slice: a constant for the small ones, which then need no call.
+template <typename Bytes>
+Status GatherSlices(const Call& call, const AroundAxis& around, Bytes bytes) {
+  const int64_t count = call.inputs[1].count();
   for (int64_t outer = 0; outer < around.outer; ++outer) {
-    for (int64_t i = 0; i < count; ++i) {
-      const Index index(indices, i, around.size);
-      if (!index.valid()) return index.OutOfRange();
-      MoveElements(call.outputs[0], ((outer * count) + i) * around.inner, data,
-                   around.Offset(outer, index.position()), around.inner);
-    }
+    const std::byte* from = call.inputs[0].data + (outer * around.size * bytes);
+    std::byte* to = call.outputs[0].data + (outer * count * bytes);
+    OMLITE_TRY(ForEachIndex(call.inputs[1], {0, count}, around.size, [=](int64_t i, int64_t position) {
+      std::memmove(to + (i * bytes), from + (position * bytes), bytes);
+    }));
   }
   return Ok();
+}
+
+Status RunGather(const Call& call) {
+  if (call.outputs[0].count() == 0) return Ok();
+  const AroundAxis around(call.inputs[0].shape, call.ints[0]);
+  const int64_t bytes = around.inner * SizeOf(call.inputs[0].dtype);
+  if (bytes == 12) return GatherSlices(call, around, std::integral_constant<int64_t, 12>{});
+  if (bytes == 16) return GatherSlices(call, around, std::integral_constant<int64_t, 16>{});
+  if (bytes > 8 || (bytes & (bytes - 1)) != 0) return GatherSlices(call, around, bytes);
+  return WithBitsType(bytes, [&]<typename Bits>(Bits) {
+    return GatherSlices(call, around, std::integral_constant<int64_t, sizeof(Bits)>{});
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "omlite/backend/aicpu/elements.h"
 
 #include <limits>
+#include "omlite/backend/aicpu/lanes.h"
 
 namespace omlite::aicpu {
 namespace {
@@ -12,8 +13,20 @@ void Read(const TensorView& tensor, Stretch stretch, Wide* values, Convert conve
     values[i] = convert(stored[stretch.offset + (i * stretch.stride)]);
 }
 
+template <typename From, typename To>
+void ConvertDense(const From* from, To* to, int64_t count) {
+  ForEachLane<std::max<int64_t>(8, 32 / sizeof(From))>(count,
+                                                       [=](int64_t i) { to[i] = static_cast<To>(from[i]); });
+}
+
 template <typename Stored, typename Wide>
 void Read(const TensorView& tensor, Stretch stretch, Wide* values) {
+  if constexpr (std::is_integral_v<Stored> == std::is_integral_v<Wide>) {
+    if (stretch.stride == 1 && stretch.count > 1) {
+      return Vectorized<ConvertDense<Stored, Wide>>(ElementsOf<Stored>(tensor) + stretch.offset, values,
+                                                    stretch.count);
+    }
+  }
   Read<Stored>(tensor, stretch, values, [](Stored value) { return static_cast<Wide>(value); });
 }
 
@@ -24,38 +37,35 @@ void Write(const TensorView& tensor, Stretch stretch, const Wide* values, Conver
     stored[stretch.offset + (i * stretch.stride)] = convert(values[i]);
 }
 
-/// The common case of Read and Write, in fixed groups that the compiler can vectorize.
-template <typename From, typename To>
-void ConvertDense(const From* from, To* to, int64_t count) {
-  constexpr int64_t kGroup = 8;
-  int64_t done = 0;
-  for (; done + kGroup <= count; done += kGroup) {
-    for (int64_t i = 0; i < kGroup; ++i) to[done + i] = static_cast<To>(from[done + i]);
+/// Stores a dense stretch of a common type with a vectorized loop, and says whether it did.
+template <typename Wide>
+bool StoreDense(const TensorView& tensor, const Stretch& stretch, const Wide* values) {
+  const auto as = [&]<typename Stored>(Stored) {
+    if (tensor.dtype != DataTypeOf<Stored>()) return false;
+    Vectorized<ConvertDense<Wide, Stored>>(values, ElementsOf<Stored>(tensor) + stretch.offset,
+                                           stretch.count);
+    return true;
+  };
+  if (stretch.stride != 1) return false;
+  if constexpr (std::is_integral_v<Wide>) {
+    return as(int64_t{}) || as(int32_t{});
+  } else {
+    return as(float{}) || as(double{});
   }
-  for (; done < count; ++done) to[done] = static_cast<To>(from[done]);
 }
 
-bool IsDenseF32(const TensorView& tensor, const Stretch& stretch) {
-  return tensor.dtype == DataType::kF32 && stretch.stride == 1;
-}
-float* F32At(const TensorView& tensor, int64_t offset) {
-  return reinterpret_cast<float*>(tensor.data) + offset;
-}
-
-/// Integers keep their low bits. Floats are clamped, and NaN gives 0.
-template <typename Integer, typename Wide>
-Integer ToInteger(Wide value) {
-  if constexpr (std::is_floating_point_v<Wide>) {
-    using Limits = std::numeric_limits<Integer>;
-    if (IsNan(value)) return 0;
-    if (value <= static_cast<double>(Limits::min())) return Limits::min();
-    if (value >= static_cast<double>(Limits::max())) return Limits::max();
-  }
-  return static_cast<Integer>(value);
+template <typename Bits>
+void CopyBits(Bits* to, int64_t to_stride, const Bits* from, int64_t from_stride, int64_t count) {
+  constexpr int64_t kGroup = 32 / sizeof(Bits);
+  if (to_stride == 1 && from_stride == 0)
+    return ForEachLane<kGroup>(count, [to, value = *from](int64_t i) { to[i] = value; });
+  if (to_stride == 1 && from_stride == -1)
+    return ForEachLane<kGroup>(count, [=](int64_t i) { to[i] = from[-i]; });
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
 }
 
 void LoadFloats(const TensorView& tensor, const Stretch& stretch, double* values) {
-  if (IsDenseF32(tensor, stretch)) return ConvertDense(F32At(tensor, stretch.offset), values, stretch.count);
   const auto decode = [&](uint16_t bits) { return DecodeNarrowFloat(tensor.dtype, bits); };
   switch (tensor.dtype) {
     case DataType::kF32:
@@ -116,7 +126,7 @@ void Load(const TensorView& tensor, const Stretch& stretch, Wide* values) {
 template <typename Wide>
 void Store(const TensorView& tensor, const Stretch& stretch, const Wide* values, CastRules rules) {
   using enum DataType;
-  if (IsDenseF32(tensor, stretch)) return ConvertDense(values, F32At(tensor, stretch.offset), stretch.count);
+  if (StoreDense(tensor, stretch, values)) return;
   const auto write = [&](auto convert) { Write(tensor, stretch, values, convert); };
   const auto encode = [&](Wide x) { return EncodeNarrowFloat(tensor.dtype, static_cast<double>(x), rules); };
   switch (tensor.dtype) {
@@ -144,6 +154,15 @@ void Store(const TensorView& tensor, const Stretch& stretch, const Wide* values,
       if (IsInteger(tensor.dtype)) return StoreSmallIntegers(tensor, stretch, values);
       return write([&](Wide x) { return static_cast<uint8_t>(encode(x)); });
   }
+}
+
+void CopyLine(int64_t size, std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
+              int64_t count) {
+  if (count == 0) return;
+  WithBitsType(size, [&]<typename Bits>(Bits) {
+    Vectorized<CopyBits<Bits>>(reinterpret_cast<Bits*>(to), to_stride, reinterpret_cast<const Bits*>(from),
+                               from_stride, count);
+  });
 }
 
 template void Load(const TensorView&, const Stretch&, double*);

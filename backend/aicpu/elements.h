@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "omlite/backend/aicpu/kernel.h"
@@ -79,31 +80,50 @@ Wide Times(Wide a, Wide b) {
 
 template <typename Wide>
 bool IsNan(Wide value) {
-  return __builtin_isnan(static_cast<double>(value));
+  if constexpr (std::is_integral_v<Wide>) {
+    return false;
+  } else {
+    return __builtin_isnan(value);
+  }
+}
+
+/// Integers keep their low bits. Floats are clamped, and NaN gives 0.
+template <typename Integer, typename Wide>
+Integer ToInteger(Wide value) {
+  if constexpr (std::is_floating_point_v<Wide>) {
+    using Limits = std::numeric_limits<Integer>;
+    if (IsNan(value)) return 0;
+    if (value <= static_cast<double>(Limits::min())) return Limits::min();
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  }
+  return static_cast<Integer>(value);
 }
 
 /// NaN wins, and of two zeros the first, as in Smaller and on the AI Core.
 template <typename Wide>
 Wide Larger(Wide a, Wide b) {
-  return a >= b || IsNan(a) ? a : b;
+  const Wide larger = a >= b ? a : b;
+  return IsNan(a) ? a : larger;
 }
 
 template <typename Wide>
 Wide Smaller(Wide a, Wide b) {
-  return a <= b || IsNan(a) ? a : b;
+  const Wide smaller = a <= b ? a : b;
+  return IsNan(a) ? a : smaller;
 }
 
 /// Copies `count` elements between tensors whose types have one size.
 inline void MoveElements(const TensorView& to, int64_t to_offset, const TensorView& from, int64_t from_offset,
                          int64_t count) {
-  if (count == 1 && to.dtype == DataType::kF32) {  // a gather along the last axis comes here for each element
-    std::memmove(to.data + (to_offset * sizeof(float)), from.data + (from_offset * sizeof(float)),
-                 sizeof(float));
-  } else if (count > 0) {
+  if (count > 0) {
     const int64_t size = SizeOf(to.dtype);
     std::memmove(to.data + (to_offset * size), from.data + (from_offset * size), count * size);
   }
 }
+
+/// Copies `count` elements of `size` bytes. The strides count elements, and may be zero or negative.
+void CopyLine(int64_t size, std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
+              int64_t count);
 
 /// A shape as [outer, size, inner] around one axis.
 struct AroundAxis {

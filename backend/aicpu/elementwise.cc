@@ -5,6 +5,7 @@
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/function.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/typed_loops.h"
 #include "omlite/backend/aicpu/walk.h"
 
 namespace omlite::aicpu {
@@ -292,6 +293,38 @@ void MapElements(const Call& call) {
   }
 }
 
+/// Operands that are not dense along the run, such as scalars, are first copied to the stack.
+void MapInOwnTypes(const Call& call, TypedLoop loop) {
+  constexpr int64_t kLongRun = 2 * kRunLength;
+  Walk walk = WalkOverResult(call);
+  const Walk::Axis along = TakeRunAxis(walk);
+  std::array<int64_t, kMaxOperands + 1> sizes{};
+  for (size_t i = 0; i < call.inputs.size(); ++i) sizes[i] = SizeOf(call.inputs[i].dtype);
+  const int64_t size = sizes[kMaxOperands] = SizeOf(call.outputs[0].dtype);
+  alignas(64) std::byte staged[kMaxOperands + 1][kLongRun * sizeof(int64_t)];
+  std::array<const std::byte*, kMaxOperands> staged_from{};
+  for (walk.Start(); !walk.done(); walk.Next()) {
+    for (int64_t first = 0; first < along.size; first += kLongRun) {
+      const int64_t count = std::min(kLongRun, along.size - first);
+      const auto at = [&](const TensorView& tensor, size_t i) {
+        return tensor.data + ((walk.offset(i) + (first * along.strides[i])) * sizes[i]);
+      };
+      std::array<const std::byte*, kMaxOperands> operands{};
+      for (size_t i = 0; i < call.inputs.size(); ++i) {
+        const std::byte* from = at(call.inputs[i], i);
+        operands[i] = along.strides[i] == 1 ? from : staged[i];
+        if (along.strides[i] == 1 || from == staged_from[i]) continue;
+        CopyLine(sizes[i], staged[i], 1, from, along.strides[i], count);
+        staged_from[i] = from;
+      }
+      std::byte* result = at(call.outputs[0], kMaxOperands);
+      const int64_t stride = along.strides[kMaxOperands];
+      loop(operands[0], operands[1], operands[2], stride == 1 ? result : staged[kMaxOperands], count);
+      if (stride != 1) CopyLine(size, result, stride, staged[kMaxOperands], 1, count);
+    }
+  }
+}
+
 Status CheckElementwise(const Call& call) {
   OMLITE_REQUIRE(call.inputs.size() <= kMaxOperands && HasCounts(call, call.inputs.size(), 1, 3),
                  "Elementwise takes up to 3 inputs, 1 output and 3 integers");
@@ -311,6 +344,10 @@ Status CheckElementwise(const Call& call) {
 }
 
 Status RunElementwise(const Call& call) {
+  if (const TypedLoop loop = FindTypedLoop(static_cast<Function>(call.ints[0]), call)) {
+    MapInOwnTypes(call, loop);
+    return Ok();
+  }
   // Where types are mixed, a float among the first two makes the work float, and a condition never decides.
   const DataType first = call.inputs.front().dtype;
   const DataType second = call.inputs[call.inputs.size() > 1 ? 1 : 0].dtype;

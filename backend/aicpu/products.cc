@@ -1,8 +1,10 @@
 // MatMul and Conv. Floats are summed in double, and integers in 64 bits that wrap around.
 
+#include "omlite/backend/aicpu/blocked_product.h"
 #include "omlite/backend/aicpu/checks.h"
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/lanes.h"
 #include "omlite/backend/aicpu/walk.h"
 #include "omlite/backend/aicpu/window.h"
 
@@ -57,8 +59,11 @@ void AddProduct(const Call& call, const VectorTimesMatrix& product, Run<Wide>& s
   Run<Wide> values;
   for (int64_t row = 0; row < product.rows; ++row) {
     const auto factor = LoadOne<Wide>(a, product.vector_offset + row) - ZeroPoint<Wide>(call);
-    Load(b, {product.matrix_offset + (row * product.row_stride), product.columns}, values.data());
-    for (int64_t i = 0; i < product.columns; ++i) sums[i] += factor * values[i];
+    const int64_t offset = product.matrix_offset + (row * product.row_stride);
+    const bool in_place = SizeOf(b.dtype) == sizeof(Wide);
+    if (!in_place) Load(b, {offset, product.columns}, values.data());
+    Vectorized<AddScaled<Wide, Wide>>(factor, in_place ? ElementsOf<Wide>(b) + offset : values.data(),
+                                      product.columns, sums.data());
   }
 }
 
@@ -106,8 +111,30 @@ void MultiplyMatrices(const Call& call) {
   });
 }
 
+void MultiplyEachInBlocks(const Call& call) {
+  const Sizes y = call.outputs[0].shape;
+  const PerAxis a_strides = BroadcastStrides(call.inputs[0].shape, y.size());
+  const PerAxis b_strides = BroadcastStrides(call.inputs[1].shape, y.size());
+  const PerAxis y_strides = BroadcastStrides(y, y.size());
+  Walk batch;
+  for (size_t axis = 0; axis + 2 < y.size(); ++axis)
+    batch.Add({y[axis], {a_strides[axis], b_strides[axis], y_strides[axis]}});
+  for (batch.Start(); !batch.done(); batch.Next()) {
+    MultiplyInBlocks(call,
+                     {batch.offset(0), batch.offset(1), batch.offset(2), y.last(2)[0],
+                      call.inputs[0].shape.back(), y.back()},
+                     ZeroPoint<int64_t>(call));
+  }
+}
+
 Status RunMatMul(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
+  // A single row reads each element of the right factor once, so blocks would save nothing.
+  const Sizes matrix = call.outputs[0].shape.last(2);
+  if (SuitsBlocks(call) && call.inputs[0].shape.back() > 0 && (matrix[0] > 1 || matrix[1] == 1)) {
+    MultiplyEachInBlocks(call);
+    return Ok();
+  }
   IsFloat(call.outputs[0].dtype) ? MultiplyMatrices<double>(call) : MultiplyMatrices<uint64_t>(call);
   return Ok();
 }

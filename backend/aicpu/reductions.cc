@@ -3,12 +3,16 @@
 #include "omlite/backend/aicpu/checks.h"
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/lanes.h"
 #include "omlite/backend/aicpu/totals.h"
 #include "omlite/backend/aicpu/walk.h"
 #include "omlite/backend/aicpu/window.h"
 
 namespace omlite::aicpu {
 namespace {
+
+/// A run shorter than this does not pay for starting it.
+constexpr int64_t kFewLanes = 8;
 
 Status CheckReduce(const Call& call) {
   OMLITE_REQUIRE(HasCounts(call, 1, 1, 1) && IsReduction(call.ints[0]),
@@ -32,18 +36,18 @@ void ReduceAxes(const TensorView& x, const TensorView& y, Reduction kind) {
     innermost_is_kept = y.shape[axis] != 1;
     (innermost_is_kept ? kept : reduced).Add({x.shape[axis], {x_strides[axis], y_strides[axis]}});
   }
-  // Runs follow the innermost axis, across either the totals or the terms of one total.
-  const int64_t lanes = innermost_is_kept ? kept.TakeInnermost().size : 1;
-  const int64_t row = innermost_is_kept ? 1 : reduced.TakeInnermost().size;
+  // Runs go across either the totals or the terms of one total: along the innermost axis, unless it is short.
+  const auto innermost = [](const Walk& walk) { return walk.axes().empty() ? 1 : walk.axes().back().size; };
+  const int64_t inner = innermost(innermost_is_kept ? kept : reduced);
+  const bool turn = inner < kFewLanes && innermost(innermost_is_kept ? reduced : kept) > inner;
+  const bool across_totals = innermost_is_kept != turn;
+  const Walk::Axis along = (across_totals ? kept : reduced).TakeInnermost();
   const int64_t terms = x.count() / y.count();
   for (kept.Start(); !kept.done(); kept.Next()) {
-    ForEachRun(lanes, [&](int64_t lane, int64_t lane_count) {
+    ForEachRun(across_totals ? along.size : 1, [&](int64_t lane, int64_t lane_count) {
       Totals<Wide> totals(kind, x.dtype, lane_count);
-      for (reduced.Start({kept.offset(0) + lane}); !reduced.done(); reduced.Next()) {
-        ForEachRun(row, [&](int64_t first, int64_t count) {
-          totals.Add(x, {reduced.offset(0) + first, count * lane_count});
-        });
-      }
+      for (reduced.Start({kept.offset(0) + (lane * along.strides[0])}); !reduced.done(); reduced.Next())
+        totals.Add(x, {reduced.offset(0), across_totals ? lane_count : along.size, along.strides[0]});
       if (kind == Reduction::kMean) totals.DivideBy(terms);
       totals.StoreAt(y, kept.offset(1) + lane);
     });
@@ -101,11 +105,35 @@ Status CheckAccumulate(const Call& call) {
   return Ok();
 }
 
+/// Running sums of f32 down the columns of a matrix, in strips that are wide enough to stream.
+void SumDownColumns(const float* x, float* y, int64_t rows, int64_t columns) {
+  alignas(64) std::array<double, 2048> sums;
+  for (int64_t left = 0; left < columns; left += std::ssize(sums)) {
+    const int64_t width = std::min<int64_t>(std::ssize(sums), columns - left);
+    std::fill_n(sums.begin(), width, 0);
+    for (int64_t at = left; at < rows * columns; at += columns)
+      ForEachLane<8>(width, [&](int64_t i) { y[at + i] = static_cast<float>(sums[i] += x[at + i]); });
+  }
+}
+
 template <typename Wide>
 void AccumulateAlongAxis(const Call& call) {
   const TensorView& x = call.inputs[0];
   const AroundAxis around(x.shape, call.ints[1]);
   for (int64_t outer = 0; outer < around.outer; ++outer) {
+    if (around.inner < kFewLanes) {
+      for (int64_t inner = 0; inner < around.inner; ++inner) {
+        Totals<Wide>(static_cast<Reduction>(call.ints[0]), x.dtype, 1)
+            .Scan(x, {around.Offset(outer, 0, inner), around.size, around.inner}, call.outputs[0]);
+      }
+      continue;
+    }
+    if (x.dtype == DataType::kF32 && static_cast<Reduction>(call.ints[0]) == Reduction::kSum) {
+      const int64_t offset = around.Offset(outer, 0);
+      Vectorized<SumDownColumns>(ElementsOf<float>(x) + offset, ElementsOf<float>(call.outputs[0]) + offset,
+                                 around.size, around.inner);
+      continue;
+    }
     ForEachRun(around.inner, [&](int64_t first, int64_t count) {
       Totals<Wide> totals(static_cast<Reduction>(call.ints[0]), x.dtype, count);
       for (int64_t step = 0; step < around.size; ++step) {

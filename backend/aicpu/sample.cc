@@ -2,11 +2,13 @@
 
 #include <cmath>
 
+#include <bit>
 #include "omlite/backend/aicpu/checks.h"
 #include "omlite/backend/aicpu/cubic.h"
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/indices.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/lanes.h"
 
 namespace omlite::aicpu {
 namespace {
@@ -31,6 +33,7 @@ struct AxisTaps {
 int64_t BringInside(int64_t pixel, int64_t size, Outside outside) {
   if (outside == Outside::kZeros) return pixel;
   if (outside == Outside::kBorder || size <= 1) return std::max<int64_t>(std::min(pixel, size - 1), 0);
+  if (IsBelow(pixel, size)) return pixel;
   const bool repeats_edge = outside == Outside::kMirror;
   const int64_t period = repeats_edge ? 2 * size : 2 * (size - 1);
   const int64_t phase = pixel - (FloorDiv(pixel, period) * period);
@@ -81,6 +84,10 @@ class Blend {
   /// A pixel with no weight is not read: it may be NaN or infinite.
   void AddPixel(int64_t pixel, double weight) {
     if (weight == 0) return AddZeros();
+    if (x_.dtype == DataType::kF32 && !keeps_largest_) {
+      return Vectorized<AddScaled<float, double>>(weight, ElementsOf<float>(x_) + ChannelsOf(pixel).offset,
+                                                  count_, totals_.data());
+    }
     Run<double> values;
     Load(x_, ChannelsOf(pixel), values.data());
     AddTerms([&](int64_t i) { return weight * values[i]; });
@@ -123,11 +130,111 @@ Status CheckSample(const Call& call) {
   return Ok();
 }
 
+/// The pixels of an f32 image that one point draws on.
+template <size_t kMost>
+struct PointTaps {
+  void BlendInto(float* y, int64_t channels, size_t count) const {
+    BlendGroups<1>(BlendGroups<8>(0, channels, count, y), channels, count, y);
+  }
+
+  /// Blends kWidth channels at a time while that many are left after `done`, and returns how far it came.
+  template <int64_t kWidth>
+  int64_t BlendGroups(int64_t done, int64_t channels, size_t count, float* y) const {
+    for (; done + kWidth <= channels; done += kWidth) {
+      std::array<double, kWidth> sums{};
+#pragma GCC unroll 4
+      for (size_t tap = 0; tap < count; ++tap) {
+        for (int64_t i = 0; i < kWidth; ++i) sums[i] += weights[tap] * pixels[tap][done + i];
+      }
+      for (int64_t i = 0; i < kWidth; ++i) y[done + i] = static_cast<float>(sums[i]);
+    }
+    return done;
+  }
+
+  std::array<const float*, kMost> pixels;
+  std::array<double, kMost> weights;
+};
+
+/// TapsAround for linear interpolation, with no branch on whether a pixel is inside: if not, its weight is 0.
+struct LinearTaps {
+  LinearTaps(double coordinate, int64_t size, Outside outside) {
+    const double below = std::floor(coordinate);
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < 2; ++i) {
+      const int64_t pixel = BringInside(static_cast<int64_t>(below) + i, size, outside);
+      const auto inside = static_cast<int64_t>(static_cast<uint64_t>(pixel) < static_cast<uint64_t>(size));
+      const double weight = 1 - std::fabs(coordinate - (below + static_cast<double>(i)));
+      pixels[i] = pixel & -inside;
+      weights[i] = std::bit_cast<double>(std::bit_cast<int64_t>(weight) & -inside);
+    }
+  }
+
+  std::array<int64_t, 2> pixels;
+  std::array<double, 2> weights;
+};
+
+/// Sample for f32 images with two axes, with the same sums as Blend's.
+void SamplePlanes(const Call* call) {
+  static constexpr Run<float> kNoPixel{};
+  const TensorView& points = call->inputs[1];
+  const int64_t height = call->inputs[0].shape[1];
+  const int64_t width = call->inputs[0].shape[2];
+  const int64_t channels = call->inputs[0].shape[3];
+  const auto interpolation = static_cast<Interpolation>(call->ints[0]);
+  const auto outside = static_cast<Outside>(call->ints[1]);
+  const bool four_taps =
+      interpolation == Interpolation::kLinear && channels <= kRunLength && height * width > 0;
+  const auto sample = [&](const float* image, double down, double across, float* y) {
+    const auto pixel = [&](int64_t row, int64_t column) {
+      return image + (((row * width) + column) * channels);
+    };
+    if (four_taps && std::fabs(down) + std::fabs(across) < kFarthest) {
+      const LinearTaps rows(down, height, outside);
+      const LinearTaps columns(across, width, outside);
+      PointTaps<4> taps;
+#pragma GCC unroll 4
+      for (size_t tap = 0; tap < 4; ++tap) {
+        const std::array choices{kNoPixel.data(), pixel(rows.pixels[tap / 2], columns.pixels[tap % 2])};
+        taps.weights[tap] = rows.weights[tap / 2] * columns.weights[tap % 2];
+        taps.pixels[tap] = choices[taps.weights[tap] > 0 ? 1 : 0];
+      }
+      return taps.BlendInto(y, channels, 4);
+    }
+    const AxisTaps rows = TapsAround(down, height, interpolation, outside);
+    const AxisTaps columns = TapsAround(across, width, interpolation, outside);
+    PointTaps<16> taps;
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; ++i) {
+      for (size_t j = 0; j < columns.count; ++j) {
+        taps.pixels[count] = pixel(rows.pixels[i], columns.pixels[j]);
+        taps.weights[count] = rows.weights[i] * columns.weights[j];
+        count += taps.weights[count] != 0 ? 1 : 0;
+      }
+    }
+    taps.BlendInto(y, channels, count);
+  };
+  for (int64_t n = 0; n < points.shape[0]; ++n) {
+    const float* image = ElementsOf<float>(call->inputs[0]) + (n * height * width * channels);
+    ForEachRun(2 * points.shape[1], [&](int64_t first, int64_t count) {
+      const int64_t offset = (2 * n * points.shape[1]) + first;
+      Run<double> places;
+      Load(points, {offset, count}, places.data());
+      for (int64_t i = 0; i < count; i += 2)
+        sample(image, places[i], places[i + 1],
+               ElementsOf<float>(call->outputs[0]) + ((offset + i) / 2 * channels));
+    });
+  }
+}
+
 Status RunSample(const Call& call) {
   const TensorView& x = call.inputs[0];
   const TensorView& points = call.inputs[1];
   if (call.outputs[0].count() == 0) return Ok();
   const int64_t rank = points.shape[2];
+  if (rank == 2 && x.dtype == DataType::kF32 && call.outputs[0].dtype == DataType::kF32) {
+    Vectorized<SamplePlanes>(&call);
+    return Ok();
+  }
   for (int64_t point = 0; point < points.shape[0] * points.shape[1]; ++point) {
     std::array<double, kMaxSampledAxes> coordinates{};
     Load(points, {point * rank, rank}, coordinates.data());

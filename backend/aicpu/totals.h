@@ -23,6 +23,21 @@ Wide LowestOf(DataType type) {
   return IsSignedInteger(type) ? -HighestOf<Wide>(type) - 1 : 0;
 }
 
+/// Calls `body` with the function that joins two values in a reduction of this kind.
+template <typename Wide, typename Body>
+auto WithCombiner(Reduction kind, Body body) {
+  switch (kind) {
+    case Reduction::kMax:
+      return body([](Wide a, Wide b) { return Larger(a, b); });
+    case Reduction::kMin:
+      return body([](Wide a, Wide b) { return Smaller(a, b); });
+    case Reduction::kProduct:
+      return body([](Wide a, Wide b) { return Times(a, b); });
+    default:
+      return body([](Wide a, Wide b) { return Sum(a, b); });
+  }
+}
+
 /// A run of reductions in progress.
 template <typename Wide>
 class Totals {
@@ -34,28 +49,11 @@ class Totals {
     std::fill_n(totals_.begin(), count, identity);
   }
 
-  /// One element for each total, or any run of them if there is only one total.
-  void Add(const TensorView& x, const Stretch& stretch) {
-    Run<Wide> values;
-    Load(x, stretch, values.data());
-    const auto fold = [&](auto combine) {
-      if (count_ == 1) {
-        for (int64_t i = 0; i < stretch.count; ++i) totals_[0] = combine(totals_[0], values[i]);
-      } else {
-        for (int64_t i = 0; i < stretch.count; ++i) totals_[i] = combine(totals_[i], values[i]);
-      }
-    };
-    switch (kind_) {
-      case Reduction::kMax:
-        return fold([](Wide a, Wide b) { return Larger(a, b); });
-      case Reduction::kMin:
-        return fold([](Wide a, Wide b) { return Smaller(a, b); });
-      case Reduction::kProduct:
-        return fold([](Wide a, Wide b) { return Times(a, b); });
-      default:
-        return fold([](Wide a, Wide b) { return Sum(a, b); });
-    }
-  }
+  /// One element for each total, or any number of them if there is only one total.
+  void Add(const TensorView& x, const Stretch& stretch);
+
+  /// Adds a stretch to the only total, and stores each value that the total takes at the same place in `y`.
+  void Scan(const TensorView& x, const Stretch& stretch, const TensorView& y);
 
   /// The mean of nothing is NaN, or 0 for integers.
   void DivideBy(int64_t terms) {
