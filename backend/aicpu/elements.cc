@@ -15,8 +15,9 @@ void Read(const TensorView& tensor, Stretch stretch, Wide* values, Convert conve
 
 template <typename From, typename To>
 void ConvertDense(const From* from, To* to, int64_t count) {
-  ForEachLane<std::max<int64_t>(8, 32 / sizeof(From))>(count,
-                                                       [=](int64_t i) { to[i] = static_cast<To>(from[i]); });
+  constexpr int64_t kGroup = std::max<int64_t>(8, 32 / sizeof(From));
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an i8 is a number.
+  ForEachLane<kGroup>(count, [=](int64_t i) { to[i] = static_cast<To>(from[i]); });
 }
 
 template <typename Stored, typename Wide>

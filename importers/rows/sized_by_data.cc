@@ -23,8 +23,11 @@ Values NonZero(Context& c) {
   const Value positions = NonZeroPositions(c, c.input(0));
   const Dims shape = c.shape(c.input(0));
   if (shape.size() <= 1) return {c.Unsqueeze(positions, 0)};
-  const Value strides = c.Trail(c.IndexList(Layout::Dense(shape).strides), 1);
-  return {c.Apply(Function::kMod, {c.Div(positions, strides), c.Trail(c.IndexList(shape), 1)})};
+  // Unlike i64, i32 is divided a vector at a time.
+  const DataType type = c.count(c.input(0)).high() <= INT32_MAX ? DataType::kI32 : DataType::kI64;
+  const auto column = [&](const Dims& sizes) { return c.Trail(c.Cast(c.IndexList(sizes), type), 1); };
+  const Value quotients = c.Div(c.Cast(positions, type), column(Layout::Dense(shape).strides));
+  return {c.Cast(c.Apply(Function::kMod, {quotients, column(shape)}), DataType::kI64)};
 }
 
 /// Input 0 with the axis to work along: the attribute's, or else the only one after flattening.
