@@ -194,14 +194,11 @@ struct FloatToLong {
 
 void FloatsToWords(void* to, const void* a, const void* /*b*/, const void* /*c*/, int64_t count) {
   const hn::RebindToSigned<Wide> words;
-  constexpr float kLargestBelow = 0x1.fffffep30F;
   for (int64_t at = 0; at < count; at += kLanes) {
     const Vector x = hn::LoadU(Wide(), static_cast<const float*>(a) + at);
-    const Vector kept = hn::IfThenZeroElse(hn::IsNaN(x), Clamp(Wide(), x, -0x1p31F, kLargestBelow));
-    const auto is_above = hn::RebindMask(words, hn::Gt(x, hn::Set(Wide(), kLargestBelow)));
-    hn::StoreU(hn::IfThenElse(is_above, hn::Set(words, std::numeric_limits<int32_t>::max()),
-                              hn::ConvertTo(words, kept)),
-               words, static_cast<int32_t*>(to) + at);
+    // The conversion saturates, but what it makes of NaN depends on the CPU.
+    hn::StoreU(hn::ConvertTo(words, hn::IfThenElseZero(hn::Eq(x, x), x)), words,
+               static_cast<int32_t*>(to) + at);
   }
 }
 

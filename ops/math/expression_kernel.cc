@@ -432,7 +432,11 @@ void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles&
 }
 
 int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& expression, const Tiles& inputs) {
-  auto temporaries = static_cast<int64_t>(AssignTemporaries(PlanActions(expression, inputs)).back());
+  const std::vector<Action> actions = PlanActions(expression, inputs);
+  auto temporaries = static_cast<int64_t>(AssignTemporaries(actions).back());
+  // A lone mask takes little of a CPU's cache, and IsInf has a temporary of its own.
+  if (k.profile().in_place && actions.size() == 2 && actions[0].dtype == DataType::kBool) temporaries = 0;
+  if (std::ranges::count(actions, Function::kIsInf, &Action::function) > 0) ++temporaries;
   if (!k.profile().in_place && !expression.steps.empty()) temporaries += kLoweringTemporaries;
   int64_t reads = 0;
   for (const Tile& input : inputs) {
@@ -463,14 +467,18 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   const Tiles first = sources_at(Scalars(grid.size() - 2));
   int64_t elements = ExpressionTileElements(k, expression, first);
   if (!k.profile().in_place)
-    elements =
-        std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
+    elements = std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
+  const auto has_bytes = [](const GlobalTensor& tensor) { return SizeOf(tensor.dtype) == 1; };
+  if (k.profile().in_place && expression.steps.size() == 1 && std::ranges::all_of(tensors, has_bytes))
+    elements *= SizeOf(DataType::kF32);
   // A transposed input is read a cache line or more at a time only if the tile is that tall.
   const bool transposes = std::ranges::any_of(first, &Tile::has_strided_cols);
   const int64_t narrow = elements / std::min<int64_t>(rows.high(), 32);
-  const TileSize size = FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
-  const Dim cycles =
-      FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
+  TileSize size = FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
+  // The parts of a long row start at a cache line, even in bytes.
+  if (k.profile().in_place && size.rows == 1 && size.cols > 8 * kAlignment)
+    size.cols = std::min(RoundUp(size.cols, kAlignment), cols.high());
+  const Dim cycles = FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
   grid[grid.size() - 2] = CeilDiv(rows, size.rows);
   grid.back() = CeilDiv(cols, size.cols);
 

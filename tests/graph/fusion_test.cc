@@ -121,6 +121,24 @@ TEST_CASE("elementwise chains and diamonds become one kernel") {
   CheckUnchanged(passes, "x: f64[3]", "return Neg(Exp(x))");
 }
 
+TEST_CASE("the steps of a log softmax along the last axis become one kernel") {
+  const PassNames passes = {"elementwise-fusion"};
+  const auto steps = [](const std::string& largest, const std::string& sum) {
+    return "s = Sub(x, Reduce(" + largest + ")) return Sub(s, Log(Reduce(Exp(s), " + sum + ")))";
+  };
+  const std::string inputs = "x: f32[40,50] y: f32[40,50]";
+  CheckRewrite(passes, inputs, steps("x, kind=max, axes=[1]", "axes=[1]"), "return LogSoftmax(x)");
+  CheckUnchanged(passes, inputs, steps("x, kind=max, axes=[0]", "axes=[0]"));
+  CheckUnchanged(passes, inputs, steps("y, kind=max, axes=[1]", "axes=[1]"));
+  CheckUnchanged(passes, inputs, steps("x, kind=max, axes=[1]", "kind=mean, axes=[1]"));
+}
+
+TEST_CASE("functions, integers and bools do not split a chain") {
+  CheckRewrite(
+      {"elementwise-fusion"}, "x: f32[40,50]", "i = Cast(Sin(x), to=i32) return Not(Less(Mul(i, i), i))",
+      R"-(return Fused(x, expression="$1=Sin($0) $2=Cast($1,i32) $3=Mul($2,$2) $4=Less($3,$2) $5=Not($4)"))-");
+}
+
 TEST_CASE("a fused kernel has at most 32 steps, and names every source node") {
   Graph graph = GraphFrom("x: f32[3] return");
   Value value = graph.inputs()[0];
