@@ -6,11 +6,11 @@
 namespace omlite::aicpu {
 namespace {
 
-// A block's sums fill 12 of AVX2's 16 registers. A panel of the right factor stays in the first cache, and a
-// band of the left one in the second.
+// A block's sums fill 12 of AVX2's 16 registers. Several panels of the right factor are packed at once, so
+// that rows of the left one, which may be far apart, are fetched once for all of them.
 constexpr int64_t kBlockRows = 6;
-constexpr int64_t kPanelDepth = kRunLength;
-constexpr int64_t kBandRows = 32 * kBlockRows;
+constexpr int64_t kPanelDepth = 128;
+constexpr int64_t kPanels = 4;
 template <typename T>
 constexpr int64_t kBlockColumns = 64 / sizeof(T);
 
@@ -95,18 +95,13 @@ class BlockMultiplier {
       return;
     }
     std::fill_n(y_, product_.rows * product_.columns, 0);
-    for (int64_t top = 0; top < product_.rows; top += kBandRows) {
-      ForEachRun(product_.depth, [&](int64_t k, int64_t depth) {
-        for (int64_t left = 0; left < product_.columns; left += kColumns) {
-          const int64_t width = std::min(kColumns, product_.columns - left);
-          if (width < kColumns) std::fill_n(panel_.begin(), depth * kColumns, 0);
-          for (int64_t i = 0; i < depth; ++i)
-            Fetch(b_, product_.b_offset + ((k + i) * product_.columns) + left, width, 0,
-                  &panel_[i * kColumns]);
-          for (int64_t row = top; row < std::min(top + kBandRows, product_.rows); row += kBlockRows)
-            AddRows(row, {k, depth}, {left, width});
-        }
-      });
+    for (int64_t k = 0; k < product_.depth; k += kPanelDepth) {
+      const Stretch depth{k, std::min(kPanelDepth, product_.depth - k)};
+      for (int64_t left = 0; left < product_.columns; left += kPanels * kColumns) {
+        const Stretch columns{left, std::min(kPanels * kColumns, product_.columns - left)};
+        Pack(depth, columns);
+        for (int64_t top = 0; top < product_.rows; top += kBlockRows) AddRows(top, depth, columns);
+      }
     }
   }
 
@@ -125,28 +120,48 @@ class BlockMultiplier {
     ForEachLane(count, [&](int64_t i) { to[i] = static_cast<T>(values[i] - zero_point); });
   }
 
-  /// A block that passes an edge of the result is summed on the stack.
+  void Pack(const Stretch& depth, const Stretch& columns) {
+    for (int64_t k = 0; k < depth.count; ++k) {
+      const int64_t offset = product_.b_offset + ((depth.offset + k) * product_.columns) + columns.offset;
+      for (int64_t left = 0; left < columns.count; left += kColumns) {
+        T* to = &panels_[left / kColumns][k * kColumns];
+        const int64_t width = std::min(kColumns, columns.count - left);
+        if (width < kColumns) std::fill_n(to, kColumns, 0);
+        Fetch(b_, offset + left, width, 0, to);
+      }
+    }
+  }
+
   void AddRows(int64_t top, const Stretch& depth, const Stretch& columns) {
     const int64_t rows = std::min(kBlockRows, product_.rows - top);
-    const bool whole = rows == kBlockRows && columns.count == kColumns;
     const bool in_place = zero_point_ == 0 && HoldsT(a_);
-    const auto result = [&](int64_t row) { return y_ + ((top + row) * product_.columns) + columns.offset; };
-    ProductBlock<T> block{{}, {}, panel_.data(), depth.count};
+    ProductBlock<T> block{.depth = depth.count};
     for (int64_t row = 0; row < rows; ++row) {
       const int64_t offset = product_.a_offset + ((top + row) * product_.depth) + depth.offset;
       if (!in_place) Fetch(a_, offset, depth.count, zero_point_, converted_[row].data());
       block.a[row] = in_place ? ElementsOf<T>(a_) + offset : converted_[row].data();
-      block.sums[row] = result(row);
     }
-    if (whole) return Vectorized<AddBlock<T>>(&block);
+    for (int64_t row = rows; row < kBlockRows; ++row) block.a[row] = block.a[0];
+    for (int64_t left = 0; left < columns.count; left += kColumns) {
+      block.panel = panels_[left / kColumns].data();
+      AddAt(block, y_ + (top * product_.columns) + columns.offset + left, rows,
+            std::min(kColumns, columns.count - left));
+    }
+  }
+
+  /// A block that passes an edge of the result is summed on the stack.
+  void AddAt(ProductBlock<T>& block, T* corner, int64_t rows, int64_t width) const {
+    const auto result = [&](int64_t row) { return corner + (row * product_.columns); };
+    if (rows == kBlockRows && width == kColumns) {
+      for (int64_t row = 0; row < kBlockRows; ++row) block.sums[row] = result(row);
+      return Vectorized<AddBlock<T>>(&block);
+    }
     T edge[kBlockRows][kColumns] = {};
-    for (int64_t row = 0; row < kBlockRows; ++row) {
-      if (row < rows) std::copy_n(result(row), columns.count, edge[row]);
-      block.a[row] = block.a[std::min(row, rows - 1)];
-      block.sums[row] = edge[row];
-    }
+    for (int64_t row = 0; row < kBlockRows; ++row) block.sums[row] = edge[row];
     Vectorized<AddBlock<T>>(&block);
-    for (int64_t row = 0; row < rows; ++row) std::copy_n(edge[row], columns.count, result(row));
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < width; ++i) result(row)[i] += edge[row][i];
+    }
   }
 
   const TensorView& a_;
@@ -154,8 +169,8 @@ class BlockMultiplier {
   T* y_;
   MatrixProduct product_;
   int64_t zero_point_;
-  alignas(64) std::array<T, kPanelDepth * kColumns> panel_;
-  std::array<Run<T>, kBlockRows> converted_;
+  alignas(64) std::array<std::array<T, kPanelDepth * kColumns>, kPanels> panels_;
+  std::array<std::array<T, kPanelDepth>, kBlockRows> converted_;
 };
 
 }  // namespace

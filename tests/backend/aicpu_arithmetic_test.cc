@@ -231,7 +231,7 @@ void CheckProduct(const Array& a, const Array& b, DataType type, int64_t zero_po
 TEST_CASE("MatMul of doubles and integers is right around the edges of its blocks") {
   std::mt19937_64 random(5);
   const std::array<int64_t, 3> sizes[] = {{0, 3, 2},    {3, 0, 2},    {1, 9, 300}, {6, 8, 16}, {6, 16, 8},
-                                          {7, 257, 17}, {199, 5, 33}, {5, 600, 1}, {13, 41, 3}};
+                                          {7, 257, 17}, {19, 5, 133}, {5, 600, 1}, {13, 41, 3}};
   for (const auto& [rows, depth, columns] : sizes) {
     // The sums are exact, but not in f32. A NaN must stay in its row, and an infinity in its column.
     Array a = Drawn(kF64, {2, rows, depth}, -99999, 99999, random, 0.125);
