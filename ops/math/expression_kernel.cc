@@ -467,7 +467,8 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   const Tiles first = sources_at(Scalars(grid.size() - 2));
   int64_t elements = ExpressionTileElements(k, expression, first);
   if (!k.profile().in_place)
-    elements = std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
+    elements =
+        std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
   const auto has_bytes = [](const GlobalTensor& tensor) { return SizeOf(tensor.dtype) == 1; };
   if (k.profile().in_place && expression.steps.size() == 1 && std::ranges::all_of(tensors, has_bytes))
     elements *= SizeOf(DataType::kF32);
@@ -478,7 +479,8 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   // The parts of a long row start at a cache line, even in bytes.
   if (k.profile().in_place && size.rows == 1 && size.cols > 8 * kAlignment)
     size.cols = std::min(RoundUp(size.cols, kAlignment), cols.high());
-  const Dim cycles = FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
+  const Dim cycles =
+      FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
   grid[grid.size() - 2] = CeilDiv(rows, size.rows);
   grid.back() = CeilDiv(cols, size.cols);
 
