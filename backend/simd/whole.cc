@@ -235,22 +235,27 @@ BlockFunction CastFrom(DataType to) {
   }
 }
 
-/// The instance of `function` for a type that isa::IsWhole, called with `argument`.
-#define OMLITE_FOR_TYPE(type, function, argument)           \
-  ((type) == DataType::kBool  ? function<bool>(argument)    \
-   : (type) == DataType::kU8  ? function<uint8_t>(argument) \
-   : (type) == DataType::kI8  ? function<int8_t>(argument)  \
-   : (type) == DataType::kI32 ? function<int32_t>(argument) \
-                              : function<int64_t>(argument))
+/// What `choose` gives for a value of `type`, which isa::IsWhole.
+template <class F>
+BlockFunction ForType(DataType type, F choose) {
+  if (type == DataType::kBool) return choose(bool{});
+  if (type == DataType::kU8) return choose(uint8_t{});
+  if (type == DataType::kI8) return choose(int8_t{});
+  return type == DataType::kI32 ? choose(int32_t{}) : choose(int64_t{});
+}
 
 void CombineWholes(const Operands& operands) {
   const auto operation = static_cast<Operation>(operands.arguments[0]);
-  MapBlocks(operands, 2, OMLITE_FOR_TYPE(operands.tiles[0].dtype, OperationOn, operation));
+  MapBlocks(operands, 2, ForType(operands.tiles[0].dtype, [&](auto value) HWY_ATTR {
+              return OperationOn<decltype(value)>(operation);
+            }));
 }
 
 void CompareWholes(const Operands& operands) {
   const auto test = static_cast<Comparison>(operands.arguments[0]);
-  MapBlocks(operands, 2, OMLITE_FOR_TYPE(operands.tiles[1].dtype, ComparisonOf, test));
+  MapBlocks(operands, 2, ForType(operands.tiles[1].dtype, [&](auto value) HWY_ATTR {
+              return ComparisonOf<decltype(value)>(test);
+            }));
 }
 
 void SelectWholes(const Operands& operands) {
@@ -270,10 +275,12 @@ void CompareLongRows(const Operands& operands) {
 void CastTiles(const Operands& operands) {
   const DataType to = operands.tiles[0].dtype;
   const DataType from = operands.tiles[1].dtype;
-  MapBlocks(operands, 1, from == DataType::kF32 ? CastFrom<float>(to) : OMLITE_FOR_TYPE(from, CastFrom, to));
+  MapBlocks(operands, 1,
+            from == DataType::kF32 ? CastFrom<float>(to) : ForType(from, [&](auto value) HWY_ATTR {
+              return CastFrom<decltype(value)>(to);
+            }));
 }
 
-#undef OMLITE_FOR_TYPE
 #undef OMLITE_INDEPENDENT
 
 void InstallWhole(Target& target) {
