@@ -22,8 +22,8 @@ std::vector<Stage> SimplifyingStages() {
       {&kViews, &kLayout, &kFoldPadding},
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
       {&kSums},
-      {&kIntegerProducts},
       {&kVolumes, &kViews, &kReshapes},
+      {&kIntegerProducts},
   };
 }
 
