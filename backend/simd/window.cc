@@ -117,7 +117,7 @@ class PixelLanes {
   static bool Suits(const Line& line) {
     const isa::WindowArguments& window = line.window;
     const int64_t channels = line.image.cols;
-    return channels > 0 && channels < kLanes && line.out_stride == channels &&
+    return channels != 0 && channels < kLanes && line.out_stride == channels &&
            line.end_x - line.first_x > kLanes &&
            std::max(window.stride_w, std::abs(line.image.row_stride)) < (1 << 12) &&
            (!kWeighted || channels == 1 || window.kernel_h * window.kernel_w <= kMostTaps);
