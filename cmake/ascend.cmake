@@ -10,7 +10,7 @@ omlite_configure(omlite_acl_common -O0)
 target_link_libraries(omlite_acl_common PUBLIC omlite_runtime PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(omlite_single_operator STATIC compiler/acl/single_operator.cc)
-omlite_configure(omlite_single_operator -O0)
+omlite_configure(omlite_single_operator -O1) # The linker may give the converter this copy of a template.
 target_link_libraries(omlite_single_operator PUBLIC omlite_acl_common omlite_compiler fmt::fmt)
 
 if(NOT OMLITE_BUILD_ASCEND AND NOT OMLITE_BUILD_TESTS)
