@@ -2,6 +2,7 @@
 
 // Inside the importer a failure is an exception, so that handlers read as formulas. None leaves it.
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,7 +15,8 @@ template <>
 struct fmt::formatter<omlite::Dim> {
   static constexpr auto parse(format_parse_context& context) { return context.begin(); }
   static auto format(const omlite::Dim& dim, format_context& context) {
-    return format_to(context.out(), "{}", ToString(dim));
+    const std::string text = ToString(dim);
+    return std::copy(text.begin(), text.end(), context.out());
   }
 };
 

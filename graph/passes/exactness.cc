@@ -44,9 +44,10 @@ Demands ThroughFunction(ops::Function function, DataType to, size_t operand, con
       return (on_result & kSubnormals) != 0 && IsWithin(other, 0x1p-100F, INFINITY) ? on_result & ~kSubnormals
                                                                                     : on_result;
     case kMul:
-      return other == nullptr || other->dtype() != DataType::kF32 || IsWithin(other, 0, 0x1p40F)
-                 ? on_result
-                 : on_result | kSubnormals;
+      // A factor that comes at run time may be large enough to take one past a whole number.
+      if (other == nullptr) return (on_result & kDecisive) != 0 ? on_result | kSubnormals : on_result;
+      return other->dtype() != DataType::kF32 || IsWithin(other, 0, 0x1p40F) ? on_result
+                                                                             : on_result | kSubnormals;
     case kDiv:
       if (operand == 0 && other != nullptr)
         return other->dtype() != DataType::kF32 || IsWithin(other, 0x1p-40F, INFINITY)

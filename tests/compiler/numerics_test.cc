@@ -217,6 +217,25 @@ class Arithmetic {
   Symbol y_;
 };
 
+TEST_CASE("numerics: a subnormal number after a product is kept for a large factor and a cast") {
+  GraphBuilder g;
+  const Symbol x = g.Input("x", {DataType::kF32, {2, 2}});
+  const Symbol y = g.Input("y", {DataType::kF32, {2, 2}});
+  const Symbol tiny = g.MatMul(x, g.Constant({2, 2}, {1, 2, 0, 1})) * g.Constant({}, {0x1p-127F});
+  const Symbol tinier =
+      g.MatMul(y, g.Constant({2, 2}, {0x1p-125F, 0, 0, 0x1p-125F})) * g.Constant({}, {0.25F});
+  const Symbol large = g.Input("large", {DataType::kF32, {2, 2}});
+  g.Output("first", g.Cast(tiny * large, DataType::kI32));
+  g.Output("second", g.Cast(tinier * large, DataType::kI32));
+  const Graph graph = Must(g.Finish());
+  const Tensor ones = Changed(Tensor({DataType::kF32, {2, 2}}), [](int64_t, float) { return 1.0F; });
+  const Tensor factors = Changed(ones, [](int64_t, float) { return 0x1p127F; });
+  OnBothProfiles(graph, [&](Runner& runner) {
+    CheckTensors(runner.Run({ones, ones, factors}), {Literal(DataType::kI32, {2, 2}, {1, 3, 1, 3}),
+                                                     Literal(DataType::kI32, {2, 2}, {1, 1, 1, 1})});
+  });
+}
+
 TEST_CASE("numerics: arithmetic rounds as written and keeps subnormals, wherever that could be seen") {
   for (const uint64_t seed : Seeds(300)) {
     const Arithmetic random(seed);
