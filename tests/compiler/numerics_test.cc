@@ -231,8 +231,9 @@ TEST_CASE("numerics: a subnormal number after a product is kept for a large fact
   const Tensor ones = Changed(Tensor({DataType::kF32, {2, 2}}), [](int64_t, float) { return 1.0F; });
   const Tensor factors = Changed(ones, [](int64_t, float) { return 0x1p127F; });
   OnBothProfiles(graph, [&](Runner& runner) {
-    CheckTensors(runner.Run({ones, ones, factors}), {Literal(DataType::kI32, {2, 2}, {1, 3, 1, 3}),
-                                                     Literal(DataType::kI32, {2, 2}, {1, 1, 1, 1})});
+    CheckTensors(
+        runner.Run({ones, ones, factors}),
+        {Literal(DataType::kI32, {2, 2}, {1, 3, 1, 3}), Literal(DataType::kI32, {2, 2}, {1, 1, 1, 1})}, 0);
   });
 }
 
