@@ -55,7 +55,8 @@ if(OMLITE_BUILD_COMPILER)
   omlite_install_headers(compiler compiler/compiler.h
     # The extension headers, which docs/building.md sets apart from the stable ones.
     graph/control_flow.h graph/evaluate.h graph/text.h graph/verify.h importers/tensor_proto.h
-    ops/builder/ascend.h ops/builder/cube_stage.h ops/builder/vector_stage.h ops/builder/window_stage.h
+    ops/builder/ascend.h ops/builder/cube_stage.h ops/builder/right_operand.h
+    ops/builder/vector_stage.h ops/builder/window_stage.h
     ops/cv/sample.h ops/cv/suppress.h ops/math/accumulate.h ops/math/determinant.h ops/math/elementwise.h
     ops/math/matmul.h ops/math/top_k.h ops/nn/conv.h ops/nn/layer_norm.h ops/nn/pool.h ops/nn/pool_indices.h
     ops/nn/softmax.h ops/tensor/bit_cast.h ops/tensor/concat.h ops/tensor/gather.h ops/tensor/scatter.h

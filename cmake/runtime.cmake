@@ -33,7 +33,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Only so does GCC interleave the steps o
   set_source_files_properties(backend/simd/elementwise.cc backend/simd/functions.cc backend/simd/reduce.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   # On Arm it does so by default, and then spills a product's sums.
-  set_source_files_properties(backend/simd/matmul.cc PROPERTIES COMPILE_OPTIONS -fno-schedule-insns)
+  set_source_files_properties(backend/simd/matmul.cc backend/simd/byte_product.cc PROPERTIES
+    COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
 add_library(omlite_runtime STATIC $<TARGET_OBJECTS:omlite_objects>)

@@ -137,7 +137,8 @@ void VisitFootprint(const Issue& issue, size_t tile, bool reads_indices, RunVisi
     const int64_t first = a[isa::WindowArguments::kCount];
     return walk.Windows(isa::WindowArguments::From(a), tiles[0].rows, first, first + tiles[0].cols);
   }
-  if (tile == 1 && (rule == ShapeRule::kMatMulWindow || rule == ShapeRule::kWindow)) {
+  if (tile == 1 &&
+      (rule == ShapeRule::kMatMulWindow || rule == ShapeRule::kByteProduct || rule == ShapeRule::kWindow)) {
     const auto window = isa::WindowArguments::From(a);
     return walk.Windows(window, tiles[0].rows, 0, window.kernel_h * window.kernel_w * tiles[1].cols);
   }

@@ -66,6 +66,17 @@ class Shapes {
     return fault != nullptr ? fault : Product(Depth());
   }
 
+  const char* ByteProduct() const {
+    const char* fault = Window();
+    return fault != nullptr ? fault : Product(PackedRows(Depth()));
+  }
+
+  const char* PackBytes() const {
+    return Is(0, PackedRows(tiles_[1].rows), tiles_[1].cols)
+               ? nullptr
+               : "dst needs a row for every four of src and one more, and src's columns";
+  }
+
   const char* Sliding() const {
     if (const char* fault = Window()) return fault;
     if (tiles_[1].cols != dst_.cols) return "the image and dst differ in columns";
@@ -127,6 +138,7 @@ class Shapes {
   static bool IsImage(const simd::Tile& image, int64_t width) {
     return Within(width, 1, kMaxPosition) && image.rows % width == 0;
   }
+  static int64_t PackedRows(int64_t depth) { return CeilDiv(depth, isa::kQuadBytes) + 1; }
   static bool IsPad(int64_t pad) { return Within(pad, -kMaxPosition, kMaxPosition); }
 
   int64_t Points() const { return (arguments_[0] + 2) * (arguments_[0] + 2); }
@@ -183,6 +195,10 @@ const char* FindShapeFault(const isa::InstructionInfo& info, const isa::Instruct
       return shapes.MatMul();
     case ShapeRule::kMatMulWindow:
       return shapes.MatMulWindow();
+    case ShapeRule::kByteProduct:
+      return shapes.ByteProduct();
+    case ShapeRule::kPackBytes:
+      return shapes.PackBytes();
     case ShapeRule::kRowReduce:
       return shapes.Is(0, operands.tiles[1].rows, 1) ? nullptr
                                                      : "dst is not one column with the source's rows";

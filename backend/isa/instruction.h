@@ -24,6 +24,8 @@ inline constexpr float kWinogradLimit = 0x1p60F;
 inline constexpr float kWinogradContrast = 16;
 /// Columns in one panel of TileLayout::kPanels.
 inline constexpr int64_t kPanelWidth = 16;
+/// Rows of bytes that tpack_bytes joins in one element.
+inline constexpr int64_t kQuadBytes = 4;
 
 enum class Opcode : uint8_t {
   kBlockIndex = 1,
@@ -63,6 +65,8 @@ enum class Opcode : uint8_t {
   kTMatMulWindow = 65,
   kTMatMulPairs = 66,
   kTMatMulWinograd = 67,
+  kTMatMulBytes = 68,
+  kTPackBytes = 69,
 
   kTAdd = 80,
   kTSub = 81,

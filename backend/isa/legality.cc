@@ -41,6 +41,8 @@ bool TypeAllowed(TypeRule rule, DataType type, DataType first, const Profile& pr
       return type == DataType::kI32;
     case TypeRule::kAccumulator:
       return type == DataType::kF32 || type == DataType::kI32;
+    case TypeRule::kByte:
+      return type == DataType::kI8 || type == DataType::kU8;
     case TypeRule::kInteger:
       return IsShortInteger(type);
     case TypeRule::kNumber:
@@ -61,7 +63,8 @@ bool FormAllowed(Form form, const TileOperand& tile) {
   if (tile.space == Space::kImmediate) {
     return tile.offset.reg == 0 && tile.row_stride == Operand{} && tile.col_stride == Operand{};
   }
-  return form == Form::kAny || (form != Form::kPanels && tile.col_stride == Operand{1}) ||
+  return form == Form::kAny || form == Form::kStrided ||
+         (form != Form::kPanels && tile.col_stride == Operand{1}) ||
          (form == Form::kBroadcast && tile.col_stride == Operand{0});
 }
 
@@ -76,7 +79,10 @@ Status CheckTile(const Instruction& instruction, size_t index, const Profile& pr
   if (!TypeAllowed(role.type, tile.dtype, instruction.tiles[0].dtype, profile)) {
     return Errorf(kIllegal, "LEGAL_DTYPE: %s cannot be %s", role.name, Name(tile.dtype));
   }
-  if (!FormAllowed(role.form, tile)) {
+  const bool is_unpacked = profile.in_place && instruction.opcode == Opcode::kTMatMul && index == 2 &&
+                           tile.dtype == DataType::kF32 && tile.layout == TileLayout::kStrided &&
+                           (tile.row_stride == Operand{1} || tile.col_stride == Operand{1});
+  if (!is_unpacked && !FormAllowed(role.form, tile)) {
     return Errorf(kIllegal, "LEGAL_LAYOUT: %s cannot have this layout or these strides", role.name);
   }
   return Ok();
@@ -142,6 +148,7 @@ Status CheckInstruction(const Instruction& instruction, const Profile& profile) 
                ? Ok()
                : Errorf(kIllegal, "LEGAL_DTYPE: b cannot be %s", Name(tiles[2].dtype));
   }
+  if (opcode == Opcode::kTMatMulBytes || opcode == Opcode::kTPackBytes) return Ok();
   if (InfoOf(opcode).pipe == Pipe::kCube) return CheckCube(instruction, profile);
   if (opcode == Opcode::kSetFlag || opcode == Opcode::kWaitFlag) {
     const auto from = static_cast<Pipe>(instruction.arguments[0].constant);

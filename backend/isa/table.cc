@@ -49,6 +49,13 @@ constexpr TileRole kPairTiles[] = {{"dst", kL0C, TypeRule::kI32, Form::kRows},
                                    {"b", kL0B, TypeRule::kInteger, Form::kPanels},
                                    kMatMulTiles[3],
                                    kMatMulTiles[4]};
+constexpr TileRole kByteTiles[] = {kPairTiles[0],
+                                   {"a", kL0A, TypeRule::kByte, Form::kRows},
+                                   {"b", kL0B, TypeRule::kI32, Form::kPanels},
+                                   kMatMulTiles[3],
+                                   kMatMulTiles[4]};
+constexpr TileRole kPackTiles[] = {{"dst", kL0B, TypeRule::kI32, Form::kPanels},
+                                   {"src", kL1, TypeRule::kByte, Form::kStrided}};
 constexpr TileRole kWinogradProductTiles[] = {
     {"dst", kL0C, TypeRule::kF32, Form::kRows}, kMatMulTiles[1], kMatMulTiles[2]};
 constexpr TileRole kAffineTiles[] = {{"dst", kUb, TypeRule::kNumber, Form::kRows},
@@ -145,6 +152,7 @@ constexpr std::array<ArgumentRole, WindowArguments::kCount + sizeof...(More)> Sl
 }
 constexpr auto kSliding = Sliding();
 constexpr auto kSlidingColumns = Sliding(ArgumentRole{"first_column"});
+constexpr auto kSlidingZero = Sliding(ArgumentRole{"zero"});
 constexpr auto kSlidingBounds = Sliding(kLow, kHigh);
 
 using Tiles = std::span<const TileRole>;
@@ -251,8 +259,8 @@ constexpr InstructionInfo kTable[] = {
 
     {kTMatMul, "tmatmul", Family::kMatrix, Pipe::kCube, false, kMatMulTiles, kBounds, ShapeRule::kMatMul,
      false,
-     "bias + addend + a x b, clamped. Unless the profile works in place, addend is dst and the bounds are "
-     "infinite."},
+     "bias + addend + a x b, clamped. Unless the profile works in place, addend is dst, the bounds are "
+     "infinite and b is in panels; in place, an f32 b may instead have contiguous rows or columns."},
     {kTMatMulWindow, "tmatmul_window", Family::kMatrix, Pipe::kCube, false, kMatMulTiles, kSlidingBounds,
      ShapeRule::kMatMulWindow, true, "tmatmul whose left matrix is timg2col of the image a."},
     {kTMatMulPairs, "tmatmul_pairs", Family::kMatrix, Pipe::kCube, false, kPairTiles, kSliding,
@@ -264,6 +272,21 @@ constexpr InstructionInfo kTable[] = {
      "Each row of a, laid out as twinograd_in's result, times that point of the weight transform of b. b "
      "holds 3x3 "
      "weights as for tmatmul_window."},
+    {kTMatMulBytes, "tmatmul_bytes", Family::kMatrix, Pipe::kCube, false, kByteTiles, kSlidingZero,
+     ShapeRule::kByteProduct, true,
+     "tmatmul_window on whole numbers, exactly: a, less the byte zero of its type, times the matrix that "
+     "tpack_bytes made b from."},
+    {kTPackBytes,
+     "tpack_bytes",
+     Family::kMatrix,
+     Pipe::kCube,
+     false,
+     kPackTiles,
+     {},
+     ShapeRule::kPackBytes,
+     true,
+     "Row r of dst holds rows 4r to 4r + 3 of src, low byte first, with 0 past the end. A last row holds the "
+     "sums of the columns, whose bytes count as i8."},
 
     Map(kTAdd, "tadd", kBinary, "a + b."),
     Map(kTSub, "tsub", kBinary, "a - b."),

@@ -36,6 +36,7 @@ enum class TypeRule : uint8_t {
   kIndex,  ///< i32 or i64.
   kI32,
   kAccumulator,  ///< f32 or i32.
+  kByte,         ///< i8 or u8.
   kInteger,      ///< Of 8, 16 or 32 bits.
   kNumber,       ///< f32, f16, bf16, or an integer of 8, 16 or 32 bits.
   kWhole,        ///< bool, i8, u8, i32 or i64.
@@ -54,6 +55,7 @@ enum class Form : uint8_t {
   kBroadcast,  ///< Strided, with a column stride of 0 or 1, or an immediate.
   kPanels,
   kAny,
+  kStrided,  ///< Any strides, but no panels.
 };
 
 /// A set of spaces, by Index(space). With kNone in it, the operand is optional.
@@ -92,6 +94,8 @@ enum class ShapeRule : uint8_t {
   kImg2Col,
   kMatMul,
   kMatMulWindow,
+  kByteProduct,
+  kPackBytes,
   kRowReduce,
   kColReduce,
   kWindow,

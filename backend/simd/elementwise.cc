@@ -109,6 +109,22 @@ HWY_INLINE void MapRows(D d, const Operands& operands, const F function, int64_t
   }
 }
 
+/// Rows that do not fill a vector.
+template <size_t kSources, class F>
+HWY_INLINE void MapShortRows(const Operands& operands, const F function, int64_t rows, int64_t cols) {
+  const Partial lanes(cols);
+  const Tile dst = operands.tiles[0];
+  std::array<Tile, kSources> sources;
+  std::copy_n(operands.tiles.begin() + 1, kSources, sources.begin());
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto load = [&](const Tile& source) HWY_ATTR {
+      return source.col_stride == 0 ? hn::Set(Wide(), *Row(source, row)) : lanes.Load(Row(source, row));
+    };
+    lanes.Store(function(Wide(), load(sources[0]), load(sources[kSources / 2]), load(sources[kSources - 1])),
+                Row(dst, row));
+  }
+}
+
 template <size_t kSources, class F>
 HWY_INLINE void MapWith(const Operands& operands, const F& function) {
   int64_t rows = operands.tiles[0].rows;
@@ -118,7 +134,7 @@ HWY_INLINE void MapWith(const Operands& operands, const F& function) {
     one_run = one_run && operands.tiles[index].row_stride == cols * operands.tiles[index].col_stride;
   }
   if (one_run) cols *= std::exchange(rows, 1);
-  if (kLanes > 1 && cols < kLanes) return MapRows<kSources>(Single(), operands, function, rows, cols);
+  if (kLanes > 1 && cols <= kLanes) return MapShortRows<kSources>(operands, function, rows, cols);
   MapRows<kSources>(Wide(), operands, function, rows, cols);
 }
 

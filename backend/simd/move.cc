@@ -1,4 +1,4 @@
-// Instructions that copy: between spaces, layouts and orientations, and from an image to its windows.
+// Instructions that copy: between spaces, layouts and orientations.
 
 #include "omlite/backend/simd/config.h"
 
@@ -35,47 +35,62 @@ void CopyElements(const Tile& dst, const Tile& src) {
 }
 
 #if HWY_TARGET != HWY_SCALAR
+/// Four floats from each of the runs that are `step` apart.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadFours(D d, const float* from, int64_t step) {
+  if constexpr (kLanesOf<D> == 4) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, LoadFours(half, from + (kLanesOf<D> / 8 * step), step),
+                       LoadFours(half, from, step));
+  }
+}
+
 /// dst's rows and src's columns are contiguous, and both sides are at least 4.
-void Transpose(const Tile& dst, const Tile& src) {
-  const hn::Full128<float> d;
-  const hn::Full128<uint64_t> pairs;
+template <class D>
+void Transpose(D d, const Tile dst, const Tile src) {
+  constexpr int64_t kWidth = kLanesOf<D>;
+  if constexpr (kWidth > 4) {
+    if (dst.cols < kWidth) return Transpose(hn::Half<D>(), dst, src);
+  }
+  const hn::Repartition<uint64_t, D> pairs;
   const int64_t in_step = src.col_stride;
   const int64_t out_step = dst.row_stride;
-  const int64_t rows = dst.rows;
-  const int64_t cols = dst.cols;
-  const auto* from = reinterpret_cast<const float*>(src.data);
-  float* to = Row(dst, 0);
-  for (int64_t band = 0; band < cols; band += 16) {
-    for (int64_t top = 0; top < rows; top += 4) {
-      for (int64_t left = band; left < std::min(cols, band + 16); left += 4) {
-        const int64_t row = std::min(top, rows - 4);
-        const int64_t col = std::min(left, cols - 4);
-        const float* in = from + (col * in_step) + row;
-        const auto a = hn::LoadU(d, in);
-        const auto b = hn::LoadU(d, in + in_step);
-        const auto c = hn::LoadU(d, in + (2 * in_step));
-        const auto e = hn::LoadU(d, in + (3 * in_step));
+  // Sixteen rows or columns at a time use their cache lines whole, and the longer side moves slower.
+  const auto block = [&](int64_t first_row, int64_t first_col) HWY_ATTR {
+    for (int64_t left = first_col; left < std::min(dst.cols, first_col + 16); left += kWidth) {
+      for (int64_t top = first_row; top < std::min(dst.rows, first_row + 16); top += 4) {
+        const int64_t row = std::min(top, dst.rows - 4);
+        const int64_t col = std::min(left, dst.cols - kWidth);
+        const float* in = reinterpret_cast<const float*>(src.data) + (col * in_step) + row;
+        const auto a = LoadFours(d, in, 4 * in_step);
+        const auto b = LoadFours(d, in + in_step, 4 * in_step);
+        const auto c = LoadFours(d, in + (2 * in_step), 4 * in_step);
+        const auto e = LoadFours(d, in + (3 * in_step), 4 * in_step);
         const auto ab_low = hn::BitCast(pairs, hn::InterleaveLower(d, a, b));
         const auto ab_high = hn::BitCast(pairs, hn::InterleaveUpper(d, a, b));
         const auto ce_low = hn::BitCast(pairs, hn::InterleaveLower(d, c, e));
         const auto ce_high = hn::BitCast(pairs, hn::InterleaveUpper(d, c, e));
-        float* out = to + (row * out_step) + col;
+        float* out = Row(dst, row) + col;
         hn::StoreU(hn::BitCast(d, hn::InterleaveLower(pairs, ab_low, ce_low)), d, out);
         hn::StoreU(hn::BitCast(d, hn::InterleaveUpper(pairs, ab_low, ce_low)), d, out + out_step);
         hn::StoreU(hn::BitCast(d, hn::InterleaveLower(pairs, ab_high, ce_high)), d, out + (2 * out_step));
         hn::StoreU(hn::BitCast(d, hn::InterleaveUpper(pairs, ab_high, ce_high)), d, out + (3 * out_step));
       }
     }
+  };
+  const bool is_tall = dst.rows > dst.cols;
+  for (int64_t outer = 0; outer < std::max(dst.rows, dst.cols); outer += 16) {
+    for (int64_t inner = 0; inner < std::min(dst.rows, dst.cols); inner += 16)
+      block(is_tall ? outer : inner, is_tall ? inner : outer);
   }
 }
 #endif
 
 HWY_INLINE void Fill(float* to, float value, int64_t count) {
-  if (count < kLanes) {
-    for (int64_t at = 0; at < count; ++at) hn::StoreU(hn::Set(Single(), value), Single(), to + at);
-    return;
-  }
   const Vector all = hn::Set(Wide(), value);
+  if (count < kLanes) return Partial(count).Store(all, to);
   for (int64_t at = 0; at < count - kLanes; at += kLanes) hn::StoreU(all, Wide(), to + at);
   hn::StoreU(all, Wide(), to + count - kLanes);
 }
@@ -85,7 +100,7 @@ void CopyRows(const Tile dst, const Tile src, int64_t size) {
   if (dst.rows == 1 || (dst.row_stride == dst.cols && src.row_stride == dst.cols)) {
     std::memmove(dst.data, src.data, dst.rows * bytes);
   } else if (size == 4 && bytes <= 2048) {
-    for (int64_t row = 0; row < dst.rows; ++row) CopyFloats(Row(dst, row), Row(src, row), dst.cols);
+    for (int64_t row = 0; row < dst.rows; ++row) CopyRun(Row(dst, row), Row(src, row), dst.cols);
   } else {
     for (int64_t row = 0; row < dst.rows; ++row) {
       std::memmove(dst.data + (row * dst.row_stride * size), src.data + (row * src.row_stride * size), bytes);
@@ -112,7 +127,7 @@ void CopyStrided(const Tile& dst, const Tile& src, int64_t size) {
   }
 #if HWY_TARGET != HWY_SCALAR
   if (size == 4 && dst.col_stride == 1 && src.row_stride == 1 && dst.rows >= 4 && dst.cols >= 4)
-    return Transpose(dst, src);
+    return Transpose(Wide(), dst, src);
 #endif
   if (size == 1) return CopyElements<uint8_t>(dst, src);
   if (size == 2) return CopyElements<uint16_t>(dst, src);
@@ -144,96 +159,11 @@ void CopyTile(const Operands& operands) {
   }
 }
 
-HWY_INLINE void CopyRun(std::byte* to, const std::byte* from, int64_t bytes, int64_t size) {
-  if (size == 4)
-    return CopyFloats(reinterpret_cast<float*>(to), reinterpret_cast<const float*>(from), bytes / 4);
-  std::memmove(to, from, bytes);
-}
-
-/// One tap at a time for all pixels, which leaves the inner loop only a test and a copy.
-void Img2ColByTaps(const Tile dst, const Tile image, const isa::WindowArguments window, int64_t first) {
-  const int64_t size = SizeOf(dst.dtype);
-  const auto height = static_cast<uint64_t>(image.rows / window.in_width);
-  const int64_t pixel_bytes = image.row_stride * size;
-  const int64_t first_y = window.first_pixel / window.out_width;
-  const int64_t first_x = window.first_pixel % window.out_width;
-  for (int64_t done = 0; done < dst.cols;) {
-    const int64_t tap = (first + done) / image.cols;
-    const int64_t channel = (first + done) % image.cols;
-    const int64_t count = std::min(image.cols - channel, dst.cols - done);
-    const int64_t left = (tap % window.kernel_w * window.dilation_w) - window.pad_left;
-    int64_t y = (first_y * window.stride_h) + (tap / window.kernel_w * window.dilation_h) - window.pad_top;
-    for (int64_t row = 0, out_x = first_x; row < dst.rows; y += window.stride_h, out_x = 0) {
-      const int64_t end = std::min(dst.rows, row + window.out_width - out_x);
-      const bool is_inside = static_cast<uint64_t>(y) < height;
-      const auto width = static_cast<uint64_t>(is_inside ? window.in_width : 0);
-      const int64_t line = is_inside ? (y * window.in_width * pixel_bytes) + (channel * size) : 0;
-      for (int64_t x = left + (out_x * window.stride_w); row < end; ++row, x += window.stride_w) {
-        std::byte* to = dst.data + (((row * dst.row_stride) + done) * size);
-        if (static_cast<uint64_t>(x) < width) {
-          CopyRun(to, image.data + line + (x * pixel_bytes), count * size, size);
-        } else {
-          std::memset(to, 0, count * size);
-        }
-      }
-    }
-    done += count;
-  }
-}
-
-void Img2Col(const Operands& operands) {
-  const Tile dst = operands.tiles[0];
-  const Tile image = operands.tiles[1];
-  const auto window = isa::WindowArguments::From(operands.arguments.data());
-  const int64_t size = SizeOf(dst.dtype);
-  const int64_t height = image.rows / window.in_width;
-  const int64_t channels = image.cols;
-  const int64_t first = operands.arguments[isa::WindowArguments::kCount];
-  const int64_t first_ky = first / channels / window.kernel_w;
-  const int64_t first_kx = first / channels % window.kernel_w;
-  const int64_t first_channel = first % channels;
-  // Few channels are best copied a row of the window at a time, if that is one run of the image.
-  if (channels >= 32 || window.dilation_w != 1 || image.row_stride != channels)
-    return Img2ColByTaps(dst, image, window, first);
-
-  int64_t out_y = window.first_pixel / window.out_width;
-  int64_t out_x = window.first_pixel % window.out_width;
-  for (int64_t row = 0; row < dst.rows; ++row) {
-    std::byte* to = dst.data + (row * dst.row_stride * size);
-    const int64_t left = (out_x * window.stride_w) - window.pad_left;
-    const bool whole_rows = left >= 0 && left + window.kernel_w <= window.in_width;
-    int64_t y = (out_y * window.stride_h) - window.pad_top + (first_ky * window.dilation_h);
-    for (int64_t done = 0, kx = first_kx, channel = first_channel; done < dst.cols; channel = 0) {
-      const int64_t x = left + (kx * window.dilation_w);
-      const int64_t taps = whole_rows ? window.kernel_w - kx : 1;
-      const int64_t count = std::min((taps * channels) - channel, dst.cols - done);
-      if (y >= 0 && y < height && x >= 0 && x < window.in_width) {
-        CopyRun(to + (done * size),
-                image.data + (((((y * window.in_width) + x) * image.row_stride) + channel) * size),
-                count * size, size);
-      } else {
-        std::memset(to + (done * size), 0, count * size);
-      }
-      done += count;
-      kx += taps;
-      if (kx == window.kernel_w) {
-        kx = 0;
-        y += window.dilation_h;
-      }
-    }
-    if (++out_x == window.out_width) {
-      out_x = 0;
-      ++out_y;
-    }
-  }
-}
-
 }  // namespace
 
 void InstallMove(Target& target) {
   using enum isa::Opcode;
   for (const isa::Opcode copy : {kTLoad, kTStore, kTMov, kTExtract}) Install(target, copy, CopyTile);
-  Install(target, kTImg2Col, Img2Col);
 }
 
 }  // namespace omlite::simd::HWY_NAMESPACE

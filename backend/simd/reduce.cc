@@ -64,22 +64,23 @@ constexpr int64_t kLongestRun = 128 * kLanes;
 template <class How, class F>
 HWY_INLINE float ReduceShortRun(const float* from, int64_t count, F term) {
   const Wide d;
-  auto total = hn::Set(Single(), How::kIdentity);
+  const Vector identity = hn::Set(d, How::kIdentity);
+  Vector total = identity;
   int64_t at = 0;
-  if (count >= kLanes) {
-    Vector parts[4];
-    OMLITE_UNROLL for (Vector& part : parts) part = hn::Set(d, How::kIdentity);
+  if (count >= 4 * kLanes) {
+    Vector parts[4] = {identity, identity, identity, identity};
     for (; at + (4 * kLanes) <= count; at += 4 * kLanes) {
       OMLITE_UNROLL for (int part = 0; part < 4; ++part) parts[part] =
           How::Combine(parts[part], term(d, hn::LoadU(d, from + at + (part * kLanes))));
     }
-    for (; at + kLanes <= count; at += kLanes)
-      parts[0] = How::Combine(parts[0], term(d, hn::LoadU(d, from + at)));
-    total = hn::Set(Single(), CombineLanes<How>(d, How::Combine(How::Combine(parts[0], parts[1]),
-                                                                How::Combine(parts[2], parts[3]))));
+    total = How::Combine(How::Combine(parts[0], parts[1]), How::Combine(parts[2], parts[3]));
   }
-  for (; at < count; ++at) total = How::Combine(total, term(Single(), hn::LoadU(Single(), from + at)));
-  return hn::GetLane(total);
+  for (; at + kLanes <= count; at += kLanes) total = How::Combine(total, term(d, hn::LoadU(d, from + at)));
+  if (at < count) {
+    const Partial rest(count - at);
+    total = How::Combine(total, rest.Or(term(d, rest.Load(from + at)), identity));
+  }
+  return CombineLanes<How>(d, total);
 }
 
 template <class F>
@@ -106,34 +107,34 @@ void ReduceRows(const Operands& operands) {
   }
 }
 
-template <class How, int kVectors, class D>
-HWY_INLINE void ReduceStrip(D d, const Operands& operands, int64_t col) {
+template <class How, int kVectors, class Lanes>
+HWY_INLINE void ReduceStrip(const Lanes lanes, const Operands& operands, int64_t col) {
+  const Wide d;
   const Tile& source = operands.tiles[1];
-  hn::Vec<D> totals[kVectors];
+  Vector totals[kVectors];
   OMLITE_UNROLL for (auto& total : totals) total = hn::Set(d, How::kIdentity);
   // In bands, so that a sum does not drift.
   constexpr int64_t kBandRows = 64;
   for (int64_t first = 0; first < source.rows; first += kBandRows) {
-    hn::Vec<D> band[kVectors];
+    Vector band[kVectors];
     OMLITE_UNROLL for (auto& total : band) total = hn::Set(d, How::kIdentity);
     for (int64_t row = first; row < std::min(first + kBandRows, source.rows); ++row) {
       const float* from = Row(source, row) + col;
       OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) band[v] =
-          How::Combine(band[v], hn::LoadU(d, from + (v * kLanesOf<D>)));
+          How::Combine(band[v], lanes.Load(from + (v * kLanes)));
     }
     OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] = How::Combine(totals[v], band[v]);
   }
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v)
-      hn::StoreU(totals[v], d, Row(operands.tiles[0], 0) + col + (v * kLanesOf<D>));
+      lanes.Store(totals[v], Row(operands.tiles[0], 0) + col + (v * kLanes));
 }
 
 template <class How>
 void ReduceColumns(const Operands& operands) {
   const int64_t cols = operands.tiles[0].cols;
   int64_t col = 0;
-  for (; col + (4 * kLanes) <= cols; col += 4 * kLanes) ReduceStrip<How, 4>(Wide(), operands, col);
-  for (; col + kLanes <= cols; col += kLanes) ReduceStrip<How, 1>(Wide(), operands, col);
-  for (; col < cols; ++col) ReduceStrip<How, 1>(Single(), operands, col);
+  for (; col + (4 * kLanes) <= cols; col += 4 * kLanes) ReduceStrip<How, 4>(Whole(), operands, col);
+  for (; col < cols; col += kLanes) ReduceStrip<How, 1>(Partial(std::min(kLanes, cols - col)), operands, col);
 }
 
 // In softmax and layer norm dst may be the source, so the overlapping last vector of a row is computed first.
@@ -191,9 +192,9 @@ HWY_INLINE void SoftmaxRowsWith(D d, const Tile dst, const Tile source) {
   }
 }
 
-template <class D>
-void NormalizeRun(const Operands& operands, int64_t row) {
-  const D d;
+template <class Lanes>
+void NormalizeRun(const Lanes lanes, const Operands& operands, int64_t row) {
+  const Wide d;
   const int64_t count = operands.tiles[0].cols;
   const float* from = Row(operands.tiles[1], row);
   const float* scale = Row(operands.tiles[2], 0);
@@ -204,13 +205,13 @@ void NormalizeRun(const Operands& operands, int64_t row) {
   const auto centre = hn::Set(d, mean);
   const auto factor = hn::Set(d, 1 / __builtin_sqrtf(variance + FloatArgument(operands, 0)));
   const auto normalize = [&](int64_t at) HWY_ATTR {
-    return hn::MulAdd(hn::Mul(hn::Sub(hn::LoadU(d, from + at), centre), factor), hn::LoadU(d, scale + at),
-                      hn::LoadU(d, bias + at));
+    return hn::MulAdd(hn::Mul(hn::Sub(lanes.Load(from + at), centre), factor), lanes.Load(scale + at),
+                      lanes.Load(bias + at));
   };
-  const int64_t tail = count - kLanesOf<D>;
+  const int64_t tail = count - lanes.count();
   const auto last = normalize(tail);
-  for (int64_t at = 0; at < tail; at += kLanesOf<D>) hn::StoreU(normalize(at), d, to + at);
-  hn::StoreU(last, d, to + tail);
+  for (int64_t at = 0; at < tail; at += kLanes) lanes.Store(normalize(at), to + at);
+  lanes.Store(last, to + tail);
 }
 
 /// The sum of exp(x - largest). A short run ends with a whole vector, since its last few terms would cost as
@@ -255,21 +256,35 @@ HWY_INLINE void LogSoftmaxRowsWith(D d, const Tile dst, const Tile source) {
   }
 }
 
+/// Rows that do not fill a vector.
+template <bool kLogarithm>
+void SoftmaxShortRows(const Tile dst, const Tile source) {
+  const Wide d;
+  const Partial lanes(dst.cols);
+  for (int64_t row = 0; row < dst.rows; ++row) {
+    const Vector x = lanes.Load(Row(source, row));
+    const float largest = CombineLanes<QuickMaximum>(d, lanes.Or(x, hn::Set(d, -kInfinity)));
+    const Vector shifted = hn::Sub(x, hn::Set(d, largest));
+    const Vector powers = kLogarithm ? ShiftedExp{largest}(d, x) : LiftedExp(d, shifted);
+    const Vector sum = hn::SumOfLanes(d, lanes.Or(powers, hn::Zero(d)));
+    lanes.Store(kLogarithm ? hn::Sub(shifted, Log(d, sum)) : hn::Div(powers, sum), Row(dst, row));
+  }
+}
+
 void LogSoftmaxRows(const Operands& operands) {
-  if (operands.tiles[0].cols < kLanes)
-    return LogSoftmaxRowsWith(Single(), operands.tiles[0], operands.tiles[1]);
+  if (operands.tiles[0].cols < kLanes) return SoftmaxShortRows<true>(operands.tiles[0], operands.tiles[1]);
   LogSoftmaxRowsWith(Wide(), operands.tiles[0], operands.tiles[1]);
 }
 
 void SoftmaxRows(const Operands& operands) {
-  if (operands.tiles[0].cols < kLanes) return SoftmaxRowsWith(Single(), operands.tiles[0], operands.tiles[1]);
+  if (operands.tiles[0].cols < kLanes) return SoftmaxShortRows<false>(operands.tiles[0], operands.tiles[1]);
   SoftmaxRowsWith(Wide(), operands.tiles[0], operands.tiles[1]);
 }
 
 void NormalizeRows(const Operands& operands) {
-  auto* normalize = NormalizeRun<Wide>;
-  if (operands.tiles[0].cols < kLanes) normalize = NormalizeRun<Single>;
-  for (int64_t row = 0; row < operands.tiles[0].rows; ++row) normalize(operands, row);
+  const Tile& dst = operands.tiles[0];
+  for (int64_t row = 0; row < dst.rows; ++row)
+    dst.cols < kLanes ? NormalizeRun(Partial(dst.cols), operands, row) : NormalizeRun(Whole(), operands, row);
 }
 
 }  // namespace

@@ -8,28 +8,18 @@
 
 namespace omlite::simd {
 
-// Each of these is defined once for each target, in the file of its name.
-#define OMLITE_DECLARE_TARGET(name)                                                                     \
-  namespace name {                                                                                      \
-  void InstallAffine(Target&);                                                                          \
-  void InstallConvert(Target&);                                                                         \
-  void InstallElementwise(Target&);                                                                     \
-  void InstallFunctions(Target&);                                                                       \
-  void InstallMatMul(Target&);                                                                          \
-  void InstallMove(Target&);                                                                            \
-  void InstallPowers(Target&);                                                                          \
-  void InstallReduce(Target&);                                                                          \
-  void InstallScreen(Target&);                                                                          \
-  void InstallWhole(Target&);                                                                           \
-  void InstallWindow(Target&);                                                                          \
-  void InstallWinograd(Target&);                                                                        \
-  void InstallWinogradProduct(Target&);                                                                 \
-  static void InstallAll(Target& target) {                                                              \
-    for (const auto install : {InstallAffine, InstallConvert, InstallElementwise, InstallFunctions,     \
-                               InstallMatMul, InstallMove, InstallPowers, InstallReduce, InstallScreen, \
-                               InstallWhole, InstallWindow, InstallWinograd, InstallWinogradProduct})   \
-      install(target);                                                                                  \
-  }                                                                                                     \
+// Each part is a file, which defines its Install function once for each target.
+#define OMLITE_PARTS(X)                                                                                    \
+  X(Affine)                                                                                                \
+  X(ByteProduct)                                                                                           \
+  X(Convert) X(Elementwise) X(Functions) X(MatMul) X(Move) X(Peak) X(Powers) X(Reduce) X(Screen) X(Unfold) \
+      X(Whole) X(Window) X(Winograd) X(WinogradProduct)
+#define OMLITE_DECLARE_PART(part) void Install##part(Target&);
+#define OMLITE_INSTALL_PART(part) Install##part(target);
+#define OMLITE_DECLARE_TARGET(name)                                            \
+  namespace name {                                                             \
+  OMLITE_PARTS(OMLITE_DECLARE_PART)                                            \
+  static void InstallAll(Target& target) { OMLITE_PARTS(OMLITE_INSTALL_PART) } \
   }
 
 OMLITE_DECLARE_TARGET(N_SCALAR)

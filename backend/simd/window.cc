@@ -42,27 +42,28 @@ struct Weighted : Sum {};
 /// A sum of more taps than this is taken in parts, so that it does not drift.
 constexpr int64_t kMostTaps = 256;
 
-template <class How, bool kInParts, int kVectors, class D>
-HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t channel, float* out) {
+template <class How, bool kInParts, int kVectors, class Lanes>
+HWY_INLINE void SlideChannels(const Lanes lanes, const Line& line, const TapRange& xs, int64_t channel,
+                              float* out) {
   constexpr bool kWeighted = std::is_same_v<How, Weighted>;
-  constexpr int64_t kStep = kLanesOf<D>;
+  const Wide d;
   const isa::WindowArguments& window = line.window;
-  hn::Vec<D> totals[kVectors];
+  Vector totals[kVectors];
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
-    totals[v] = kWeighted && line.bias != nullptr ? hn::LoadU(d, line.bias + channel + (v * kStep))
+    totals[v] = kWeighted && line.bias != nullptr ? lanes.Load(line.bias + channel + (v * kLanes))
                                                   : hn::Set(d, How::kIdentity);
   }
   [[maybe_unused]] int64_t taps = 0;
-  [[maybe_unused]] hn::Vec<D> earlier[kVectors];
+  [[maybe_unused]] Vector earlier[kVectors];
   OMLITE_UNROLL for (auto& sum : earlier) sum = hn::Zero(d);
   for (int64_t ky = line.ys.first, y = line.ys.position; ky < line.ys.end; ++ky, y += window.dilation_h) {
     for (int64_t kx = xs.first, x = xs.position; kx < xs.end; ++kx, x += window.dilation_w) {
       const float* in = Row(line.image, (y * window.in_width) + x) + channel;
       OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
-        const auto value = hn::LoadU(d, in + (v * kStep));
+        const auto value = lanes.Load(in + (v * kLanes));
         if constexpr (kWeighted) {
           totals[v] = hn::MulAdd(
-              value, hn::LoadU(d, Row(line.weights, (ky * window.kernel_w) + kx) + channel + (v * kStep)),
+              value, lanes.Load(Row(line.weights, (ky * window.kernel_w) + kx) + channel + (v * kLanes)),
               totals[v]);
         } else {
           totals[v] = How::Combine(totals[v], value);
@@ -78,8 +79,8 @@ HWY_INLINE void SlideChannels(D d, const Line& line, const TapRange& xs, int64_t
   }
   OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
     if (kInParts) totals[v] = hn::Add(earlier[v], totals[v]);
-    hn::StoreU(kWeighted ? Clamp(d, totals[v], line.low, line.high) : totals[v], d,
-               out + channel + (v * kStep));
+    lanes.Store(kWeighted ? Clamp(d, totals[v], line.low, line.high) : totals[v],
+                out + channel + (v * kLanes));
   }
 }
 
@@ -97,11 +98,9 @@ void SlidePixels(const Line& line) {
     float* out = line.out + ((x - line.first_x) * line.out_stride);
     int64_t channel = 0;
     for (; channel + (4 * kLanes) <= channels; channel += 4 * kLanes)
-      SlideChannels<How, kInParts, 4>(Wide(), line, xs, channel, out);
-    for (; channels >= kLanes && channel < channels; channel += kLanes) {
-      SlideChannels<How, kInParts, 1>(Wide(), line, xs, std::min(channel, channels - kLanes), out);
-    }
-    for (; channel < channels; ++channel) SlideChannels<How, kInParts, 1>(Single(), line, xs, channel, out);
+      SlideChannels<How, kInParts, 4>(Whole(), line, xs, channel, out);
+    for (; channel < channels; channel += kLanes)
+      SlideChannels<How, kInParts, 1>(Partial(std::min(kLanes, channels - channel)), line, xs, channel, out);
   }
 }
 
@@ -117,7 +116,7 @@ class PixelLanes {
   static bool Suits(const Line& line) {
     const isa::WindowArguments& window = line.window;
     const int64_t channels = line.image.cols;
-    return channels != 0 && channels < kLanes && line.out_stride == channels &&
+    return channels != 0 && channels <= kLanes / 2 && line.out_stride == channels &&
            line.end_x - line.first_x > kLanes &&
            std::max(window.stride_w, std::abs(line.image.row_stride)) < (1 << 12) &&
            (!kWeighted || channels == 1 || window.kernel_h * window.kernel_w <= kMostTaps);
@@ -233,9 +232,10 @@ void SlideLine(const Line& line) {
 /// Neighbouring pixels whose sums stay in registers, so that an input is loaded once for all its taps.
 constexpr int kGroup = 7;
 
-/// kAtEdge: some of the group's input columns may be padding.
-template <int kKernel, int kStride, bool kAtEdge>
-HWY_NOINLINE void WeighGroup(const Line& line, int64_t x) {
+/// Lanes are Partial for fewer channels than lanes. kAtEdge: some of the group's input columns may be
+/// padding.
+template <int kKernel, int kStride, bool kAtEdge, class Lanes>
+HWY_NOINLINE void WeighGroup(const Lanes lanes, const Line& line, int64_t x) {
   constexpr int kColumns = ((kGroup - 1) * kStride) + kKernel;
   const Wide d;
   const int64_t channels = line.image.cols;
@@ -253,18 +253,18 @@ HWY_NOINLINE void WeighGroup(const Line& line, int64_t x) {
   float* out = line.out + ((x - line.first_x) * out_stride);
 
   for (int64_t next = 0; next < channels; next += kLanes) {
-    const int64_t channel = std::min(next, channels - kLanes);
+    const int64_t channel = std::min(next, channels - lanes.count());
     Vector sums[kGroup];
-    const Vector bias = line.bias != nullptr ? hn::LoadU(d, line.bias + channel) : hn::Zero(d);
+    const Vector bias = line.bias != nullptr ? lanes.Load(line.bias + channel) : hn::Zero(d);
     OMLITE_UNROLL for (Vector& sum : sums) sum = bias;
     for (int64_t ky = 0; ky < taps_down; ++ky) {
       Vector weights[kKernel];
       OMLITE_UNROLL for (int kx = 0; kx < kKernel; ++kx) weights[kx] =
-          hn::LoadU(d, first_weights + (((ky * kKernel) + kx) * weight_stride) + channel);
+          lanes.Load(first_weights + (((ky * kKernel) + kx) * weight_stride) + channel);
       int64_t at = top + (ky * line_step) + channel;
       OMLITE_UNROLL for (int column = 0; column < kColumns; ++column, at += in_stride) {
         if (kAtEdge && static_cast<uint64_t>(left + column) >= static_cast<uint64_t>(width)) continue;
-        const Vector value = hn::LoadU(d, image + at);
+        const Vector value = lanes.Load(image + at);
         OMLITE_UNROLL for (int kx = 0; kx < kKernel; ++kx) {
           const int pixel = (column - kx) / kStride;
           if (column >= kx && (column - kx) % kStride == 0 && pixel < kGroup)
@@ -275,7 +275,7 @@ HWY_NOINLINE void WeighGroup(const Line& line, int64_t x) {
     const Vector low = hn::Set(d, line.low);
     const Vector high = hn::Set(d, line.high);
     OMLITE_UNROLL for (int pixel = 0; pixel < kGroup; ++pixel)
-        hn::StoreU(AtMost(AtLeast(sums[pixel], low), high), d, out + (pixel * out_stride) + channel);
+        lanes.Store(AtMost(AtLeast(sums[pixel], low), high), out + (pixel * out_stride) + channel);
   }
 }
 
@@ -284,10 +284,12 @@ void WeighGroups(const Line& line) {
   for (int64_t next = line.first_x; next < line.end_x; next += kGroup) {
     const int64_t x = std::min(next, line.end_x - kGroup);
     const int64_t left = (x * kStride) - line.window.pad_left;
-    if (left >= 0 && left + ((kGroup - 1) * kStride) + kKernel <= line.window.in_width) {
-      WeighGroup<kKernel, kStride, false>(line, x);
+    if (line.image.cols < kLanes) {
+      WeighGroup<kKernel, kStride, true>(Partial(line.image.cols), line, x);
+    } else if (left >= 0 && left + ((kGroup - 1) * kStride) + kKernel <= line.window.in_width) {
+      WeighGroup<kKernel, kStride, false>(Whole(), line, x);
     } else {
-      WeighGroup<kKernel, kStride, true>(line, x);
+      WeighGroup<kKernel, kStride, true>(Whole(), line, x);
     }
   }
 }
@@ -295,8 +297,10 @@ void WeighGroups(const Line& line) {
 void WeighLine(const Line& line) {
   if constexpr (kLanes > 1) {
     const isa::WindowArguments& window = line.window;
+    const bool is_dense_and_narrow =
+        window.stride_w == 1 && line.image.row_stride <= kLanes / 4 && PixelLanes<Weighted>::Suits(line);
     if (window.dilation_w == 1 && window.stride_w <= 2 && line.end_x - line.first_x >= kGroup &&
-        line.image.cols >= kLanes && line.ys.first < line.ys.end &&
+        !is_dense_and_narrow && line.image.cols > 0 && line.ys.first < line.ys.end &&
         window.kernel_h * window.kernel_w <= kMostTaps) {
       const bool strided = window.stride_w == 2;
       if (window.kernel_w == 3) return strided ? WeighGroups<3, 2>(line) : WeighGroups<3, 1>(line);

@@ -60,34 +60,35 @@ HWY_INLINE void Collect(D d, V (&x)[6]) {
 }
 
 /// kAtEdge: some of the tile's pixels may be padding.
-template <int kSide, bool kAtEdge, class D>
-HWY_NOINLINE void SpreadTile(D d, const Tile image, int64_t width, int64_t top, int64_t left, float* out,
-                             int64_t out_stride) {
+template <int kSide, bool kAtEdge, class Lanes>
+HWY_NOINLINE void SpreadTile(const Lanes lanes, const Tile image, int64_t width, int64_t top, int64_t left,
+                             float* out, int64_t out_stride) {
+  const Wide d;
   const int64_t height = kAtEdge ? image.rows / width : 0;
-  for (int64_t next = 0; next < image.cols; next += kLanesOf<D>) {
-    const int64_t channel = std::min(next, image.cols - kLanesOf<D>);
-    hn::Vec<D> across[kSide][kSide];
+  for (int64_t next = 0; next < image.cols; next += kLanes) {
+    const int64_t channel = std::min(next, image.cols - lanes.count());
+    Vector across[kSide][kSide];
     for (int y = 0; y < kSide; ++y) {
       const bool row_inside = top + y >= 0 && top + y < height;
       OMLITE_UNROLL for (int x = 0; x < kSide; ++x) {
         const bool inside = !kAtEdge || (row_inside && left + x >= 0 && left + x < width);
         across[y][x] =
-            inside ? hn::LoadU(d, Row(image, ((top + y) * width) + left + x) + channel) : hn::Zero(d);
+            inside ? lanes.Load(Row(image, ((top + y) * width) + left + x) + channel) : hn::Zero(d);
       }
       Spread(d, across[y]);
     }
     for (int x = 0; x < kSide; ++x) {
-      hn::Vec<D> down[kSide];
+      Vector down[kSide];
       OMLITE_UNROLL for (int y = 0; y < kSide; ++y) down[y] = across[y][x];
       Spread(d, down);
       OMLITE_UNROLL for (int y = 0; y < kSide; ++y)
-          hn::StoreU(down[y], d, out + (((y * kSide) + x) * out_stride) + channel);
+          lanes.Store(down[y], out + (((y * kSide) + x) * out_stride) + channel);
     }
   }
 }
 
-template <int kSize, class D>
-void SpreadTiles(D d, const Operands& operands) {
+template <int kSize>
+void SpreadTiles(const Operands& operands) {
   constexpr int kSide = kSize + 2;
   const Tile& dst = operands.tiles[0];
   const Tile& image = operands.tiles[1];
@@ -97,18 +98,21 @@ void SpreadTiles(D d, const Operands& operands) {
   for (int64_t row = 0, tile = operands.arguments[5]; row < dst.rows; row += kSide * kSide, ++tile) {
     const int64_t top = (tile / tiles_wide * kSize) - operands.arguments[3];
     const int64_t left = (tile % tiles_wide * kSize) - operands.arguments[4];
-    if (kLanesOf<D> > 1 && top >= 0 && left >= 0 && top + kSide <= height && left + kSide <= width) {
-      SpreadTile<kSide, kLanesOf<D> == 1>(d, image, width, top, left, Row(dst, row), dst.row_stride);
+    if (image.cols < kLanes) {
+      SpreadTile<kSide, true>(Partial(image.cols), image, width, top, left, Row(dst, row), dst.row_stride);
+    } else if (top >= 0 && left >= 0 && top + kSide <= height && left + kSide <= width) {
+      SpreadTile<kSide, false>(Whole(), image, width, top, left, Row(dst, row), dst.row_stride);
     } else {
-      SpreadTile<kSide, true>(d, image, width, top, left, Row(dst, row), dst.row_stride);
+      SpreadTile<kSide, true>(Whole(), image, width, top, left, Row(dst, row), dst.row_stride);
     }
   }
 }
 
 /// Channels [first, end), a whole number of vectors: an overlapping last vector would add the addend twice
 /// where that is dst.
-template <int kSize, class D>
-HWY_NOINLINE void CollectTiles(D d, const Operands& operands, int64_t first, int64_t end) {
+template <int kSize, class Lanes>
+HWY_NOINLINE void CollectTiles(const Lanes lanes, const Operands& operands, int64_t first, int64_t end) {
+  const Wide d;
   constexpr int kSide = kSize + 2;
   const Tile dst = operands.tiles[0];
   const Tile products = operands.tiles[1];
@@ -123,26 +127,26 @@ HWY_NOINLINE void CollectTiles(D d, const Operands& operands, int64_t first, int
     const int64_t left = tile % tiles_wide * kSize;
     const int64_t tall = std::min<int64_t>(kSize, (dst.rows / width) - top);
     const int64_t wide = std::min<int64_t>(kSize, width - left);
-    for (int64_t channel = first; channel < end; channel += kLanesOf<D>) {
-      hn::Vec<D> collected[kSize][kSide];
+    for (int64_t channel = first; channel < end; channel += kLanes) {
+      Vector collected[kSize][kSide];
       for (int x = 0; x < kSide; ++x) {
-        hn::Vec<D> down[kSide];
+        Vector down[kSide];
         OMLITE_UNROLL for (int y = 0; y < kSide; ++y) down[y] =
-            hn::LoadU(d, Row(products, row + (y * kSide) + x) + channel);
+            lanes.Load(Row(products, row + (y * kSide) + x) + channel);
         Collect(d, down);
         OMLITE_UNROLL for (int y = 0; y < kSize; ++y) collected[y][x] = down[y];
       }
-      const auto offset = bias != nullptr ? hn::LoadU(d, bias + channel) : hn::Zero(d);
+      const auto offset = bias != nullptr ? lanes.Load(bias + channel) : hn::Zero(d);
       for (int64_t y = 0; y < tall; ++y) {
-        hn::Vec<D> across[kSide];
+        Vector across[kSide];
         OMLITE_UNROLL for (int x = 0; x < kSide; ++x) across[x] = collected[y][x];
         Collect(d, across);
         OMLITE_UNROLL for (int x = 0; x < kSize; ++x) {
           if (x >= wide) continue;
           const int64_t pixel = ((top + y) * width) + left + x;
           auto value = hn::Add(across[x], offset);
-          if (addend.data != nullptr) value = hn::Add(value, hn::LoadU(d, Row(addend, pixel) + channel));
-          hn::StoreU(AtMost(AtLeast(value, low), high), d, Row(dst, pixel) + channel);
+          if (addend.data != nullptr) value = hn::Add(value, lanes.Load(Row(addend, pixel) + channel));
+          lanes.Store(AtMost(AtLeast(value, low), high), Row(dst, pixel) + channel);
         }
       }
     }
@@ -150,21 +154,15 @@ HWY_NOINLINE void CollectTiles(D d, const Operands& operands, int64_t first, int
 }
 
 template <int kSize>
-void TransformInput(const Operands& operands) {
-  if (operands.tiles[0].cols < kLanes) return SpreadTiles<kSize>(Single(), operands);
-  SpreadTiles<kSize>(Wide(), operands);
-}
-
-template <int kSize>
 void TransformOutput(const Operands& operands) {
   const int64_t cols = operands.tiles[0].cols;
   const int64_t whole = cols / kLanes * kLanes;
-  CollectTiles<kSize>(Wide(), operands, 0, whole);
-  if (whole < cols) CollectTiles<kSize>(Single(), operands, whole, cols);
+  CollectTiles<kSize>(Whole(), operands, 0, whole);
+  if (whole < cols) CollectTiles<kSize>(Partial(cols - whole), operands, whole, cols);
 }
 
 void WinogradIn(const Operands& operands) {
-  operands.arguments[0] == 2 ? TransformInput<2>(operands) : TransformInput<4>(operands);
+  operands.arguments[0] == 2 ? SpreadTiles<2>(operands) : SpreadTiles<4>(operands);
 }
 void WinogradOut(const Operands& operands) {
   operands.arguments[0] == 2 ? TransformOutput<2>(operands) : TransformOutput<4>(operands);

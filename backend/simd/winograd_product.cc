@@ -1,7 +1,7 @@
 // tmatmul_winograd. The weights stay 3x3 in memory; a few are transformed at a time, just before their use.
 
 #include "omlite/backend/simd/config.h"
-#include "omlite/backend/simd/panel_product.h"
+#include "omlite/backend/simd/pass.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "omlite/backend/simd/winograd_product.cc"
@@ -12,11 +12,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace omlite::simd::HWY_NAMESPACE {
 
-void MultiplyPanels(const PanelProduct& product);
+/// In matmul.cc.
+void MultiplyFloats(const Pass& pass, int64_t cols, const Upcoming& afterwards);
 
 namespace {
 
 using isa::kPanelWidth;
+
+constexpr int64_t kMostTiles = 96;
 
 /// The weights of one step: this many input channels, by enough outputs to keep the multiplier busy. A row of
 /// their points takes 48 kB of stack.
@@ -100,36 +103,40 @@ template <int kSize>
 void MultiplyStep(const Operands& operands, const WeightStep& step) {
   constexpr int kSide = kSize + 2;
   constexpr int kPoints = kSide * kSide;
-  // The next step's nine runs of weights are fetched in pieces, one during each product.
+  // The next step's nine runs of weights in each panel are fetched in pieces, some during each product.
   constexpr int kPieces = kPoints / 9;
-  constexpr int64_t kPieceFloats = kPanelFloats / kPieces;
+  constexpr int64_t kPieceBytes = kPanelFloats / kPieces * sizeof(float);
   const Tile& dst = operands.tiles[0];
   const Tile& a = operands.tiles[1];
   const Tile& b = operands.tiles[2];
   const int64_t tap_stride = a.cols * kPanelWidth;
   const float* weights = Row(b, step.channel) + (step.col / kPanelWidth * b.col_stride);
+  const int64_t panels = CeilDiv(step.cols, kPanelWidth);
   HWY_ALIGN float spread[kSide * kPointFloats];
+  const float* starts[kMostTiles];
+  for (int64_t tile = 0; tile < step.tiles; ++tile) starts[tile] = Row(a, (step.first_tile + tile) * kPoints);
+  Pass pass{.starts = starts,
+            .rows = step.tiles,
+            .run_length = step.channels,
+            .panel_bytes = kPanelFloats * sizeof(float),
+            .c_stride = kPoints * dst.row_stride,
+            .addend_stride = kPoints * dst.row_stride};
   for (int y = 0; y < kSide; ++y) {
-    for (int64_t panel = 0; panel * kPanelWidth < step.cols; ++panel) {
+    for (int64_t panel = 0; panel < panels; ++panel) {
       SpreadWeights<kSize>(y, weights + (panel * b.col_stride), tap_stride, step.channels * kPanelWidth,
                            spread + (panel * kPanelFloats));
     }
     for (int point = y * kSide; point < (y + 1) * kSide; ++point) {
-      const int64_t row = (step.first_tile * kPoints) + point;
-      const int piece = std::min(point, (9 * kPieces) - 1);
-      const int64_t ahead = step.next + (piece / kPieces * tap_stride) + (piece % kPieces * kPieceFloats);
-      MultiplyPanels({.rows = step.tiles,
-                      .depth = step.channels,
-                      .cols = step.cols,
-                      .a = Row(a, row) + step.channel,
-                      .a_stride = kPoints * a.row_stride,
-                      .b = spread + (point % kSide * kPointFloats),
-                      .panel_stride = kPanelFloats,
-                      .c = Row(dst, row) + step.col,
-                      .c_stride = kPoints * dst.row_stride,
-                      .accumulates = step.channel > 0,
-                      .ahead = reinterpret_cast<uintptr_t>(b.data) + (ahead * sizeof(float)),
-                      .ahead_bytes = kPieceFloats * sizeof(float)});
+      pass.skipped = (point * a.row_stride) + step.channel;
+      pass.b = reinterpret_cast<const std::byte*>(spread + (point % kSide * kPointFloats));
+      pass.c = Row(dst, (step.first_tile * kPoints) + point) + step.col;
+      pass.addend = step.channel > 0 ? pass.c : nullptr;
+      const int piece = point % (9 * kPieces);
+      const int64_t tap = step.next + (piece / kPieces * tap_stride);
+      MultiplyFloats(
+          pass, step.cols,
+          {reinterpret_cast<uintptr_t>(b.data) + (tap * sizeof(float)) + (piece % kPieces * kPieceBytes),
+           kPieceBytes, panels, b.col_stride * static_cast<int64_t>(sizeof(float))});
     }
   }
 }
@@ -147,7 +154,7 @@ void WinogradProduct(const Operands& operands) {
   const int64_t most_channels = CeilDiv(channels, CeilDiv(channels, kStepChannels));
   WeightStep step{};
   for (; step.first_tile < tiles; step.first_tile += step.tiles) {
-    step.tiles = std::min(PanelProduct::kMostRows, tiles - step.first_tile);
+    step.tiles = std::min(kMostTiles, tiles - step.first_tile);
     for (step.channel = 0; step.channel < channels; step.channel += step.channels) {
       step.channels = std::min(most_channels, channels - step.channel);
       const int64_t next_channel = step.channel + step.channels;

@@ -74,7 +74,6 @@ extern const Pass kSums;
 extern const Pass kVolumes;
 extern const Pass kSplitWindows;
 extern const Pass kBlends;
-extern const Pass kByteProducts;
 extern const Pass kLookups;
 extern const Pass kLayout;
 extern const Pass kReshapes;

@@ -31,7 +31,7 @@ std::vector<Stage> FusingStages() {
   return {
       {&kDeadCode, &kSmallWeights},
       // After the types are final, since these hold partial sums in f32.
-      {&kSplitWindows, &kBlends, &kByteProducts},
+      {&kSplitWindows, &kBlends},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
       {&kAttention},

@@ -146,7 +146,7 @@ QuantizedFactor ReadFactor(Context& c, size_t values, size_t zero, Value (*line_
   QuantizedFactor factor{c.input(values), c.optional_input(zero)};
   Require(SizeOf(c.dtype(factor.values)) == 1, "input {} must have an 8-bit type", values);
   // Tile programs take signed weights.
-  if (line_up == AlongColumns && c.dtype(factor.values) == DataType::kU8 && c.IsConstant(factor.values)) {
+  if (line_up == AlongColumns && c.dtype(factor.values) == DataType::kU8) {
     const auto shifted = [&](Value value) {
       return c.Cast(c.Apply(Function::kXor, {value, 128}), DataType::kI8);
     };

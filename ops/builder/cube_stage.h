@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "omlite/ops/builder/kernel_builder.h"
+#include "omlite/ops/builder/right_operand.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/builder/window_view.h"
 
@@ -68,25 +69,5 @@ TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& open);
 /// The columns of each tile, at most `most`, given how many tiles the rows make in all. Fewer where the
 /// actual rows are so few that a thread would have none.
 Dim ColumnPart(const ProductSize& size, int64_t most, const Dim& row_tiles);
-
-/// Matrices [batch..., depth, cols] in global memory, as right operands. Known ones are put in panels now.
-class RightOperand {
- public:
-  /// The depth is `taps` runs of channels.
-  RightOperand(KernelBuilder& k, const GlobalTensor& matrices, int64_t taps = 1);
-
-  /// Whether the Cube takes it as it is.
-  bool is_ready() const { return is_ready_; }
-  /// An axis of size 1 broadcasts.
-  Tile At(const Scalars& index) const;
-
- private:
-  GlobalTensor matrices_;
-  std::optional<GlobalTensor> panels_;
-  bool is_ready_ = false;
-};
-
-/// `packed` has a row for each panel of a matrix with `cols` columns.
-Tile InPanels(Tile packed, const Dim& cols);
 
 }  // namespace omlite::ops

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "omlite/ops/builder/chip_tiling.h"
+#include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/cube_stage.h"
 
 namespace omlite::ops {
@@ -13,17 +14,6 @@ using isa::kPanelWidth;
 using isa::Space;
 
 constexpr int64_t kFloat = 4;
-
-// A CPU core, roughly: 16 multiply-adds a cycle, in tiles of 6 rows, and what its L2 cache keeps while
-// weights stream through it.
-constexpr int64_t kMacsPerCycle = 16;
-constexpr int64_t kRegisterRows = 6;
-constexpr int64_t kKeptBytes = 288 << 10;
-constexpr int64_t kPassDepth = 384;
-constexpr double kCyclesPerFarByte = 0.04;
-constexpr double kCyclesPerTile = 400;
-constexpr double kCyclesPerStrip = 40;
-constexpr int64_t kSharedCycles = 60'000;
 
 /// Part sizes worth trying: those of 1 to 16 parts, then ever sparser.
 Ints PartSizes(int64_t total, int64_t step) {
@@ -54,21 +44,24 @@ double Imbalance(int64_t items, int64_t workers) {
 
 double CostOnCpu(const KernelBuilder& k, const PlannedProduct& size, TileSize tile) {
   const int64_t distinct = size.depth / size.overlap;  // elements of a, for each row
-  const int64_t kept = tile.rows * (std::min(distinct, kPassDepth) + tile.cols) * kFloat;
+  const int64_t kept = tile.rows * (std::min(distinct, cpu::kPassDepth) + tile.cols) * kFloat;
   const int64_t widened = size.widens ? tile.rows * distinct * kFloat : 0;
-  if (kept > kKeptBytes || widened > k.capacity(Space::kUb) / 8)
+  if (kept > cpu::kKeptBytes || widened > k.capacity(Space::kUb) / 8)
     return std::numeric_limits<double>::infinity();
   const auto down = static_cast<double>(TilesDown(size, tile.rows));
   const auto across = static_cast<double>(CeilDiv(size.cols, tile.cols));
   const auto a_bytes = static_cast<double>(size.rows * distinct * kFloat);
   const auto b_bytes = static_cast<double>(size.depth * size.cols * kFloat);
   const double strips =
-      down * static_cast<double>(CeilDiv(size.cols, kPanelWidth) * CeilDiv(size.depth, kPassDepth));
-  const double overhead = (kCyclesPerFarByte * ((across * a_bytes * (size.widens ? 2 : 1)) +
-                                                (down * b_bytes * (size.packs ? 4 : 1)))) +
-                          (kCyclesPerTile * down * across) + (kCyclesPerStrip * strips);
-  double cost = overhead * static_cast<double>(size.count);
-  if (const int64_t cycles = size.cycles; cycles > kSharedCycles) {
+      down * static_cast<double>(CeilDiv(size.cols, kPanelWidth) * CeilDiv(size.depth, cpu::kPassDepth));
+  const double overhead = (cpu::kCyclesPerFarByte * ((across * a_bytes * (size.widens ? 2 : 1)) +
+                                                     (down * b_bytes * (size.packs ? 4 : 1)))) +
+                          (cpu::kTileCycles * down * across) + (cpu::kStripCycles * strips);
+  const double narrowness = static_cast<double>(std::min(size.cols, cpu::kRegisterCols)) /
+                            static_cast<double>(std::min(tile.cols, cpu::kRegisterCols));
+  double cost = (overhead * static_cast<double>(size.count)) +
+                (0.05 * (narrowness - 1) * static_cast<double>(size.cycles));
+  if (const int64_t cycles = size.cycles; cycles > cpu::kSharedCycles) {
     // Two threads are the commonest case after one, and each doubling counts for less.
     const auto items = static_cast<int64_t>(down * across) * size.count;
     const double last_share = static_cast<double>(size.rows * size.cols) /
@@ -105,13 +98,13 @@ PlannedProduct Planned(const ProductSize& open) {
 }  // namespace
 
 Dim ProductSize::cycles() const {
-  return FloorDiv(count * Max(rows, 3) * (depth + 8) * RoundUp(cols, 8), kMacsPerCycle);
+  return FloorDiv(count * Max(rows, 3) * (depth + 8) * RoundUp(cols, 8), cpu::kMacsPerCycle);
 }
 
 Dim ColumnPart(const ProductSize& size, int64_t most, const Dim& row_tiles) {
   if (row_tiles.is_fixed() && size.rows.is_fixed()) return most;
   const Dim halves = Max(3 - row_tiles, 1);
-  return Min(most, RoundUp(CeilDiv(size.cols, Min(halves, 1 + FloorDiv(size.cycles(), kSharedCycles))),
+  return Min(most, RoundUp(CeilDiv(size.cols, Min(halves, 1 + FloorDiv(size.cycles(), cpu::kSharedCycles))),
                            kPanelWidth));
 }
 
@@ -119,10 +112,10 @@ TileSize ChooseCubeTile(const KernelBuilder& k, const ProductSize& open) {
   const PlannedProduct size = Planned(open);
   const bool on_cpu = k.profile().in_place;
   // When nothing fits, the smallest tile is the best try.
-  TileSize best = {on_cpu ? std::min(size.line == 1 ? size.rows : size.line, 8 * kRegisterRows) : 1,
+  TileSize best = {on_cpu ? std::min(size.line == 1 ? size.rows : size.line, 8 * cpu::kRegisterRows) : 1,
                    std::min(size.cols, kPanelWidth)};
   double least = std::numeric_limits<double>::infinity();
-  for (const int64_t rows : RowSizes(size, on_cpu ? kRegisterRows : kPanelWidth)) {
+  for (const int64_t rows : RowSizes(size, on_cpu ? cpu::kRegisterRows : kPanelWidth)) {
     for (const int64_t cols : PartSizes(size.cols, kPanelWidth)) {
       const double cost = on_cpu ? CostOnCpu(k, size, {rows, cols})
                                  : CostOnChip(k, size, {rows, cols},

@@ -7,6 +7,7 @@
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/error.h"
 #include "omlite/base/limits.h"
+#include "omlite/ops/builder/cpu_model.h"
 
 namespace omlite::ops {
 namespace {
@@ -15,8 +16,6 @@ using isa::Opcode;
 using isa::Pipe;
 using isa::Space;
 
-/// On a CPU, a block should outweigh the cost of moving its data to another core.
-constexpr int64_t kBlockCycles = 30'000;
 /// On a CPU, more blocks than cores let an idle thread take work from a slow one.
 constexpr int64_t kBlocksPerCore = 4;
 constexpr int kAttempts = 24;
@@ -69,7 +68,7 @@ void KernelBuilder::Parallel(const Dims& grid, const Dim& cycles,
   Dim blocks = profile().cores;
   if (profile().in_order) {
     const int64_t most = profile().cores * kBlocksPerCore;
-    blocks = Min(FloorDiv(cycles, kBlockCycles), most);
+    blocks = Min(FloorDiv(cycles, cpu::kBlockCycles), most);
     // An even number, unless each item can have a block.
     blocks = Max(FloorDiv(blocks, 2) * 2, Min(Max(blocks - items + 1, 0), 1) * Min(items, most));
   }

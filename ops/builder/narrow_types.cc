@@ -11,33 +11,11 @@ namespace {
 using isa::Opcode;
 
 void Centre(KernelBuilder& k, const Tile& dst, const Tile& source, int64_t zero_point) {
-  if (zero_point == 0 && dst.dtype == DataType::kF32) return Compute(k, Opcode::kTCvt, dst, {source});
+  if (zero_point == 0) return Compute(k, Opcode::kTCvt, dst, {source});
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   Compute(k, Opcode::kTAffine, dst,
           {source, Tile::Value(1), Tile::Value(static_cast<float>(-zero_point)), {}},
           {0, 0, FloatArgument(-kInfinity), FloatArgument(kInfinity)});
-}
-
-/// `pairs` seen as its i16 halves, of which a row has `cols`.
-Tile Halves(Tile pairs, const Scalar& cols) {
-  pairs.dtype = DataType::kI16;
-  pairs.cols = cols;
-  pairs.row_stride *= 2;
-  return pairs;
-}
-
-void WidenRows(KernelBuilder& k, const Tile& dst, const Tile& source, int64_t zero_point) {
-  if (dst.dtype == DataType::kF32) return Centre(k, dst, source, zero_point);
-  if ((source.cols % 2).Is(0)) return Centre(k, Halves(dst, source.cols), source, zero_point);
-  // A last half that has no channel meets a weight of zero, but must have a value.
-  k.Scope([&] {
-    const Tile dense = TemporaryLike(k, source, DataType::kI16);
-    Centre(k, dense, source, zero_point);
-    Tile nothing = Tile::Value(0).SpreadLike(dst);
-    nothing.dtype = dst.dtype;
-    k.Issue(Opcode::kTMov, {dst, nothing});
-    k.Issue(Opcode::kTMov, {Halves(dst, source.cols), dense});
-  });
 }
 
 }  // namespace
@@ -69,15 +47,13 @@ void WriteFloats(KernelBuilder& k, const Tile& target, const std::function<void(
   });
 }
 
-Tile WidenedImage(KernelBuilder& k, const Tile& image, DataType type, int64_t zero_point,
-                  WindowView* windows) {
+Tile WidenedImage(KernelBuilder& k, const Tile& image, int64_t zero_point, WindowView* windows) {
   const auto local = [&](const Scalar& rows) {
-    return k.Temporary(isa::Space::kUb, type, rows,
-                       type == DataType::kF32 ? image.cols : (image.cols + 1) / 2);
+    return k.Temporary(isa::Space::kUb, DataType::kF32, rows, image.cols);
   };
   if (windows == nullptr) {
     const Tile wide = local(image.rows);
-    WidenRows(k, wide, image, zero_point);
+    Centre(k, wide, image, zero_point);
     return wide;
   }
   const Scalar width = windows->x.in_size;
@@ -87,11 +63,11 @@ Tile WidenedImage(KernelBuilder& k, const Tile& image, DataType type, int64_t ze
   const Tile patch =
       local(whole_rows ? ys.count * xs.count : (ys.count * xs.count).Within(0, windows->MostTouched()));
   if (whole_rows) {
-    WidenRows(k, patch, image.Rows({ys.first * width, patch.rows}), zero_point);
+    Centre(k, patch, image.Rows({ys.first * width, patch.rows}), zero_point);
   } else {
     k.For(ys.count, [&](const Scalar& y) {
-      WidenRows(k, patch.Rows({y * xs.count, xs.count}),
-                image.Rows({((ys.first + y) * width) + xs.first, xs.count}), zero_point);
+      Centre(k, patch.Rows({y * xs.count, xs.count}),
+             image.Rows({((ys.first + y) * width) + xs.first, xs.count}), zero_point);
     });
   }
   windows->MoveTo(ys, xs);

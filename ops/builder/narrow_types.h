@@ -19,11 +19,9 @@ void Narrow(KernelBuilder& k, const Tile& dst, const Tile& source);
 /// As Write, but `body` gets a tile of f32, which is rounded once afterwards if `target` is narrower.
 void WriteFloats(KernelBuilder& k, const Tile& target, const std::function<void(const Tile&)>& body);
 
-/// For profiles that work in place: a temporary with the elements of `image`, less `zero_point`, as f32 or,
-/// for i32, as the pairs that tmatmul_pairs takes. With `windows` it holds only the pixels that those touch,
-/// and they are changed to refer to it.
-Tile WidenedImage(KernelBuilder& k, const Tile& image, DataType type, int64_t zero_point,
-                  WindowView* windows);
+/// For profiles that work in place: a temporary with the elements of `image`, less `zero_point`, as f32. With
+/// `windows` it holds only the pixels that those touch, and they are changed to refer to it.
+Tile WidenedImage(KernelBuilder& k, const Tile& image, int64_t zero_point, WindowView* windows);
 
 /// A constant of any number type as f32.
 Tensor AsFloats(const Tensor& tensor);

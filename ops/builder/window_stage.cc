@@ -155,7 +155,7 @@ class WindowLowering {
 void Slide(KernelBuilder& k, Opcode opcode, const Tile& dst, Tile image, WindowView windows,
            const Tiles& operands, const Scalars& bounds, int64_t zero_point) {
   WriteFloats(k, dst, [&](const Tile& out) {
-    if (image.dtype != DataType::kF32) image = WidenedImage(k, image, DataType::kF32, zero_point, &windows);
+    if (image.dtype != DataType::kF32) image = WidenedImage(k, image, zero_point, &windows);
     Tiles tiles = {out, image};
     for (const Tile& operand : operands) tiles.push_back(Widened(k, operand));
     Scalars arguments = windows.Arguments();

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "omlite/ops/builder/cpu_model.h"
+#include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/math/epilogue_kernel.h"
 #include "omlite/ops/math/matmul.h"
@@ -65,8 +67,11 @@ void MatMul::Emit(KernelBuilder& k) const {
                          .depth = depth,
                          .cols = cols,
                          .packs = !b.is_ready(),
-                         .widens = a.dtype != DataType::kF32};
-  const TileSize tile = ChooseCubeTile(k, size);
+                         .widens = IsHalf(a.dtype)};
+  TileSize tile = ChooseCubeTile(k, size);
+  // A b that is read as it lies streams only in long runs of its rows.
+  if (k.profile().in_place && !k.input(1).constant && rows.high() <= cpu::kUnpackedRows)
+    tile.cols = std::max(tile.cols, EvenPart(cols.high(), cpu::kStreamedCols, isa::kPanelWidth));
   const Dim tile_rows =
       rows.is_fixed() ? tile.rows : PairedPart(rows, tile.rows, k.profile().in_place ? 1 : isa::kPanelWidth);
   const Dim tile_cols = ColumnPart(size, tile.cols, size.count * CeilDiv(rows, tile_rows));

@@ -99,7 +99,7 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
     w.constant = BlockDiagonal(*w.constant, conv.groups, conv.joined);
     w.layout = Layout::Dense(w.constant->shape());
   }
-  const RightOperand weights(k, ByGroup(w, groups), all.taps());
+  const RightOperand weights(k, ByGroup(w, groups));
   const bool pointwise = all.IsPointwise();
   const ProductSize size{.count = result[0] * groups,
                          .rows = result[1],
@@ -108,7 +108,7 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
                          .overlap = std::max<int64_t>(all.taps() / (all.y.stride * all.x.stride), 1),
                          .packs = !weights.is_ready(),
                          .line = pointwise ? 1 : all.x.out_size,
-                         .widens = k.input(0).dtype != DataType::kF32};
+                         .widens = IsHalf(k.input(0).dtype)};
   const TileSize tile = ChooseCubeTile(k, size);
   const PixelTiles rectangles(all, tile.rows);
   const Dim tile_rows = result[1].is_fixed()

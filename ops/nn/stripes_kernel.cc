@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
 #include "omlite/ops/math/epilogue_kernel.h"
@@ -14,11 +15,6 @@ using Layer = Stripes::Layer;
 /// The rows between the layers are f32, whatever the layers' type.
 constexpr int64_t kFloatBytes = 4;
 
-// A CPU core's L2 cache, the share of it for the rows between the layers, and the cycles that a byte costs to
-// send beyond it and fetch back.
-constexpr int64_t kCacheBytes = 512 << 10;
-constexpr int64_t kRowsBytes = 160 << 10;
-constexpr double kCyclesPerSpilledByte = 0.1;
 /// Fewer blocks would leave the threads of a common CPU idle.
 constexpr int64_t kLeastBands = 4;
 /// With an open height, no band is shorter.
@@ -57,10 +53,10 @@ struct StripePlan {
 
     // Rows that two bands share are computed twice, which may take up to a third of the gain.
     const double row_cycles = static_cast<double>(layers[0].op.Macs(layers[0].inputs).typical()) /
-                              static_cast<double>(16 * images * in_rows);
+                              static_cast<double>(cpu::kMacsPerCycle * images * in_rows);
     const auto affordable = [&](int64_t count) {
       return static_cast<double>((count - 1) * shared_rows) * row_cycles <=
-             static_cast<double>(kept_bytes) * kCyclesPerSpilledByte / 3;
+             static_cast<double>(kept_bytes) * cpu::kCyclesPerSpilledByte / 3;
     };
     int64_t bands = CeilDiv(use.profile.cores, images);
     const auto even = [&](int64_t count) { return RoundUp(out_rows, count) * 16 <= out_rows * 17; };
@@ -74,10 +70,10 @@ struct StripePlan {
       return (((rows - 1) * y.stride) + y.Reach(1)) * in_row + (rows * out_row);
     };
     const Dim fitting =
-        Max(FloorDiv(kRowsBytes - (shared_rows * in_row), Max((y.stride * in_row) + out_row, 1)), 1);
+        Max(FloorDiv(cpu::kRowsBytes - (shared_rows * in_row), Max((y.stride * in_row) + out_row, 1)), 1);
     step_rows = Min(CeilDiv(band_rows, CeilDiv(band_rows, fitting)), fitting);
     usual_bytes = bytes_for(step_rows).typical();
-    local_bytes = std::min(bytes_for(step_rows).high(), std::max(bytes_for(1).high(), kRowsBytes));
+    local_bytes = std::min(bytes_for(step_rows).high(), std::max(bytes_for(1).high(), cpu::kRowsBytes));
   }
 
   std::vector<Layer> layers;
@@ -258,9 +254,9 @@ bool Stripes::Pays(const Usage& use) const {
   int64_t weight_bytes = 0;
   for (const Layer& layer : plan.layers)
     weight_bytes += layer.inputs.size() > 1 ? layer.inputs[1].bytes().high() : 0;
-  return plan.kept_bytes > kCacheBytes && plan.usual_bytes + weight_bytes < kCacheBytes &&
+  return plan.kept_bytes > cpu::kCacheBytes && plan.usual_bytes + weight_bytes < cpu::kCacheBytes &&
          plan.windows.y.out_size.typical() >= 3 * kLeastBands &&
-         plan.repeated_cycles < static_cast<double>(plan.kept_bytes) * kCyclesPerSpilledByte;
+         plan.repeated_cycles < static_cast<double>(plan.kept_bytes) * cpu::kCyclesPerSpilledByte;
 }
 
 bool Stripes::Accepts(const Usage& use, size_t operand, const Layout& layout) const {

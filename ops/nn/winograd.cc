@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/math/epilogue_kernel.h"
 #include "omlite/ops/nn/sliding.h"
 
@@ -11,16 +12,6 @@ namespace {
 
 using isa::kPanelWidth;
 using isa::Opcode;
-
-// A CPU core, in cycles. Weights come from memory once, while the multiplier works, and from the cache after
-// that.
-constexpr double kMacsEachCycle = 15;
-constexpr double kMemoryBytesEachCycle = 5;
-constexpr double kCacheBytesEachCycle = 60;
-constexpr double kTransformCycles = 0.45;
-constexpr double kWeightTransformCycles = 0.2;
-constexpr double kInstructionCycles = 250;
-constexpr double kCachedScratchBytes = 400 << 10;
 
 /// The outputs whose products are in local memory at one time.
 constexpr int64_t kProductCols = 64;
@@ -40,11 +31,6 @@ struct WinogradPlan {
 
 /// Rows of local tiles are this long, so that the points of a tile do not share cache sets.
 int64_t Pitch(int64_t cols) { return RoundUp(cols, kPanelWidth) | kPanelWidth; }
-
-double Overlapped(double computing, double weight_bytes) {
-  const double fetching = weight_bytes / kMemoryBytesEachCycle;
-  return std::max(computing, fetching) + (0.2 * std::min(computing, fetching));
-}
 
 /// The output's shape as plans are made for it. An open side is not taken to be so short that few tiles share
 /// a transform of the weights.
@@ -80,10 +66,11 @@ double WinogradCycles(const Usage& use, const Shape& out, int64_t size, const Wi
   const double transformed =
       tiles * points * ((across * static_cast<double>(channels)) + static_cast<double>(out[3]));
   const double cycles =
-      Overlapped((macs / kMacsEachCycle) + (batches * weights * kWeightTransformCycles), stored_bytes) +
-      ((batches - 1) * stored_bytes / kCacheBytesEachCycle) +
-      (transformed * kTransformCycles * (scratch > kCachedScratchBytes ? 1.4 : 1)) +
-      (batches * across * 4 * kInstructionCycles);
+      cpu::Overlapped((macs / cpu::kMacsPerCycle) + (batches * weights * cpu::kWeightTransformCycles),
+                      stored_bytes) +
+      ((batches - 1) * stored_bytes / cpu::kCacheBytesPerCycle) +
+      (transformed * cpu::kTransformCycles * (scratch > cpu::kScratchBytes ? 1.4 : 1)) +
+      (batches * across * 4 * cpu::kInstructionCycles);
   // What two threads lose on blocks that do not pair up, or on a last stripe that is short.
   const double even = static_cast<double>(blocks * tiles_down) /
                       static_cast<double>(RoundUp(blocks, 2) * RoundUp(tiles_down, plan.tile_rows));
@@ -132,7 +119,7 @@ int64_t ChooseWinograd(const Conv& conv, const Usage& use) {
   const Shape out = PlannedOutput(use);
   const double macs = static_cast<double>(out[0] * out[1] * out[2]) * weight_bytes / 4;
   // It has to win clearly, since it costs some accuracy.
-  double least = 0.85 * Overlapped(macs / kMacsEachCycle, weight_bytes);
+  double least = 0.85 * cpu::Overlapped(macs / cpu::kMacsPerCycle, weight_bytes);
   int64_t best = 0;
   for (const int64_t size : {2, 4}) {
     if (!WinogradApplies(conv, use, size)) continue;

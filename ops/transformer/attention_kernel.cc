@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
-#include <cmath>
+#include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/math/epilogue_kernel.h"
@@ -13,9 +14,9 @@ namespace {
 
 using isa::Opcode;
 
-/// What a CPU's L2 cache keeps: the packed keys and values of one step, and the scores of some queries.
-constexpr int64_t kPackedFloats = 64 << 10;
-constexpr int64_t kScoreFloats = 8 << 10;
+/// The packed keys and values of one step, and the scores of some queries.
+constexpr int64_t kPackedFloats = 2 * cpu::kPackedBytes / 4;
+constexpr int64_t kScoreFloats = cpu::kNearBytes / 4;
 constexpr int64_t kQueriesPerItem = 384;
 /// Among fewer keys, finding the hidden ones costs more than multiplying them.
 constexpr int64_t kLeastKeysToSkip = 48;
@@ -145,8 +146,11 @@ class AttentionKernel {
   void ForScores(const Range& rows, const Range& keys, int64_t fewest,
                  const std::function<void(const Tile&, const Range&, const Tile&)>& body) {
     const Tile stored_values = MatrixOf(k_.input(k_.input_count() - 1)).Rows(keys);
-    const Tile packed_keys = Packed(k_, MatrixOf(k_.input(1)).Cols(keys));
-    const Tile values = Packed(k_, stored_values);
+    const auto ready = [&](const Tile& b) {
+      return rows.count.high() <= cpu::kUnpackedRows ? b : Packed(k_, b);
+    };
+    const Tile packed_keys = ready(MatrixOf(k_.input(1)).Cols(keys));
+    const Tile values = ready(stored_values);
     const Tile ordinals = horizon_ ? Ordinals(keys) : Tile();
     // A weight of 0 still makes NaN of a value that is not finite.
     const Scalar least =

@@ -52,13 +52,15 @@ class ExampleMaker {
       AddCopies(cols);
       AddIndexed(cols);
       AddProducts(cols);
+      AddUnpackedProducts(cols);
       AddWindows(cols);
       AddWinograd(cols);
       AddScreens(cols);
     }
     AddLongLines();
-    for (const auto [rows, channels, cols] : {std::array{31, 401, 20}, {31, 383, 70}, {101, 3, 530}})
-      AddBytePairs(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
+    for (const auto [rows, channels, cols] :
+         {std::array{31, 401, 20}, {31, 1383, 35}, {201, 3, 70}, {2, 5, 1030}})
+      AddBytes(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
     for (const DataType half : {kF16, kBf16}) AddEveryHalf(half);
     return std::move(examples_);
   }
@@ -352,22 +354,49 @@ class ExampleMaker {
     }
   }
 
-  /// Bytes less a zero point, which a CPU may multiply by its dot products, and values that span one more.
-  void AddBytePairs(int64_t rows, int64_t pixels, int64_t channels, int64_t cols, const Numbers& window) {
-    const int64_t zero_points[] = {0, 128, 255, Draw(0, 255)};
-    const int64_t low = -zero_points[Draw(0, 3)];
-    const int64_t high = low + (Draw(0, 5) == 0 ? 256 : 255);
-    ExampleTile a = Random(Space::kL0A, kI32, pixels, channels);
-    for (double& pair : a.values)
-      pair = static_cast<double>((Draw(low, high) * 65536) + (Draw(low, high) & 0xFFFF));
-    a.values[Draw(0, std::ssize(a.values) - 1)] = static_cast<double>((low * 65536) + high);
+  void AddUnpackedProducts(int64_t cols) {
+    for (const auto& [rows, depth] : {std::pair{1, 300}, {2, 0}, {3, 19}, {6, 3}}) {
+      const ExampleTile b = Random(Space::kL0B, kF32, depth, cols);
+      for (const ExampleTile& lying : {b, Transposed(b)}) {
+        Add(kTMatMul,
+            {Random(Space::kL0C, kF32, rows, cols), Random(Space::kL0A, kF32, rows, depth), lying,
+             Draw(0, 1) == 0 ? Random(Space::kBias, kF32, 1, cols) : ExampleTile{},
+             Draw(0, 1) == 0 ? Random(Space::kL0C, kF32, rows, cols) : ExampleTile{}},
+            Bounds(Draw(0, 1) == 0));
+      }
+    }
+  }
+
+  /// As tpack_bytes leaves them.
+  ExampleTile PackedBytes(const ExampleTile& bytes) {
+    ExampleTile packed = InPanels(Random(Space::kL0B, kI32, CeilDiv(bytes.rows, 4) + 1, bytes.cols));
+    for (int64_t col = 0; col < bytes.cols; ++col) {
+      std::vector<uint32_t> column(packed.rows);
+      for (int64_t row = 0; row < bytes.rows; ++row) {
+        const auto byte = static_cast<uint32_t>(static_cast<int32_t>(bytes.at(row, col)));
+        column[row / 4] |= (byte & 0xFFU) << static_cast<uint32_t>(row % 4 * 8);
+        column.back() += byte;
+      }
+      for (int64_t row = 0; row < packed.rows; ++row)
+        packed.values[(row * bytes.cols) + col] = static_cast<int32_t>(column[row]);
+    }
+    return packed;
+  }
+
+  void AddBytes(int64_t rows, int64_t pixels, int64_t channels, int64_t cols, const Numbers& window) {
+    const ExampleTile weights = Random(Space::kL1, kI8, window[2] * window[3] * channels, cols);
+    const ExampleTile packed = PackedBytes(weights);
+    if (weights.rows < 100)
+      Add(kTPackBytes, {InPanels(Random(Space::kL0B, kI32, packed.rows, cols)),
+                        Draw(0, 1) == 0 ? weights : Transposed(weights)});
+    const DataType type = Draw(0, 1) == 0 ? kU8 : kI8;
+    ExampleTile a = Random(Space::kL0A, type, pixels, channels);
     if (Draw(0, 1) == 0) a.row_stride = channels;
-    Add(kTMatMulPairs,
-        {Random(Space::kL0C, kI32, rows, cols), a,
-         InPanels(Random(Space::kL0B, kI16, window[2] * window[3] * channels, cols)),
+    Add(kTMatMulBytes,
+        {Random(Space::kL0C, kI32, rows, cols), a, packed,
          Draw(0, 2) > 0 ? Random(Space::kBias, kI32, 1, cols) : ExampleTile{},
          Draw(0, 2) > 0 ? ExampleTile{} : Random(Space::kL0C, kI32, rows, cols)},
-        window);
+        Joined(window, {static_cast<int64_t>(DrawValue(type))}));
   }
 
   void AddWindows(int64_t channels) {
@@ -404,7 +433,7 @@ class ExampleMaker {
            Random(Space::kBias, kI32, 1, cols),
            {}},
           window);
-      AddBytePairs(kPixels, pixels, channels, cols, window);
+      AddBytes(kPixels, pixels, channels, cols, window);
       Add(kTMatMulWindow,
           {Random(Space::kL0C, kF32, kPixels, cols),
            Random(Space::kL0A, kF32, pixels, channels),
@@ -431,6 +460,14 @@ class ExampleMaker {
         Add(kTWindowSum, {dst, image}, window);
         Add(kTWindowMul, {dst, image, Ub(kF32, window[2] * window[3], channels), Ub(kF32, 1, channels)},
             Joined(window, Bounds(true)));
+        const int64_t cols = Draw(1, 9);
+        Add(kTMatMulWindow,
+            {Random(Space::kL0C, kF32, dst.rows, cols),
+             image,
+             InPanels(Random(Space::kL0B, kF32, window[2] * window[3] * channels, cols)),
+             {},
+             {}},
+            Joined(window, Bounds(false)));
       }
     }
   }

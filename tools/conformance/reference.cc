@@ -96,6 +96,8 @@ class Meaning {
       case isa::Family::kReduce:
         return Reduction(r, c);
       case isa::Family::kMatrix:
+        if (opcode_ == kTPackBytes) return {PackedBytes(r, c)};
+        if (opcode_ == kTMatMulBytes) return {ByteProduct(r, c)};
         return opcode_ == kTMatMulWinograd ? WinogradProduct(r, c) : MatrixProduct(r, c);
       case isa::Family::kWindow:
         if (opcode_ == kTWinogradRisk) return {IsRiskyForWinograd() ? 1.0 : 0.0};
@@ -314,6 +316,27 @@ class Meaning {
                                              (std::floor(a / 65536) * std::floor(b / 256)));
     }
     return dst_.dtype == DataType::kI32 ? Expected{Wrapped(sum.value, dst_.dtype)} : Bounded(sum);
+  }
+
+  double PackedBytes(int64_t r, int64_t c) const {
+    const bool is_total = r == dst_.rows - 1;
+    double sum = 0;
+    for (int64_t k = 0; k < tiles_[1].rows; ++k) {
+      if (is_total) sum += Wrapped(Source(1, k, c), DataType::kI8);
+      if (k / 4 == r) sum += std::ldexp(Wrapped(Source(1, k, c), DataType::kU8), static_cast<int>(k % 4 * 8));
+    }
+    return Wrapped(sum, DataType::kI32);
+  }
+
+  double ByteProduct(int64_t r, int64_t c) const {
+    const int64_t channels = tiles_[1].cols;
+    const auto zero = static_cast<double>(arguments_[isa::WindowArguments::kCount]);
+    double sum = Source(3, 0, c) + Source(4, r, c);
+    for (int64_t k = 0; k < arguments_[2] * arguments_[3] * channels; ++k) {
+      const double weight = std::floor(std::ldexp(Source(2, k / 4, c), static_cast<int>(k % 4 * -8)));
+      sum += (Tap(r, k / channels, k % channels).value_or(zero) - zero) * Wrapped(weight, DataType::kI8);
+    }
+    return Wrapped(sum, DataType::kI32);
   }
 
   Expected Slide(int64_t r, int64_t c) const {

@@ -152,7 +152,8 @@ class ScenarioMaker {
     if (!profile_.cube_has(DataType::kF32)) return;
     Line(product("f32", "f32", "f32", ", low=0"), Staged("LEGAL_EPILOGUE"));
     Line(product("f32", "f32", "f32", ", addend=l0c@1024:f32[1,1]"), Staged("LEGAL_EPILOGUE"));
-    Line("tmatmul l0c:f32[1,1], l0a:f32[1,1], l0b:f32[1,1]", "LEGAL_LAYOUT");
+    Line("tmatmul l0c:f32[1,1], l0a:f32[1,1], l0b:f32[1,1]", Staged("LEGAL_LAYOUT"));
+    Line("tmatmul l0c:f32[1,2], l0a:f32[1,2], l0b:f32[2,2]{4,2}", "LEGAL_LAYOUT");
     Line("tmatmul l0c:f32[1,1], l1:f32[1,1], l0b:f32[1,1]panels{16,16}", Staged("LEGAL_LOCATION"));
   }
 

@@ -94,6 +94,7 @@ std::string TypesOf(isa::TypeRule rule, const Profile* profile) {
                                                               {kIndex, "i32/i64"},
                                                               {kI32, "i32"},
                                                               {kAccumulator, "f32/i32"},
+                                                              {kByte, "i8/u8"},
                                                               {kInteger, "integer"},
                                                               {kNumber, "number"},
                                                               {kWhole, "bool/i8/u8/i32/i64"},
@@ -117,7 +118,7 @@ std::string PlacesOf(const isa::TileRole& role, const isa::InstructionInfo& info
 }
 
 std::string TilesOf(const isa::InstructionInfo& info, const Profile* profile) {
-  constexpr const char* kForms[] = {"rows", "broadcast", "panels", "any"};
+  constexpr const char* kForms[] = {"rows", "broadcast", "panels", "any", "strided"};
   Words tiles;
   for (const isa::TileRole& role : info.tiles) {
     const std::string text = fmt::format("{}: {}, {}, {}", role.name, PlacesOf(role, info, profile),
@@ -149,6 +150,8 @@ const char* ShapesOf(isa::ShapeRule rule) {
     case isa::ShapeRule::kImg2Col: return "RxK, pixels x channels";
     case isa::ShapeRule::kMatMul: return "MxN, MxK, KxN, 1xN, MxN";
     case isa::ShapeRule::kMatMulWindow: return "MxN, pixels x C, taps C x N, 1xN, MxN";
+    case isa::ShapeRule::kByteProduct: return "MxN, pixels x C, (ceil(taps C / 4) + 1) x N, 1xN, MxN";
+    case isa::ShapeRule::kPackBytes: return "(ceil(K / 4) + 1) x N, KxN";
     case isa::ShapeRule::kRowReduce: return "Rx1, RxC";
     case isa::ShapeRule::kColReduce: return "1xC, RxC";
     case isa::ShapeRule::kWindow: return "RxC, pixels x C, then taps x C, 1xC";
