@@ -45,6 +45,18 @@ Result<Executor> Executor::Create(const om::Contents& contents, const simd::Targ
   executor.workers_ = &workers;
   executor.monitor_ = monitor;
   OMLITE_ASSIGN(executor.operands_, Operands::Create(contents));
+  size_t instructions = 0;
+  for (const auto& loaded : contents.programs) instructions += loaded.program.instructions().size();
+  OMLITE_ASSIGN(executor.settled_, HeapArray<aicore::SettledIssue>::Create(instructions));
+  OMLITE_ASSIGN(executor.settled_by_program_,
+                HeapArray<std::span<aicore::SettledIssue>>::Create(contents.programs.size()));
+  aicore::SettledIssue* next = executor.settled_.data();
+  for (size_t index = 0; index < contents.programs.size(); ++index) {
+    const isa::Program& program = contents.programs[index].program;
+    executor.settled_by_program_[index] = {next, program.instructions().size()};
+    aicore::Settle(program, contents.profile, target, executor.settled_by_program_[index]);
+    next += program.instructions().size();
+  }
   return executor;
 }
 
@@ -114,6 +126,7 @@ Status Executor::RunSize(const om::LoadedTask& task, const FittedTask& fitted) {
   if (task.kind == TaskKind::kSize) return RunSize(task, fitted);
   if (fitted.blocks == 0) return Ok();
   fitted.call.entropy = entropy_;
+  fitted.call.threads = workers_->are_several() ? workers_ : nullptr;
 
   const auto run = [&](const aicore::Launch* launch) {
     const DueTask due{index, task, fitted, launch, sizes_->values(), *workers_};
@@ -127,7 +140,8 @@ Status Executor::RunSize(const om::LoadedTask& task, const FittedTask& fitted) {
                               &target_,
                               options_,
                               task.traps_overflow,
-                              fitted.size_arguments};
+                              fitted.size_arguments,
+                              settled_by_program_[task.program]};
   return run(&launch);
 }
 

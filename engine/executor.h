@@ -47,6 +47,8 @@ class Executor {
   Sizes* sizes_ = nullptr;
   const om::LoadedPlan* plan_ = nullptr;
   Operands operands_;
+  HeapArray<aicore::SettledIssue> settled_;
+  HeapArray<std::span<aicore::SettledIssue>> settled_by_program_;
 };
 
 }  // namespace omlite::engine

@@ -82,13 +82,20 @@ Status Workers::Start(size_t threads, std::byte* memory, size_t worker_bytes) {
 }
 
 Status Workers::RunBlocks(const aicore::Launch& launch, int64_t blocks) {
+  if (blocks == 1) return aicore::RunBlock(launch, 0, own_memory());
+  const auto run = [](const void* context, int64_t block, std::byte* local) {
+    return aicore::RunBlock(*static_cast<const aicore::Launch*>(context), block, local);
+  };
+  return Run({run, &launch, launch.program.multiplies()}, blocks);
+}
+
+Status Workers::Run(const aicpu::Job& job, int64_t blocks) {
   if (blocks <= 1 || started_ == 0 || origin_.is_inherited()) {
-    for (int64_t block = 0; block < blocks; ++block)
-      OMLITE_TRY(aicore::RunBlock(launch, block, own_memory()));
+    for (int64_t block = 0; block < blocks; ++block) OMLITE_TRY(job.run(job.context, block, own_memory()));
     return Ok();
   }
 
-  launch_ = &launch;
+  job_ = &job;
   unfinished_.store(blocks, std::memory_order_relaxed);
   const int64_t threads = lanes_.size();
   for (int64_t i = 0; i < threads; ++i) {
@@ -153,7 +160,7 @@ void Workers::TakeBlocks(Lane& own, FloatMode* mode) {
   for (size_t step = 0; step < lanes_.size(); ++step) {
     Lane& lane = lanes_[(own_index + step) % lanes_.size()];
     for (int64_t block = lane.Take(step == 0); block != kNoBlock; block = lane.Take(step == 0)) {
-      if (mode != nullptr) mode->FlushDenormals(launch_->program.multiplies());
+      if (mode != nullptr) mode->FlushDenormals(job_->flushes_denormals);
       RunBlock(block, own.memory);
       ++done;
     }
@@ -164,7 +171,7 @@ void Workers::TakeBlocks(Lane& own, FloatMode* mode) {
 void Workers::RunBlock(int64_t block, std::byte* memory) {
   // Lower blocks still run after a failure, so that the error does not depend on the threads.
   if (block > failed_block_.load(std::memory_order_relaxed)) return;
-  Status status = aicore::RunBlock(*launch_, block, memory);
+  Status status = job_->run(job_->context, block, memory);
   if (status) return;
   pthread_mutex_lock(&mutex_);
   if (block < failed_block_.load(std::memory_order_relaxed)) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "omlite/backend/aicore/core.h"
+#include "omlite/backend/aicpu/threads.h"
 #include "omlite/base/heap_array.h"
 #include "omlite/engine/origin.h"
 
@@ -14,13 +15,13 @@ namespace omlite::engine {
 
 class FloatMode;
 
-/// Spreads the blocks of AI Core tasks over the calling thread and a fixed set of others.
+/// Spreads the blocks of a task over the calling thread and a fixed set of others.
 ///
 /// Each thread gets a contiguous range of blocks, so that from layer to layer it meets the data that it
 /// wrote. It takes them from the front, and then steals from the backs of the others' ranges. A task ends
 /// when its blocks are done, so a thread that is slow to wake delays nothing. In a forked child, the
 /// caller runs all blocks.
-class Workers {
+class Workers final : public aicpu::Threads {
  public:
   Workers() = default;
   Workers(const Workers&) = delete;
@@ -30,13 +31,14 @@ class Workers {
   /// Starts `threads - 1` threads, asleep. `memory` has `worker_bytes` for each of the `threads`.
   Status Start(size_t threads, std::byte* memory, size_t worker_bytes);
 
-  /// Returns when no block is running any more, with the error of the lowest block that failed. The caller
-  /// sets its own floating-point mode.
+  /// The caller sets its own floating-point mode.
+  Status Run(const aicpu::Job& job, int64_t blocks) override;
   Status RunBlocks(const aicore::Launch& launch, int64_t blocks);
 
   /// Between tasks, threads spin for a moment in case another follows. This sends them to sleep at once.
   void Rest() { expect_more_.store(false, std::memory_order_relaxed); }
 
+  bool are_several() const { return started_ > 0; }
   /// The calling thread's local buffers.
   std::byte* own_memory() const { return lanes_[0].memory; }
 
@@ -66,9 +68,9 @@ class Workers {
   size_t started_ = 0;
   Origin origin_;
 
-  // Written by the caller while no block is taken. Only a thread that holds a block reads `launch_`.
+  // Written by the caller while no block is taken. Only a thread that holds a block reads `job_`.
   alignas(kCacheLine) std::atomic<uint64_t> task_number_ = 0;
-  const aicore::Launch* launch_ = nullptr;
+  const aicpu::Job* job_ = nullptr;
   std::atomic<bool> expect_more_ = false;
   std::atomic<bool> stopping_ = false;
 

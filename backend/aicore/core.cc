@@ -48,12 +48,16 @@ class ScalarUnit {
   }
 
   Status Run() {
+    const bool is_unwatched = observer_ == nullptr && launch_.target != nullptr && !launch_.traps_overflow;
+    const SettledIssue* settled = is_unwatched && !launch_.settled.empty() ? launch_.settled.data() : nullptr;
     for (; at_ < code_.size(); ++at_) {
       if (--work_until_poll_ < 0) [[unlikely]] {
         OMLITE_TRY(PollInterrupt(launch_.run_options));
         work_until_poll_ = kWorkPerPoll;
       }
       const Instruction& instruction = code_[at_];
+      if (settled != nullptr && settled[at_].function != nullptr && TryIssue(instruction, settled[at_]))
+        continue;
       if (instruction.opcode >= Opcode::kSetFlag || instruction.opcode == Opcode::kLoad) {
         OMLITE_TRY(Dispatch(instruction));
       } else if (instruction.opcode == Opcode::kSize) {
@@ -206,7 +210,40 @@ class ScalarUnit {
     return Fault("LEGAL_BOUNDS", what.message());
   }
 
-  Status Dispatch(const Instruction& instruction) {
+  /// False if a tile leaves its buffer or is misaligned, which Dispatch then reports.
+  bool TryIssue(const Instruction& instruction, const SettledIssue& settled) {
+    simd::Operands& operands = issue_.operands;
+    size_t index = 0;
+    for (const isa::TileOperand& operand : instruction.tiles) {
+      const int64_t offset = Read(operand.offset);
+      std::byte* data = nullptr;
+      if (operand.space >= Space::kGlobal) {
+        const GlobalBuffer& buffer =
+            operand.space == Space::kGlobal ? launch_.buffers[operand.slot] : local_[Index(operand.space)];
+        if (offset < 0 || offset > buffer.bytes - settled.bytes[index]) return false;
+        data = buffer.data + offset;
+        if ((reinterpret_cast<uintptr_t>(data) & Bits(SizeOf(operand.dtype) - 1)) != 0) return false;
+      } else if (operand.space == Space::kImmediate) {
+        issue_.offsets[index] = offset;
+        data = reinterpret_cast<std::byte*>(&issue_.offsets[index]);
+      }
+      operands.tiles[index++] = {data,
+                                 operand.rows.constant,
+                                 operand.cols.constant,
+                                 operand.row_stride.constant,
+                                 operand.col_stride.constant,
+                                 operand.dtype,
+                                 operand.layout};
+    }
+    index = 0;
+    for (const isa::Operand& argument : instruction.arguments)
+      operands.arguments[index++] = argument.constant;
+    work_until_poll_ -= instruction.tiles[0].rows.constant * instruction.tiles[0].cols.constant;
+    settled.function(operands);
+    return true;
+  }
+
+  [[gnu::noinline]] Status Dispatch(const Instruction& instruction) {
     const isa::InstructionInfo& info = InfoOf(instruction.opcode);
     simd::Operands& operands = issue_.operands;
     for (size_t index = 0; index < instruction.tiles.size(); ++index) {

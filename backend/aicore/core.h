@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "omlite/backend/aicore/settled.h"
 #include "omlite/backend/isa/program.h"
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/backend/simd/target.h"
@@ -47,9 +48,10 @@ struct Launch {
   std::span<const GlobalBuffer> buffers;
   /// Null skips the tile instructions' work and reads 0 for scalar loads, so no memory is touched.
   const simd::Target* target = nullptr;
-  RunOptions run_options;          ///< They can end a block between two instructions.
-  bool traps_overflow = false;     ///< A block fails when it converts a finite f32 to an infinite f16.
-  std::span<const int64_t> sizes;  ///< What `size` instructions read.
+  RunOptions run_options;                 ///< They can end a block between two instructions.
+  bool traps_overflow = false;            ///< A block fails when it converts a finite f32 to an infinite f16.
+  std::span<const int64_t> sizes;         ///< What `size` instructions read.
+  std::span<const SettledIssue> settled;  ///< Empty, or what Settle made for this program and target.
 };
 
 /// Elements from the first to the last of a tile that has any. Sizes and strides are below 2^31, so this

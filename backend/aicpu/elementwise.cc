@@ -5,6 +5,7 @@
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/function.h"
 #include "omlite/backend/aicpu/kernels.h"
+#include "omlite/backend/aicpu/threads.h"
 #include "omlite/backend/aicpu/typed_loops.h"
 #include "omlite/backend/aicpu/walk.h"
 
@@ -272,57 +273,88 @@ Walk::Axis TakeRunAxis(Walk& walk) {
   return swap ? walk.Take(rank - 2) : walk.TakeInnermost();
 }
 
+/// The result's elements in runs of at most `length`, which are numbered so that threads can share them.
+class Runs {
+ public:
+  Runs(const Call& call, int64_t length)
+      : walk_(WalkOverResult(call)),
+        along_(TakeRunAxis(walk_)),
+        length_(length),
+        in_line_(CeilDiv(along_.size, length)) {}
+
+  int64_t count() const { return walk_.count() * in_line_; }
+  int64_t length() const { return std::min(length_, along_.size); }
+
+  /// Calls `body(stretch)` for each, where `stretch(i)` is the run in operand i.
+  template <typename Body>
+  void ForEach(int64_t first, int64_t end, Body body) const {
+    if (first >= end) return;
+    Walk walk = walk_;
+    int64_t run = first % in_line_;
+    walk.Over(first / in_line_, CeilDiv(end, in_line_), [&] {
+      for (; run < in_line_ && first < end; ++run, ++first) {
+        body([&, at = run * length_](size_t i) {
+          return Stretch{walk.offset(i) + (at * along_.strides[i]), std::min(length_, along_.size - at),
+                         along_.strides[i]};
+        });
+      }
+      run = 0;
+    });
+  }
+
+ private:
+  Walk walk_;
+  Walk::Axis along_;
+  int64_t length_;
+  int64_t in_line_;
+};
+
 template <typename Wide>
-void MapElements(const Call& call) {
+Status MapElements(const Call& call) {
+  constexpr int64_t kElementCycles = 8;
   const auto function = static_cast<Function>(call.ints[0]);
   const CastRules rules{call.ints[1] != 0, static_cast<RoundMode>(call.ints[2])};
-  Walk walk = WalkOverResult(call);
-  const Walk::Axis along = TakeRunAxis(walk);
-  Operands<Wide> operands;
-  for (walk.Start(); !walk.done(); walk.Next()) {
-    ForEachRun(along.size, [&](int64_t first, int64_t count) {
-      const auto stretch = [&](size_t i) {
-        return Stretch{walk.offset(i) + (first * along.strides[i]), count, along.strides[i]};
-      };
+  const Runs runs(call, kRunLength);
+  return Share(call, runs.count(), kElementCycles * runs.length(), [&](int64_t first, int64_t end) {
+    Operands<Wide> operands;
+    runs.ForEach(first, end, [&](const auto& stretch) {
       for (size_t i = 0; i < call.inputs.size(); ++i)
         Load(call.inputs[i], stretch(i), operands.runs[i].data());
-      operands.count = count;
+      operands.count = stretch(0).count;
       Apply(function, call.outputs[0].dtype, operands);
       Store(call.outputs[0], stretch(kMaxOperands), operands.runs[0].data(), rules);
     });
-  }
+  });
 }
 
 /// Operands that are not dense along the run, such as scalars, are first copied to the stack.
-void MapInOwnTypes(const Call& call, TypedLoop loop) {
+Status MapInOwnTypes(const Call& call, TypedLoop loop) {
   constexpr int64_t kLongRun = 2 * kRunLength;
-  Walk walk = WalkOverResult(call);
-  const Walk::Axis along = TakeRunAxis(walk);
+  const Runs runs(call, kLongRun);
   std::array<int64_t, kMaxOperands + 1> sizes{};
   for (size_t i = 0; i < call.inputs.size(); ++i) sizes[i] = SizeOf(call.inputs[i].dtype);
   const int64_t size = sizes[kMaxOperands] = SizeOf(call.outputs[0].dtype);
-  alignas(64) std::byte staged[kMaxOperands + 1][kLongRun * sizeof(int64_t)];
-  std::array<const std::byte*, kMaxOperands> staged_from{};
-  for (walk.Start(); !walk.done(); walk.Next()) {
-    for (int64_t first = 0; first < along.size; first += kLongRun) {
-      const int64_t count = std::min(kLongRun, along.size - first);
-      const auto at = [&](const TensorView& tensor, size_t i) {
-        return tensor.data + ((walk.offset(i) + (first * along.strides[i])) * sizes[i]);
-      };
+  return Share(call, runs.count(), runs.length(), [&](int64_t first, int64_t end) {
+    alignas(64) std::byte staged[kMaxOperands + 1][kLongRun * sizeof(int64_t)];
+    std::array<const std::byte*, kMaxOperands> staged_from{};
+    std::array<int64_t, kMaxOperands> staged_count{};
+    runs.ForEach(first, end, [&](const auto& stretch) {
       std::array<const std::byte*, kMaxOperands> operands{};
       for (size_t i = 0; i < call.inputs.size(); ++i) {
-        const std::byte* from = at(call.inputs[i], i);
-        operands[i] = along.strides[i] == 1 ? from : staged[i];
-        if (along.strides[i] == 1 || from == staged_from[i]) continue;
-        CopyLine(sizes[i], staged[i], 1, from, along.strides[i], count);
+        const auto [offset, count, stride] = stretch(i);
+        const std::byte* from = call.inputs[i].data + (offset * sizes[i]);
+        operands[i] = stride == 1 ? from : staged[i];
+        if (stride == 1 || (from == staged_from[i] && count <= staged_count[i])) continue;
+        CopyLine(sizes[i], staged[i], 1, from, stride, count);
         staged_from[i] = from;
+        staged_count[i] = count;
       }
-      std::byte* result = at(call.outputs[0], kMaxOperands);
-      const int64_t stride = along.strides[kMaxOperands];
+      const auto [offset, count, stride] = stretch(kMaxOperands);
+      std::byte* result = call.outputs[0].data + (offset * size);
       loop(operands[0], operands[1], operands[2], stride == 1 ? result : staged[kMaxOperands], count);
       if (stride != 1) CopyLine(size, result, stride, staged[kMaxOperands], 1, count);
-    }
-  }
+    });
+  });
 }
 
 Status CheckElementwise(const Call& call) {
@@ -344,16 +376,13 @@ Status CheckElementwise(const Call& call) {
 }
 
 Status RunElementwise(const Call& call) {
-  if (const TypedLoop loop = FindTypedLoop(static_cast<Function>(call.ints[0]), call)) {
-    MapInOwnTypes(call, loop);
-    return Ok();
-  }
+  if (const TypedLoop loop = FindTypedLoop(static_cast<Function>(call.ints[0]), call))
+    return MapInOwnTypes(call, loop);
   // Where types are mixed, a float among the first two makes the work float, and a condition never decides.
   const DataType first = call.inputs.front().dtype;
   const DataType second = call.inputs[call.inputs.size() > 1 ? 1 : 0].dtype;
-  WithWideType(IsFloat(second) || first == DataType::kBool ? second : first,
-               [&]<typename Wide>(Wide) { MapElements<Wide>(call); });
-  return Ok();
+  return WithWideType(IsFloat(second) || first == DataType::kBool ? second : first,
+                      [&]<typename Wide>(Wide) { return MapElements<Wide>(call); });
 }
 
 }  // namespace

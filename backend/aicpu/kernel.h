@@ -52,6 +52,8 @@ struct TensorView {
   int64_t count() const { return Product(shape); }
 };
 
+class Threads;
+
 /// In files that we write, only a scatter has an output on its input. A kernel that needs scratch memory
 /// takes it as a further output.
 struct Call {
@@ -59,7 +61,8 @@ struct Call {
   std::span<const TensorView> outputs;
   std::span<const int64_t> ints;
   std::span<const double> floats;
-  uint64_t entropy = 0;  ///< See random.h.
+  uint64_t entropy = 0;        ///< See random.h.
+  Threads* threads = nullptr;  ///< Null if there is only the caller's. See threads.h.
 };
 
 struct Kernel {

@@ -5,6 +5,7 @@
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/kernels.h"
 #include "omlite/backend/aicpu/lanes.h"
+#include "omlite/backend/aicpu/threads.h"
 #include "omlite/backend/aicpu/walk.h"
 #include "omlite/backend/aicpu/window.h"
 
@@ -89,7 +90,7 @@ Status CheckMatMul(const Call& call) {
 }
 
 template <typename Wide>
-void MultiplyMatrices(const Call& call) {
+Status MultiplyMatrices(const Call& call) {
   const TensorView& y = call.outputs[0];
   const size_t rank = y.shape.size();
   const int64_t depth = call.inputs[0].shape.back();
@@ -101,17 +102,22 @@ void MultiplyMatrices(const Call& call) {
   Walk rows;
   for (size_t axis = 0; axis + 1 < rank; ++axis)
     rows.Add({y.shape[axis], {a_strides[axis], b_strides[axis], y_strides[axis]}});
-  Run<Wide> sums;
-  ForEachRun(columns, [&](int64_t first, int64_t count) {
-    for (rows.Start(); !rows.done(); rows.Next()) {
-      std::fill_n(sums.begin(), count, 0);
-      AddProduct(call, {rows.offset(0), rows.offset(1) + first, depth, columns, count}, sums);
-      Store(y, {rows.offset(2) + first, count}, sums.data());
-    }
+  return Share(call, rows.count(), depth * columns, [&](int64_t first_row, int64_t end_row) {
+    Walk own = rows;
+    Run<Wide> sums;
+    ForEachRun(columns, [&](int64_t first, int64_t count) {
+      own.Over(first_row, end_row, [&] {
+        std::fill_n(sums.begin(), count, 0);
+        AddProduct(call, {own.offset(0), own.offset(1) + first, depth, columns, count}, sums);
+        Store(y, {own.offset(2) + first, count}, sums.data());
+      });
+    });
   });
 }
 
-void MultiplyEachInBlocks(const Call& call) {
+Status MultiplyEachInBlocks(const Call& call) {
+  // A band packs the right factor for itself, which these many rows pay for.
+  constexpr int64_t kBandRows = 192;
   const Sizes y = call.outputs[0].shape;
   const PerAxis a_strides = BroadcastStrides(call.inputs[0].shape, y.size());
   const PerAxis b_strides = BroadcastStrides(call.inputs[1].shape, y.size());
@@ -119,24 +125,32 @@ void MultiplyEachInBlocks(const Call& call) {
   Walk batch;
   for (size_t axis = 0; axis + 2 < y.size(); ++axis)
     batch.Add({y[axis], {a_strides[axis], b_strides[axis], y_strides[axis]}});
-  for (batch.Start(); !batch.done(); batch.Next()) {
-    MultiplyInBlocks(call,
-                     {batch.offset(0), batch.offset(1), batch.offset(2), y.last(2)[0],
-                      call.inputs[0].shape.back(), y.back()},
-                     ZeroPoint<int64_t>(call));
-  }
+  const int64_t rows = y.last(2)[0];
+  const int64_t depth = call.inputs[0].shape.back();
+  const int64_t band = call.threads == nullptr ? rows : CeilDiv(rows, CeilDiv(rows, kBandRows));
+  const int64_t bands = CeilDiv(rows, band);
+  const int64_t cycles = CheckedMul(band * depth, y.back()).value_or(INT64_MAX) / 8;
+  return Share(call, batch.count() * bands, cycles, [&](int64_t first, int64_t end) {
+    Walk own = batch;
+    for (int64_t item = first; item < end; ++item) {
+      const int64_t top = item % bands * band;
+      own.Over(item / bands, (item / bands) + 1, [&] {
+        MultiplyInBlocks(call,
+                         {own.offset(0) + (top * depth), own.offset(1), own.offset(2) + (top * y.back()),
+                          std::min(band, rows - top), depth, y.back()},
+                         ZeroPoint<int64_t>(call));
+      });
+    }
+  });
 }
 
 Status RunMatMul(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
   // A single row reads each element of the right factor once, so blocks would save nothing.
   const Sizes matrix = call.outputs[0].shape.last(2);
-  if (SuitsBlocks(call) && call.inputs[0].shape.back() > 0 && (matrix[0] > 1 || matrix[1] == 1)) {
-    MultiplyEachInBlocks(call);
-    return Ok();
-  }
-  IsFloat(call.outputs[0].dtype) ? MultiplyMatrices<double>(call) : MultiplyMatrices<uint64_t>(call);
-  return Ok();
+  if (SuitsBlocks(call) && call.inputs[0].shape.back() > 0 && (matrix[0] > 1 || matrix[1] == 1))
+    return MultiplyEachInBlocks(call);
+  return IsFloat(call.outputs[0].dtype) ? MultiplyMatrices<double>(call) : MultiplyMatrices<uint64_t>(call);
 }
 
 Status CheckConv(const Call& call) {
@@ -205,8 +219,9 @@ Status RunConv(const Call& call) {
   const auto for_integers = depthwise ? ConvolveDepthwise<uint64_t> : ConvolveGroups<uint64_t>;
   const auto convolve = IsFloat(y.dtype) ? for_floats : for_integers;
   const SlidingWindow window(x.shape, y.shape, call.ints.subspan(1));
-  for (int64_t pixel = 0; pixel < window.output_pixels(); ++pixel) convolve(call, window.Taps(pixel), pixel);
-  return Ok();
+  return Share(call, window.output_pixels(), call.inputs[1].count(), [&](int64_t first, int64_t end) {
+    for (int64_t pixel = first; pixel < end; ++pixel) convolve(call, window.Taps(pixel), pixel);
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "omlite/backend/aicpu/elements.h"
 #include "omlite/backend/aicpu/kernels.h"
 #include "omlite/backend/aicpu/lanes.h"
+#include "omlite/backend/aicpu/threads.h"
 #include "omlite/backend/aicpu/totals.h"
 #include "omlite/backend/aicpu/walk.h"
 #include "omlite/backend/aicpu/window.h"
@@ -25,7 +26,10 @@ Status CheckReduce(const Call& call) {
 }
 
 template <typename Wide>
-void ReduceAxes(const TensorView& x, const TensorView& y, Reduction kind) {
+Status ReduceAxes(const Call& call) {
+  const TensorView& x = call.inputs[0];
+  const TensorView& y = call.outputs[0];
+  const auto kind = static_cast<Reduction>(call.ints[0]);
   const PerAxis x_strides = BroadcastStrides(x.shape, x.shape.size());
   const PerAxis y_strides = BroadcastStrides(y.shape, y.shape.size());
   Walk kept;
@@ -43,23 +47,24 @@ void ReduceAxes(const TensorView& x, const TensorView& y, Reduction kind) {
   const bool across_totals = innermost_is_kept != turn;
   const Walk::Axis along = (across_totals ? kept : reduced).TakeInnermost();
   const int64_t terms = x.count() / y.count();
-  for (kept.Start(); !kept.done(); kept.Next()) {
-    ForEachRun(across_totals ? along.size : 1, [&](int64_t lane, int64_t lane_count) {
-      Totals<Wide> totals(kind, x.dtype, lane_count);
-      for (reduced.Start({kept.offset(0) + (lane * along.strides[0])}); !reduced.done(); reduced.Next())
-        totals.Add(x, {reduced.offset(0), across_totals ? lane_count : along.size, along.strides[0]});
-      if (kind == Reduction::kMean) totals.DivideBy(terms);
-      totals.StoreAt(y, kept.offset(1) + lane);
+  return Share(call, kept.count(), x.count() / kept.count(), [&](int64_t first, int64_t end) {
+    Walk total = kept;
+    Walk term = reduced;
+    total.Over(first, end, [&] {
+      ForEachRun(across_totals ? along.size : 1, [&](int64_t lane, int64_t lane_count) {
+        Totals<Wide> totals(kind, x.dtype, lane_count);
+        for (term.Start({total.offset(0) + (lane * along.strides[0])}); !term.done(); term.Next())
+          totals.Add(x, {term.offset(0), across_totals ? lane_count : along.size, along.strides[0]});
+        if (kind == Reduction::kMean) totals.DivideBy(terms);
+        totals.StoreAt(y, total.offset(1) + lane);
+      });
     });
-  }
+  });
 }
 
 Status RunReduce(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
-  WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) {
-    ReduceAxes<Wide>(call.inputs[0], call.outputs[0], static_cast<Reduction>(call.ints[0]));
-  });
-  return Ok();
+  return WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) { return ReduceAxes<Wide>(call); });
 }
 
 Status CheckPool(const Call& call) {
@@ -77,25 +82,26 @@ Status CheckPool(const Call& call) {
 }
 
 template <typename Wide>
-void PoolPixels(const Call& call) {
+Status PoolPixels(const Call& call) {
   const TensorView& x = call.inputs[0];
   const TensorView& y = call.outputs[0];
   const SlidingWindow window(x.shape, y.shape, call.ints.subspan(1));
   const int64_t channels = x.shape.back();
-  for (int64_t pixel = 0; pixel < window.output_pixels(); ++pixel) {
-    ForEachRun(channels, [&](int64_t first, int64_t count) {
-      Totals<Wide> totals(static_cast<Reduction>(call.ints[0]), x.dtype, count);
-      for (Walk tap = window.Taps(pixel); !tap.done(); tap.Next())
-        totals.Add(x, {(tap.offset(SlidingWindow::kPixel) * channels) + first, count});
-      totals.StoreAt(y, (pixel * channels) + first);
-    });
-  }
+  return Share(call, window.output_pixels(), 4 * (channels + 32), [&](int64_t pixel, int64_t end) {
+    for (; pixel < end; ++pixel) {
+      ForEachRun(channels, [&](int64_t first, int64_t count) {
+        Totals<Wide> totals(static_cast<Reduction>(call.ints[0]), x.dtype, count);
+        for (Walk tap = window.Taps(pixel); !tap.done(); tap.Next())
+          totals.Add(x, {(tap.offset(SlidingWindow::kPixel) * channels) + first, count});
+        totals.StoreAt(y, (pixel * channels) + first);
+      });
+    }
+  });
 }
 
 Status RunPool(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
-  WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) { PoolPixels<Wide>(call); });
-  return Ok();
+  return WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) { return PoolPixels<Wide>(call); });
 }
 
 Status CheckAccumulate(const Call& call) {
@@ -117,10 +123,10 @@ void SumDownColumns(const float* x, float* y, int64_t rows, int64_t columns) {
 }
 
 template <typename Wide>
-void AccumulateAlongAxis(const Call& call) {
+void AccumulateAlongAxis(const Call& call, int64_t outer, int64_t end) {
   const TensorView& x = call.inputs[0];
   const AroundAxis around(x.shape, call.ints[1]);
-  for (int64_t outer = 0; outer < around.outer; ++outer) {
+  for (; outer < end; ++outer) {
     if (around.inner < kFewLanes) {
       for (int64_t inner = 0; inner < around.inner; ++inner) {
         Totals<Wide>(static_cast<Reduction>(call.ints[0]), x.dtype, 1)
@@ -147,8 +153,11 @@ void AccumulateAlongAxis(const Call& call) {
 
 Status RunAccumulate(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
-  WithWideType(call.inputs[0].dtype, [&]<typename Wide>(Wide) { AccumulateAlongAxis<Wide>(call); });
-  return Ok();
+  const AroundAxis around(call.inputs[0].shape, call.ints[1]);
+  return Share(call, around.outer, 2 * around.size * around.inner, [&](int64_t first, int64_t end) {
+    WithWideType(call.inputs[0].dtype,
+                 [&]<typename Wide>(Wide) { AccumulateAlongAxis<Wide>(call, first, end); });
+  });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "omlite/backend/aicpu/indices.h"
 #include "omlite/backend/aicpu/kernels.h"
 #include "omlite/backend/aicpu/lanes.h"
+#include "omlite/backend/aicpu/threads.h"
 
 namespace omlite::aicpu {
 namespace {
@@ -174,7 +175,7 @@ struct LinearTaps {
 };
 
 /// Sample for f32 images with two axes, with the same sums as Blend's.
-void SamplePlanes(const Call* call) {
+void SamplePlanes(const Call* call, int64_t point, int64_t end) {
   static constexpr Run<float> kNoPixel{};
   const TensorView& points = call->inputs[1];
   const int64_t height = call->inputs[0].shape[1];
@@ -213,10 +214,12 @@ void SamplePlanes(const Call* call) {
     }
     taps.BlendInto(y, channels, count);
   };
-  for (int64_t n = 0; n < points.shape[0]; ++n) {
+  for (int64_t in_image = 0; point < end; point += in_image) {
+    const int64_t n = point / points.shape[1];
     const float* image = ElementsOf<float>(call->inputs[0]) + (n * height * width * channels);
-    ForEachRun(2 * points.shape[1], [&](int64_t first, int64_t count) {
-      const int64_t offset = (2 * n * points.shape[1]) + first;
+    in_image = std::min(end, (n + 1) * points.shape[1]) - point;
+    ForEachRun(2 * in_image, [&](int64_t first, int64_t count) {
+      const int64_t offset = (2 * point) + first;
       Run<double> places;
       Load(points, {offset, count}, places.data());
       for (int64_t i = 0; i < count; i += 2)
@@ -226,16 +229,13 @@ void SamplePlanes(const Call* call) {
   }
 }
 
-Status RunSample(const Call& call) {
+void SamplePoints(const Call& call, int64_t point, int64_t end) {
   const TensorView& x = call.inputs[0];
   const TensorView& points = call.inputs[1];
-  if (call.outputs[0].count() == 0) return Ok();
   const int64_t rank = points.shape[2];
-  if (rank == 2 && x.dtype == DataType::kF32 && call.outputs[0].dtype == DataType::kF32) {
-    Vectorized<SamplePlanes>(&call);
-    return Ok();
-  }
-  for (int64_t point = 0; point < points.shape[0] * points.shape[1]; ++point) {
+  if (rank == 2 && x.dtype == DataType::kF32 && call.outputs[0].dtype == DataType::kF32)
+    return Vectorized<SamplePlanes>(&call, point, end);
+  for (; point < end; ++point) {
     std::array<double, kMaxSampledAxes> coordinates{};
     Load(points, {point * rank, rank}, coordinates.data());
     std::array<AxisTaps, kMaxSampledAxes> axes;
@@ -249,7 +249,15 @@ Status RunSample(const Call& call) {
       blend.StoreAt(call.outputs[0], point);
     });
   }
-  return Ok();
+}
+
+constexpr int64_t kPointCycles = 40;
+
+Status RunSample(const Call& call) {
+  const Sizes y = call.outputs[0].shape;
+  if (call.outputs[0].count() == 0) return Ok();
+  return Share(call, y[0] * y[1], kPointCycles + (2 * y[2]),
+               [&](int64_t first, int64_t end) { SamplePoints(call, first, end); });
 }
 
 /// One side of a box, cut into bins. Its arithmetic is f32, as in the frameworks, because it is rounded.
@@ -342,14 +350,13 @@ Status CheckRoiPool(const Call& call) {
   return Ok();
 }
 
-Status RunRoiPool(const Call& call) {
+Status PoolBoxes(const Call& call, int64_t box, int64_t end) {
   const TensorView& x = call.inputs[0];
   const TensorView& y = call.outputs[0];
-  if (y.count() == 0) return Ok();
   const auto mode = static_cast<RoiMode>(call.ints[0]);
   const auto add_bin = mode == RoiMode::kLargestPixel ? AddPixelsOfBin : AddSamplesOfBin;
   const int64_t bins = y.shape[1] * y.shape[2];
-  for (int64_t box = 0; box < y.shape[0]; ++box) {
+  for (; box < end; ++box) {
     const Index image(call.inputs[2], box, x.shape[0]);
     if (!image.valid()) return image.OutOfRange();
     const BoxSide rows(call, box, 1);
@@ -368,6 +375,13 @@ Status RunRoiPool(const Call& call) {
     }
   }
   return Ok();
+}
+
+Status RunRoiPool(const Call& call) {
+  const TensorView& y = call.outputs[0];
+  if (y.count() == 0) return Ok();
+  return Share(call, y.shape[0], 8 * (y.count() / y.shape[0]),
+               [&](int64_t first, int64_t end) { return PoolBoxes(call, first, end); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "omlite/backend/aicpu/checks.h"
 #include "omlite/backend/aicpu/indices.h"
+#include "omlite/backend/aicpu/threads.h"
 #include "omlite/backend/aicpu/totals.h"
 #include "omlite/backend/aicpu/walk.h"
 
@@ -83,14 +84,13 @@ Status CheckGatherElements(const Call& call) {
 
 /// Along the last axis. The CPU cannot foresee reads in no order, so the next row is fetched during this one.
 template <typename Bits>
-Status GatherWithinRows(const Call& call) {
+Status GatherWithinRows(const Call& call, int64_t row, int64_t end) {
   constexpr int64_t kLine = 64 / sizeof(Bits);
   const int64_t size = call.inputs[0].shape.back();
   const int64_t count = call.outputs[0].shape.back();
-  const int64_t rows = count == 0 ? 0 : call.outputs[0].count() / count;
-  for (int64_t row = 0; row < rows; ++row) {
+  for (; row < end; ++row) {
     const Bits* from = ElementsOf<Bits>(call.inputs[0]) + (row * size);
-    const int64_t ahead = row + 1 < rows ? size : 0;
+    const int64_t ahead = row + 1 < end ? size : 0;
     for (int64_t first = 0; first < count; first += 4 * kLine) {
       const Stretch part{(row * count) + first, std::min(4 * kLine, count - first)};
       for (int64_t i = first; i < std::min(first + part.count, ahead); i += kLine)
@@ -108,7 +108,11 @@ Status RunGatherElements(const Call& call) {
   const TensorView& y = call.outputs[0];
   if (call.ints[0] + 1 == std::ssize(y.shape) && SameExceptAxis(data.shape, y.shape, call.ints[0]) &&
       SameSizes(call.inputs[1].shape, y.shape)) {
-    return WithBitsType(SizeOf(y.dtype), [&]<typename Bits>(Bits) { return GatherWithinRows<Bits>(call); });
+    const int64_t count = y.shape.back();
+    return Share(call, count == 0 ? 0 : y.count() / count, 2 * count, [&](int64_t first, int64_t end) {
+      return WithBitsType(SizeOf(y.dtype),
+                          [&]<typename Bits>(Bits) { return GatherWithinRows<Bits>(call, first, end); });
+    });
   }
   ItemRows rows(call, y.shape);
   if (rows.in_slices()) {

@@ -5,6 +5,7 @@
 #include "omlite/backend/aicpu/kernels.h"
 #include "omlite/backend/aicpu/lanes.h"
 #include "omlite/backend/aicpu/sort.h"
+#include "omlite/backend/aicpu/threads.h"
 
 namespace omlite::aicpu {
 namespace {
@@ -279,34 +280,37 @@ class LineRanker {
 };
 
 template <typename Key>
-void RankLines(const Call& call) {
+Status RankLines(const Call& call) {
   constexpr int64_t kShortLine = 32;
   constexpr int64_t kManyLines = 8;
+  constexpr int64_t kChosenCycles = 40;
   const AroundAxis from(call.inputs[0].shape, call.ints[0]);
   const AroundAxis to(call.outputs[0].shape, call.ints[0]);
   auto* y = ElementsOf<int64_t>(call.outputs[0]);
-  KeyReader<Key> reader(call.inputs[0], call.ints[1] != 0);
-  if (to.size == 1 && from.inner == 1 && from.size < kShortLine && from.outer >= kManyLines) {
-    return ForEachRun(from.outer, [&](int64_t first, int64_t count) {
-      FindBestOfEach(reader, {first * from.size, count, from.size}, from.size, 1, y + first);
-    });
-  }
-  for (int64_t outer = 0; outer < from.outer; ++outer) {
-    if (to.size == 1 && from.inner >= kManyLines && from.size <= INT32_MAX) {
-      FindBestOfEach(reader, {from.Offset(outer, 0), from.inner}, from.size, from.inner,
-                     y + to.Offset(outer, 0));
-      continue;
+  const int64_t cycles = from.size + (kChosenCycles * (to.size - 1));
+  return Share(call, from.outer * from.inner, cycles, [&](int64_t line, int64_t end) {
+    KeyReader<Key> reader(call.inputs[0], call.ints[1] != 0);
+    if (to.size == 1 && from.inner == 1 && from.size < kShortLine && from.outer >= kManyLines) {
+      return ForEachRun(end - line, [&](int64_t first, int64_t count) {
+        FindBestOfEach(reader, {(line + first) * from.size, count, from.size}, from.size, 1,
+                       y + line + first);
+      });
     }
-    for (int64_t inner = 0; inner < from.inner; ++inner) {
-      LineRanker<Key> ranker(reader, {from.Offset(outer, 0, inner), from.size, from.inner});
-      int64_t* slots = y + to.Offset(outer, 0, inner);
-      if (to.size == 1) {
+    const bool side_by_side = to.size == 1 && from.inner >= kManyLines && from.size <= INT32_MAX;
+    for (int64_t count = 1; line < end; line += count) {
+      const int64_t inner = line % from.inner;
+      const int64_t offset = from.Offset(line / from.inner, 0, inner);
+      int64_t* slots = y + to.Offset(line / from.inner, 0, inner);
+      if (side_by_side) {
+        count = std::min(from.inner - inner, end - line);
+        FindBestOfEach(reader, {offset, count}, from.size, from.inner, slots);
+      } else if (LineRanker<Key> ranker(reader, {offset, from.size, from.inner}); to.size == 1) {
         *slots = ranker.Best();
       } else {
         ranker.Choose({reinterpret_cast<uint64_t*>(slots), to.size, to.inner});
       }
     }
-  }
+  });
 }
 
 Status CheckTopK(const Call& call) {
@@ -322,8 +326,7 @@ Status CheckTopK(const Call& call) {
 Status RunTopK(const Call& call) {
   if (call.outputs[0].count() == 0) return Ok();
   const DataType type = call.inputs[0].dtype;
-  SizeOf(type) == 8 || type == DataType::kU32 ? RankLines<int64_t>(call) : RankLines<int32_t>(call);
-  return Ok();
+  return SizeOf(type) == 8 || type == DataType::kU32 ? RankLines<int64_t>(call) : RankLines<int32_t>(call);
 }
 
 }  // namespace

@@ -39,4 +39,19 @@ void Walk::Start(const Offsets& origin) {
   done_ = empty_;
 }
 
+int64_t Walk::count() const {
+  int64_t positions = empty_ ? 0 : 1;
+  for (const Axis& axis : axes()) positions *= axis.size;
+  return positions;
+}
+
+void Walk::Seek(int64_t position) {
+  Start();
+  for (size_t index = rank_; position > 0 && index-- > 0; position /= axes_[index].size) {
+    position_[index] = position % axes_[index].size;
+    for (size_t tensor = 0; tensor < offsets_.size(); ++tensor)
+      offsets_[tensor] += position_[index] * axes_[index].strides[tensor];
+  }
+}
+
 }  // namespace omlite::aicpu

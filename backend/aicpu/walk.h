@@ -34,6 +34,12 @@ class Walk {
   Axis TakeInnermost() { return rank_ == 0 ? Axis{1, {}} : Take(rank_ - 1); }
 
   void Start(const Offsets& origin = {});
+  /// Calls `visit()` at each of the positions from `first` to before `end`.
+  template <typename Visit>
+  void Over(int64_t first, int64_t end, Visit visit) {
+    for (Seek(first); first < end; ++first, Next()) visit();
+  }
+  int64_t count() const;
   bool done() const { return done_; }
   int64_t offset(size_t tensor) const { return offsets_[tensor]; }
   void Next() {
@@ -49,6 +55,8 @@ class Walk {
   }
 
  private:
+  void Seek(int64_t position);
+
   std::array<Axis, kMaxRank> axes_;
   PerAxis position_;
   Offsets offsets_{};

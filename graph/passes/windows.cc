@@ -1,12 +1,12 @@
 // Windows that the instructions lack, or would fill badly, as ones that suit them.
 
 #include <algorithm>
+#include <numeric>
 
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/graph/elements.h"
 #include "omlite/graph/passes/pass.h"
 #include "omlite/ops/math/elementwise.h"
-#include "omlite/ops/math/reduce.h"
 #include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/tensor/concat.h"
@@ -23,6 +23,59 @@ ops::Window OverPlanes(const ops::Window& window) {
           {window.dilation(1), window.dilation(2)},
           {window.pad_before(1), window.pad_before(2)},
           {window.pad_after(1), window.pad_after(2)}};
+}
+
+/// `x` pooled along one axis, which is `size` long in the result. The axes after it serve as channels.
+Value PoolAlong(Patch& patch, Value x, size_t axis, const ops::Pool& pool, size_t window_axis,
+                const Dim& size) {
+  Dims shape = patch.type(x).shape;
+  const auto& [kind, kernel, window] = pool;
+  const Value rows = patch.Reshape(
+      x, {Product(std::span(shape).first(axis)), shape[axis], Product(std::span(shape).subspan(axis + 1))});
+  const ops::Pool along{kind,
+                        {kernel[window_axis]},
+                        {{window.stride(window_axis)},
+                         {window.dilation(window_axis)},
+                         {window.pad_before(window_axis)},
+                         {window.pad_after(window_axis)}}};
+  shape[axis] = size;
+  return patch.Reshape(patch.Add(along, {rows}), shape);
+}
+
+/// A pool that shrinks data whose channels come first does so before they are moved last, if they still must
+/// be.
+MaybePatch PoolBeforeTransposing(const Site& site) {
+  constexpr int64_t kLeastRow = 32;
+  const auto pool = site.As<ops::Pool>();
+  if (!pool || !site.profile.in_place || pool.op->kernel.size() < 2 || pool.op->window.stride(0) < 2 ||
+      site.graph.type(pool.output).dtype != DataType::kF32)
+    return std::nullopt;
+  const auto moved = site.graph.PrivateProducer<ops::Transpose>(pool.inputs[0]);
+  const Dims& y = site.graph.shape(pool.output);
+  const size_t last = y.size() - 1;
+  Ints to_last(y.size());
+  std::iota(to_last.begin() + 1, to_last.end(), 2);
+  to_last.back() = 1;
+  if (!moved || moved.op->perm != to_last || site.graph.shape(moved.inputs[0]).back().typical() < kLeastRow)
+    return std::nullopt;
+
+  Patch patch(site.graph);
+  Value x = moved.inputs[0];
+  for (size_t axis = 2; axis < last; ++axis) x = PoolAlong(patch, x, axis, *pool.op, axis - 2, y[axis - 1]);
+  const ops::Window& window = pool.op->window;
+  const size_t across = last - 2;
+  Dims shape = patch.type(x).shape;
+  // Rows that no window leaves are one long row, whose pixels fill the lanes.
+  if (window.pad_before(across) == 0 && window.pad_after(across) == 0 && window.dilation(across) == 1 &&
+      pool.op->kernel[across] == window.stride(across) &&
+      shape.back() == y[last - 1] * window.stride(across)) {
+    const Value line = patch.Reshape(x, {Product(shape)});
+    shape.back() = y[last - 1];
+    const Value pooled = patch.Reshape(PoolAlong(patch, line, 0, *pool.op, across, Product(shape)), shape);
+    return site.Finish(std::move(patch), *moved.op, {pooled});
+  }
+  const Value result = PoolAlong(patch, patch.Add(*moved.op, {x}), last - 1, *pool.op, across, y[last - 1]);
+  return site.Finish(std::move(patch), result);
 }
 
 /// Each plane is pooled, and then each column of pixels across the planes.
@@ -155,28 +208,6 @@ MaybePatch ConvolveVolumeDepthwise(const Site& site) {
   return sums ? std::move(volume).AsSum() : std::move(volume).AsOneProduct();
 }
 
-/// A product with one output fills one lane, where a window over each channel fills them all.
-MaybePatch SumChannelsApart(const Site& site) {
-  constexpr int64_t kLeastTaps = 5;
-  constexpr int64_t kLeastChannels = 8;
-  const auto conv = site.As<ops::Conv>();
-  if (!conv || !conv.op->epilogue.steps.empty() || conv.op->winograd != 0 ||
-      !site.profile.has(isa::Opcode::kTWindowMul))
-    return std::nullopt;
-  const ValueType& w = site.graph.type(conv.inputs[1]);
-  if (w.dtype != DataType::kF32 || !w.is_fixed() || w.shape.back() != 1) return std::nullopt;
-  const int64_t channels = w.shape.end()[-2].value();
-  if (channels < kLeastChannels || w.count().value() < kLeastTaps * channels) return std::nullopt;
-  Dims apart = w.shape;
-  std::swap(apart.end()[-2], apart.back());
-  Patch patch(site.graph);
-  const ops::Conv each{conv.op->window, channels};
-  const Values inputs{conv.inputs[0], patch.Reshape(conv.inputs[1], apart)};
-  if (!patch.RunsOnCore(each, inputs, site.profile)) return std::nullopt;
-  const Value terms = patch.Add(each, inputs);
-  return site.Finish(std::move(patch), ops::Reduce{ops::Reduce::Kind::kSum, {w.rank() - 1}}, {terms});
-}
-
 /// The largest of a large window is the largest of its rows' largest.
 MaybePatch PoolRowsThenColumns(const Site& site) {
   constexpr int64_t kLeastSide = 5;
@@ -197,10 +228,10 @@ MaybePatch PoolRowsThenColumns(const Site& site) {
   return site.Finish(std::move(patch), columns, {narrowed});
 }
 
-constexpr Rule kVolumeRules[] = {{"pool over planes", PoolVolume},
+constexpr Rule kVolumeRules[] = {{"pool before the channels move", PoolBeforeTransposing},
+                                 {"pool over planes", PoolVolume},
                                  {"convolution over planes", ConvolveVolume}};
 constexpr Rule kSplitRules[] = {{"depthwise convolution over planes", ConvolveVolumeDepthwise},
-                                {"one output by channels", SumChannelsApart},
                                 {"pool by rows, then columns", PoolRowsThenColumns}};
 
 }  // namespace

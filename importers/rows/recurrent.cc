@@ -121,14 +121,21 @@ struct GatedCell final : Cell {
     const Value h = now.state[kHidden];
     const Value x = now.sequences[kProjected];
     const Value r = now.weights[kRecurrent];
-    const Value from_h = b.MatMul(h, linear_before_reset ? r : Gate(b, r, 0, 2));
-    const Value update = Activate(b, 0, b.Add(Gate(b, x, 0), Gate(b, from_h, 0)));
-    const Value reset = Activate(b, 0, b.Add(Gate(b, x, 1), Gate(b, from_h, 1)));
-    const Value recalled = linear_before_reset
-                               ? b.Mul(reset, b.Add(Gate(b, from_h, 2), now.weights[kRecurrentBias]))
-                               : b.MatMul(b.Mul(reset, h), Gate(b, r, 2));
-    const Value candidate = Activate(b, 1, b.Add(recalled, Gate(b, x, 2)));
-    return {b.Add(b.Mul(b.Sub(1, update), candidate), b.Mul(update, h))};
+    const auto blend = [&](Value update, Value recalled) -> Values {
+      const Value candidate = Activate(b, 1, b.Add(recalled, Gate(b, x, 2)));
+      return {b.Add(b.Mul(update, b.Sub(h, candidate)), candidate)};
+    };
+    if (!linear_before_reset) {
+      const Value gates = Activate(b, 0, b.Add(b.MatMul(h, Gate(b, r, 0, 2)), Gate(b, x, 0, 2)));
+      return blend(Gate(b, gates, 0), b.MatMul(b.Mul(Gate(b, gates, 1), h), Gate(b, r, 2)));
+    }
+    const Value from_h = b.MatMul(h, r);
+    const auto gate = [&](int64_t index) {
+      return Activate(b, 0, b.Add(Gate(b, x, index), Gate(b, from_h, index)));
+    };
+    const Value update = gate(0);
+    const Value reset = gate(1);
+    return blend(update, b.Mul(reset, b.Add(Gate(b, from_h, 2), now.weights[kRecurrentBias])));
   }
 
   Values StepLstm(Builder& b, const Recurrence& now) const {
