@@ -121,7 +121,7 @@ Status Executor::RunSize(const om::LoadedTask& task, const FittedTask& fitted) {
 [[gnu::noinline]] Status Executor::RunLeaf(size_t index, FloatMode& mode) {
   OMLITE_TRY(PollInterrupt(options_));
   const om::LoadedTask& task = plan_->tasks[index];
-  FittedTask fitted;
+  FittedTask& fitted = leaf_;
   OMLITE_TRY(operands_.Fit(task, fitted));
   if (task.kind == TaskKind::kSize) return RunSize(task, fitted);
   if (fitted.blocks == 0) return Ok();

@@ -47,6 +47,7 @@ class Executor {
   Sizes* sizes_ = nullptr;
   const om::LoadedPlan* plan_ = nullptr;
   Operands operands_;
+  FittedTask leaf_;  ///< Kept, since clearing one for each small task would show in its time.
   HeapArray<aicore::SettledIssue> settled_;
   HeapArray<std::span<aicore::SettledIssue>> settled_by_program_;
 };

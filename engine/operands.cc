@@ -61,9 +61,10 @@ Status Operands::Resolve(const Bindings& bindings) {
 
 Status Operands::Fit(const om::LoadedTask& task, FittedTask& fitted) {
   if (!task.sizes.empty()) return FitOpen(task, fitted);
-  fitted = {task.macs,
-            task.kind == Kind::kCore ? task.blocks : 1,
-            {buffers_.data() + task.first_operand, task.operand_count}};
+  fitted.macs = task.macs;
+  fitted.blocks = task.kind == Kind::kCore ? task.blocks : 1;
+  fitted.buffers = {buffers_.data() + task.first_operand, task.operand_count};
+  fitted.size_arguments = {};
   if (task.kind == Kind::kCpu) fitted.call = task.MakeCall(views_);
   for (size_t i = 0; sizes_->is_open() && i < task.operand_count; ++i) {
     if (fitted.buffers[i].bytes != plan_->operands[task.first_operand + i].buffer.bytes)

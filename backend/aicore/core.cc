@@ -41,9 +41,8 @@ class ScalarUnit {
       : launch_(launch), code_(launch.program.instructions()), block_(block), observer_(observer) {
     std::fill_n(registers_.begin(), launch.program.register_count(), 0);
     for (size_t space = 0; space < isa::kSpaceCount; ++space) {
-      const int64_t bytes = launch.program.local_sizes()[space];
-      local_[space] = {local, bytes};
-      if (local != nullptr) local += RoundUp(bytes, kAlignment);
+      local_starts_[space] = local;
+      if (local != nullptr) local += RoundUp(launch.program.local_sizes()[space], kAlignment);
     }
   }
 
@@ -83,6 +82,11 @@ class ScalarUnit {
 
   int64_t Read(const isa::Operand& operand) const {
     return Wrap(Bits(registers_[operand.reg]) + Bits(operand.constant));
+  }
+
+  GlobalBuffer BufferOf(const isa::TileOperand& operand) const {
+    if (operand.space == Space::kGlobal) return launch_.buffers[operand.slot];
+    return {local_starts_[Index(operand.space)], launch_.program.local_sizes()[Index(operand.space)]};
   }
 
   [[gnu::cold]] Status Fault(const char* id, const char* what) const {
@@ -176,8 +180,7 @@ class ScalarUnit {
       tile.data = reinterpret_cast<std::byte*>(&issue_.offsets[index]);
       return true;
     }
-    const GlobalBuffer& buffer =
-        operand.space == Space::kGlobal ? launch_.buffers[operand.slot] : local_[Index(operand.space)];
+    const GlobalBuffer buffer = BufferOf(operand);
     tile.data = buffer.data;
     if (tile.rows == 0 || tile.cols == 0) return true;
 
@@ -195,8 +198,7 @@ class ScalarUnit {
   [[gnu::cold]] Status BoundsFault(const isa::InstructionInfo& info, const isa::TileOperand& operand,
                                    size_t index) const {
     const simd::Tile& tile = issue_.operands.tiles[index];
-    const int64_t bytes = operand.space == Space::kGlobal ? launch_.buffers[operand.slot].bytes
-                                                          : local_[Index(operand.space)].bytes;
+    const int64_t bytes = BufferOf(operand).bytes;
     const Status what =
         Errorf(Code::kIllegalProgram,
                "%s, %" PRId64 "x%" PRId64 " %s with strides %" PRId64 ",%" PRId64 " at byte %" PRId64
@@ -218,11 +220,10 @@ class ScalarUnit {
       const int64_t offset = Read(operand.offset);
       std::byte* data = nullptr;
       if (operand.space >= Space::kGlobal) {
-        const GlobalBuffer& buffer =
-            operand.space == Space::kGlobal ? launch_.buffers[operand.slot] : local_[Index(operand.space)];
+        const GlobalBuffer buffer = BufferOf(operand);
         if (offset < 0 || offset > buffer.bytes - settled.bytes[index]) return false;
         data = buffer.data + offset;
-        if ((reinterpret_cast<uintptr_t>(data) & Bits(SizeOf(operand.dtype) - 1)) != 0) return false;
+        if ((reinterpret_cast<uintptr_t>(data) & settled.alignment_masks[index]) != 0) return false;
       } else if (operand.space == Space::kImmediate) {
         issue_.offsets[index] = offset;
         data = reinterpret_cast<std::byte*>(&issue_.offsets[index]);
@@ -293,7 +294,7 @@ class ScalarUnit {
   size_t depth_ = 0;
   int64_t work_until_poll_ = 0;
   Issue issue_;
-  std::array<GlobalBuffer, isa::kSpaceCount> local_;
+  std::array<std::byte*, isa::kSpaceCount> local_starts_;
   std::array<Loop, isa::kMaxNesting> loops_;
   std::array<int64_t, isa::kMaxRegisters> registers_;
 };

@@ -32,6 +32,7 @@ SettledIssue SettleOne(const isa::Instruction& instruction, const Profile& profi
         (space >= Space::kL0A && space <= Space::kL0C) || profile.buffer(space).alignment > SizeOf(dtype))
       return {};
     settled.bytes[index] = static_cast<uint32_t>(Extent(tile) * SizeOf(dtype));
+    settled.alignment_masks[index] = static_cast<uint8_t>(SizeOf(dtype) - 1);
   }
   for (size_t index = 0; index < instruction.arguments.size(); ++index) {
     if (instruction.arguments[index].reg != 0) return {};

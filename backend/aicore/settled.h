@@ -16,6 +16,7 @@ namespace omlite::aicore {
 struct SettledIssue {
   simd::Function function = nullptr;             ///< Null if the instruction is not settled.
   std::array<uint32_t, isa::kMaxTiles> bytes{};  ///< That each tile needs from its offset on.
+  std::array<uint8_t, isa::kMaxTiles> alignment_masks{};
 };
 
 /// Fills in `settled`, which has an entry for each instruction. An instruction that would fault is left as it

@@ -105,14 +105,14 @@ HWY_INLINE void AddRun(Vector (&sums)[kRows][kVectors], const Pass& pass, const 
   }
 }
 
-template <int kVectors>
-HWY_INLINE Vector LoadOfRow(const float* row, int v, const Partial& last) {
+template <int kVectors, class Lanes>
+HWY_INLINE Vector LoadOfRow(const float* row, int v, const Lanes& last) {
   return v + 1 < kVectors ? Whole::Load(row + (v * kLanes)) : last.Load(row + (v * kLanes));
 }
 
-template <class Kind, int kRows, int kVectors>
+template <class Kind, int kRows, int kVectors, class Lanes>
 HWY_INLINE void FinishTile(Vector (&sums)[kRows][kVectors], const Pass& pass, int64_t row, int64_t col,
-                           const Partial& last) {
+                           const Lanes& last) {
   if (pass.addend != nullptr) {
     const float* addend = pass.addend + (row * pass.addend_stride) + col;
     OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
@@ -132,6 +132,19 @@ HWY_INLINE void FinishTile(Vector (&sums)[kRows][kVectors], const Pass& pass, in
     OMLITE_UNROLL for (int v = 0; v + 1 < kVectors; ++v)
         Whole::Store(sums[r][v], c + (r * c_stride) + (v * kLanes));
     last.Store(sums[r][kVectors - 1], c + (r * c_stride) + ((kVectors - 1) * kLanes));
+  }
+}
+
+/// FinishTile for sums in memory. Without a quick masked store, a ragged end would slow and swell every tile.
+template <class Kind>
+HWY_NOINLINE void FinishRaggedTile(const float* sums, int rows, int vectors, const Pass& pass, int64_t row,
+                                   const Strip& strip) {
+  for (int v = 0; v < vectors; ++v) {
+    const Partial lanes(v + 1 < vectors ? kLanes : strip.last_lanes);
+    for (int r = 0; r < rows; ++r) {
+      Vector one[1][1] = {{Whole::Load(sums + (((r * vectors) + v) * kLanes))}};
+      FinishTile<Kind>(one, pass, row + r, strip.col + (v * kLanes), lanes);
+    }
   }
 }
 
@@ -160,7 +173,18 @@ HWY_NOINLINE void MultiplyTiles(const Pass& pass, Strip& strip, int64_t row, int
     const bool wraps = ++strip.turn == strip.turns;
     strip.ahead = wraps ? ahead - ((strip.turns - 1) * strip.ahead_stride) : strip.ahead + strip.ahead_stride;
     strip.turn = wraps ? 0 : strip.turn;
-    FinishTile<Kind>(sums, pass, row, strip.col, last);
+    if constexpr (HWY_TARGET == HWY_AVX3) {
+      FinishTile<Kind>(sums, pass, row, strip.col, last);
+    } else if (kLanes == 1 || strip.last_lanes == kLanes) {
+      FinishTile<Kind>(sums, pass, row, strip.col, Whole());
+    } else {
+      float held[kRows * kVectors * kLanes];
+      OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
+        OMLITE_UNROLL for (int v = 0; v < kVectors; ++v)
+            Whole::Store(sums[r][v], held + (((r * kVectors) + v) * kLanes));
+      }
+      FinishRaggedTile<Kind>(held, kRows, kVectors, pass, row, strip);
+    }
   }
 }
 

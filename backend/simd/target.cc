@@ -9,11 +9,14 @@
 namespace omlite::simd {
 
 // Each part is a file, which defines its Install function once for each target.
-#define OMLITE_PARTS(X)                                                                                    \
-  X(Affine)                                                                                                \
-  X(ByteProduct)                                                                                           \
-  X(Convert) X(Elementwise) X(Functions) X(MatMul) X(Move) X(Peak) X(Powers) X(Reduce) X(Screen) X(Unfold) \
-      X(Whole) X(Window) X(Winograd) X(WinogradProduct)
+#define OMLITE_PARTS(X) \
+  X(Affine)             \
+  X(ByteProduct)        \
+  X(Convert)            \
+  X(Elementwise)        \
+  X(Functions)          \
+  X(MatMul)             \
+  X(Move) X(Peak) X(Powers) X(Reduce) X(Screen) X(Unfold) X(Whole) X(Window) X(Winograd) X(WinogradProduct)
 #define OMLITE_DECLARE_PART(part) void Install##part(Target&);
 #define OMLITE_INSTALL_PART(part) Install##part(target);
 #define OMLITE_DECLARE_TARGET(name)                                            \

@@ -131,8 +131,14 @@ class PixelLanes {
         std::min(FloorDiv(room, window.stride_w) + 1, line_.end_x) - CeilDiv(kLanes, channels_);
     if (last < first) return SlidePixels<How>(line_);
     Prepare();
-    window.stride_w == 1 && line_.image.row_stride == channels_ ? Cover<false>(first, last)
-                                                                : Cover<true>(first, last);
+    const int64_t pixel_step = window.stride_w * line_.image.row_stride;
+    if (pixel_step == channels_ && window.stride_w == 1) {
+      Cover<Reads::kDense>(first, last);
+    } else if (pixel_step == 2 && channels_ == 1) {
+      Cover<Reads::kAlternate>(first, last);
+    } else {
+      Cover<Reads::kGathered>(first, last);
+    }
     SlideEdge(line_.first_x, first);
     SlideEdge(last + pixels_, line_.end_x);
   }
@@ -140,6 +146,28 @@ class PixelLanes {
  private:
   static constexpr bool kWeighted = std::is_same_v<How, Weighted>;
   static constexpr int kVectors = 6;
+
+  /// kAlternate takes every other element from two loads. Its lanes hold the two halves of the pixels in
+  /// turn.
+  enum class Reads : uint8_t { kDense, kAlternate, kGathered };
+
+  template <Reads kReads>
+  HWY_INLINE Vector Read(const float* at) const {
+    const Wide d;
+    if (kReads == Reads::kDense) return hn::LoadU(d, at);
+    if (kReads == Reads::kAlternate) return hn::OddEven(hn::LoadU(d, at + kLanes - 1), hn::LoadU(d, at));
+    return hn::GatherIndex(d, at, hn::LoadU(hn::RebindToSigned<Wide>(), offsets_));
+  }
+
+  static HWY_INLINE Vector InPixelOrder(Vector alternate) {
+    static constexpr auto kPlaces = [] {
+      std::array<int32_t, kLanes> places{};
+      for (int pixel = 0; pixel < kLanes; ++pixel)
+        places[pixel] = (2 * pixel % kLanes) + (2 * pixel / kLanes);
+      return places;
+    }();
+    return hn::TableLookupLanes(alternate, hn::SetTableIndices(Wide(), kPlaces.data()));
+  }
 
   void Prepare() {
     const int64_t taps = kWeighted && channels_ > 1 ? line_.window.kernel_h * line_.window.kernel_w : 0;
@@ -163,21 +191,20 @@ class PixelLanes {
   }
 
   /// With vectors that start at `last` or before.
-  template <bool kGathers>
+  template <Reads kReads>
   void Cover(int64_t first, int64_t last) const {
     const int64_t reach = (kVectors - 1) * pixels_;
     const int64_t apart = last - first >= reach ? pixels_ : 0;
     const int64_t last_start = last - (apart == 0 ? 0 : reach);
     for (int64_t x = first; x < last_start; x += apart == 0 ? pixels_ : reach + pixels_)
-      SlideVectors<kGathers>(x, apart);
-    SlideVectors<kGathers>(last_start, apart);
+      SlideVectors<kReads>(x, apart);
+    SlideVectors<kReads>(last_start, apart);
   }
 
-  template <bool kGathers>
+  template <Reads kReads>
   HWY_NOINLINE void SlideVectors(int64_t x, int64_t apart) const {
     const Wide d;
     const isa::WindowArguments& window = line_.window;
-    const auto offsets = hn::LoadU(hn::RebindToSigned<Wide>(), offsets_);
     const int64_t vector_step = apart * window.stride_w * line_.image.row_stride;
     const int64_t tap_step = window.dilation_w * line_.image.row_stride;
     float* out = line_.out + ((x - line_.first_x) * channels_);
@@ -195,8 +222,7 @@ class PixelLanes {
           weight =
               channels_ == 1 ? hn::Set(d, *Row(line_.weights, tap)) : hn::LoadU(d, weights_ + (tap * kLanes));
         OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
-          const float* at = in + (kx * tap_step) + (v * vector_step);
-          const Vector value = kGathers ? hn::GatherIndex(d, at, offsets) : hn::LoadU(d, at);
+          const Vector value = Read<kReads>(in + (kx * tap_step) + (v * vector_step));
           totals[v] = kWeighted ? hn::MulAdd(value, weight, totals[v]) : How::Combine(totals[v], value);
         }
         if (std::is_base_of_v<Sum, How> && ++taps % kMostTaps == 0) {
@@ -207,6 +233,7 @@ class PixelLanes {
     }
     OMLITE_UNROLL for (int v = 0; v < kVectors; ++v) {
       if (taps >= kMostTaps) totals[v] = hn::Add(earlier[v], totals[v]);
+      if (kReads == Reads::kAlternate) totals[v] = InPixelOrder(totals[v]);
       hn::StoreU(kWeighted ? Clamp(d, totals[v], line_.low, line_.high) : totals[v], d,
                  out + (v * apart * channels_));
     }

@@ -64,7 +64,7 @@ template <int kSide, bool kAtEdge, class Lanes>
 HWY_NOINLINE void SpreadTile(const Lanes lanes, const Tile image, int64_t width, int64_t top, int64_t left,
                              float* out, int64_t out_stride) {
   const Wide d;
-  const int64_t height = kAtEdge ? image.rows / width : 0;
+  const int64_t height = kAtEdge ? image.rows / width : INT64_MAX;
   for (int64_t next = 0; next < image.cols; next += kLanes) {
     const int64_t channel = std::min(next, image.cols - lanes.count());
     Vector across[kSide][kSide];

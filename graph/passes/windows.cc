@@ -61,10 +61,22 @@ MaybePatch PoolBeforeTransposing(const Site& site) {
 
   Patch patch(site.graph);
   Value x = moved.inputs[0];
-  for (size_t axis = 2; axis < last; ++axis) x = PoolAlong(patch, x, axis, *pool.op, axis - 2, y[axis - 1]);
   const ops::Window& window = pool.op->window;
   const size_t across = last - 2;
+  // First all other axes, with the elements of a row as channels.
   Dims shape = patch.type(x).shape;
+  Dims rows(shape.begin() + 1, shape.end());
+  rows[0] = shape[0] * shape[1];
+  ops::Pool down{pool.op->kind};
+  for (size_t axis = 0; axis < across; ++axis) {
+    down.kernel.push_back(pool.op->kernel[axis]);
+    down.window.strides.push_back(window.stride(axis));
+    down.window.dilations.push_back(window.dilation(axis));
+    down.window.pads_before.push_back(window.pad_before(axis));
+    down.window.pads_after.push_back(window.pad_after(axis));
+    shape[axis + 2] = y[axis + 1];
+  }
+  x = patch.Reshape(patch.Add(down, {patch.Reshape(x, rows)}), shape);
   // Rows that no window leaves are one long row, whose pixels fill the lanes.
   if (window.pad_before(across) == 0 && window.pad_after(across) == 0 && window.dilation(across) == 1 &&
       pool.op->kernel[across] == window.stride(across) &&

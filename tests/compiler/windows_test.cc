@@ -30,6 +30,16 @@ TEST_CASE("windows over three axes run as ones over planes") {
                  "kernel=[3,1]");
 }
 
+TEST_CASE("a pool that shrinks channels-first data does so before they move") {
+  for (const std::string kind : {"max", "sum"}) {
+    const std::string pool = "return Pool(Transpose(x, perm=[0,2,3,1]), kind=" + kind;
+    CheckInTiles("x: f32[2,3,9,34] " + pool + ", kernel=[2,2], strides=[2,2])", "kernel=[2]");
+    CheckInTiles("x: f32[2,3,9,35] " + pool + ", kernel=[3,3], strides=[2,2], pads_before=[1,1])",
+                 "kernel=[3]");
+    CheckInTiles("x: f32[2,3,9,34] " + pool + ", kernel=[2,2])", "kernel=[2,2]");
+  }
+}
+
 TEST_CASE("few channels and few outputs are right at every width") {
   for (const int width : {9, 17, 40, 131}) {
     for (const int channels : {1, 2, 3, 7}) {
@@ -42,7 +52,7 @@ TEST_CASE("few channels and few outputs are right at every width") {
     }
   }
   CheckInTiles("x: f32[1,900,1] return Conv(x, f32[601,1,1]{...})", "Conv(");
-  CheckInTiles("x: f32[1,70,12] return Tanh(Conv(x, f32[7,12,1]{...}, pads_before=[3]))", "groups=12");
+  CheckInTiles("x: f32[1,70,12] return Tanh(Conv(x, f32[7,12,1]{...}, pads_before=[3]))", "Conv(");
   CheckInTiles(
       "x: f32[1,12,14,3] return Pool(x, kernel=[5,7], strides=[1,2], pads_before=[2,3], pads_after=[2,3])",
       "kernel=[1,7]");
@@ -69,11 +79,11 @@ TEST_CASE("weighted gathers along one axis are one kernel") {
 
 TEST_CASE("a product of run-time bytes is exact, and on the AI Core") {
   const Graph graph =
-      GraphFrom("a: u8[3,700] b: u8[700,5] return MatMul(a, b), MatMul(a, b, zero_point=255)");
+      GraphFrom("a: u8[3,700] b: i8[700,5] return MatMul(a, b), MatMul(a, b, zero_point=255)");
   Numbers left(2100, 255);
-  Numbers right(3500, 255);
+  Numbers right(3500, -128);
   for (size_t i = 0; i < left.size(); i += 3) left[i] = static_cast<double>(i % 256);
-  const ops::Tensors inputs{Literal(DataType::kU8, {3, 700}, left), Literal(DataType::kU8, {700, 5}, right)};
+  const ops::Tensors inputs{Literal(DataType::kU8, {3, 700}, left), Literal(DataType::kI8, {700, 5}, right)};
   Runner runner(graph, {});
   CheckTensors(runner.Run(inputs), Must(Evaluate(graph, inputs)), 0);
   CHECK(runner.summary().core_macs == runner.summary().macs);

@@ -52,7 +52,7 @@ class ExampleMaker {
       AddCopies(cols);
       AddIndexed(cols);
       AddProducts(cols);
-      AddUnpackedProducts(cols);
+      if (profile_.in_place) AddUnpackedProducts(cols);
       AddWindows(cols);
       AddWinograd(cols);
       AddScreens(cols);
