@@ -14,7 +14,7 @@ struct Facts {
 };
 
 // Indexed by the type's number; the gaps are ONNX's strings and complex numbers.
-constexpr std::array<Facts, 27> kFacts = {{
+constexpr std::array<Facts, 29> kFacts = {{
     {},
     {"f32", 32, Kind::kFloat},
     {"u8", 8, Kind::kUnsigned},
@@ -42,6 +42,8 @@ constexpr std::array<Facts, 27> kFacts = {{
     {"f8e8m0", 8, Kind::kFloat},
     {"u2", 2, Kind::kUnsigned},
     {"i2", 2, Kind::kSigned},
+    {"f6e2m3", 6, Kind::kFloat},
+    {"f6e3m2", 6, Kind::kFloat},
 }};
 
 const Facts& FactsOf(DataType type) {

@@ -10,7 +10,7 @@
 namespace omlite {
 
 /// Element types, numbered as in ONNX. In memory, a type narrower than a byte takes one byte for each
-/// element: integers are sign- or zero-extended, and a 4-bit float sits in the low bits.
+/// element: integers are sign- or zero-extended, and a float sits in the low bits.
 enum class DataType : uint8_t {
   kUndefined = 0,
   kF32 = 1,
@@ -36,6 +36,8 @@ enum class DataType : uint8_t {
   kF8E8M0 = 24,
   kU2 = 25,
   kI2 = 26,
+  kF6E2M3 = 27,
+  kF6E3M2 = 28,
 };
 
 /// The type with this ONNX number, if omlite has it.

@@ -23,6 +23,7 @@ struct FloatFormat {
   uint16_t overflow;  ///< What lies beyond it: infinity, NaN, or itself.
   uint16_t nan;
 
+  bool has_nan() const { return nan != 0; }
   bool has_infinity() const { return overflow != nan && overflow != largest; }
   /// The "fnuz" types spend the code of -0 on their only NaN.
   bool has_negative_zero() const { return nan != sign; }
@@ -30,6 +31,10 @@ struct FloatFormat {
 
 FloatFormat FormatOf(DataType type) {
   switch (type) {
+    case DataType::kF6E2M3:
+      return {3, 1, 0x20, 0x1F, 0x1F, 0x0};
+    case DataType::kF6E3M2:
+      return {2, 3, 0x20, 0x1F, 0x1F, 0x0};
     case DataType::kF16:
       return {10, 15, 0x8000, 0x7BFF, 0x7C00, 0x7E00};
     case DataType::kBf16:
@@ -102,7 +107,7 @@ uint16_t EncodeNarrowFloat(DataType type, double value, CastRules rules) {
   if (type == DataType::kF8E8M0) return EncodeE8M0(std::fabs(value), rules);
   const FloatFormat format = FormatOf(type);
   const uint16_t sign = std::signbit(value) ? format.sign : 0;
-  if (std::isnan(value)) return type == DataType::kF4E2M1 ? sign ^ format.sign : sign | format.nan;
+  if (std::isnan(value)) return !format.has_nan() ? sign ^ format.sign : sign | format.nan;
   const uint64_t code = RoundMagnitude(format, std::fabs(value));
   if (code > format.largest) {
     const bool saturate = rules.saturate && type != DataType::kF16 && type != DataType::kBf16;

@@ -33,12 +33,18 @@ Status AddGear(Conversion& conversion, std::optional<OnnxModel>& model, bool las
   Report(options, "importing", 0);
   std::vector<NodeVerdict> nodes;
   std::vector<OpenDimension> dimensions;
-  OMLITE_ASSIGN(Graph graph, model->Import(gear, &nodes, nullptr, &dimensions));
+  ImportRemarks remarks;
+  OMLITE_ASSIGN(Graph graph, model->Import(gear, &nodes, nullptr, &dimensions, &remarks));
   Report(options, "importing", 1);
   OMLITE_TRY(compiler::CheckGearIsFixed(options.gears, dimensions));
-  if (last) AddProducers(conversion, *model, graph, options);
-  if (last) conversion.SetDimensions(std::move(dimensions));
-  if (last) model.reset();  // Or it would keep every weight beside its packed form.
+  if (last) {
+    AddProducers(conversion, *model, graph, options);
+    for (auto& [key, value] : remarks.metadata)
+      conversion.AddProperty({om::MetadataKey(key), std::move(value)});
+    conversion.SetNotes(std::move(remarks.notes));
+    conversion.SetDimensions(std::move(dimensions));
+    model.reset();  // Or it would keep every weight beside its packed form.
+  }
   OMLITE_TRY(conversion.Add(std::move(graph), nodes));
   return conversion.CheckFallbacks();
 }
@@ -109,6 +115,10 @@ Result<CompiledModel> Compile(const std::string& onnx_path, const CompileOptions
 Result<CompiledModel> Compile(std::span<const std::byte> onnx_bytes, const CompileOptions& options) {
   return WithoutExceptions(
       [&] { return CompileOnnx([&] { return OnnxModel::FromBytes(onnx_bytes); }, options); });
+}
+
+Result<CompiledModel> Compile(const OnnxModel& model, const CompileOptions& options) {
+  return WithoutExceptions([&] { return CompileOnnx([&] { return Result<OnnxModel>(model); }, options); });
 }
 
 Result<CompiledModel> Compile(Graph graph, const CompileOptions& options) {

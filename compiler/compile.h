@@ -107,6 +107,7 @@ struct CompileSummary {
   std::vector<OpenDimension> dimensions;
   /// The greatest size from data, among those that only ImportOptions::default_bound limits.
   std::optional<int64_t> data_bound;
+  std::vector<std::string> notes;  ///< What the user should know. These are escaped.
   std::vector<Rewrites> rewrites;
   std::vector<Fallback> fallbacks;  ///< One for each AI CPU task.
   int64_t gears = 1;
@@ -140,6 +141,8 @@ class CompiledModel {
 /// Core, the bound is halved until it fits, down to 64.
 Result<CompiledModel> Compile(const std::string& onnx_path, const CompileOptions& options = {});
 Result<CompiledModel> Compile(std::span<const std::byte> onnx_bytes, const CompileOptions& options = {});
+/// For converting one model several times. It keeps its weights meanwhile, which takes more memory.
+Result<CompiledModel> Compile(const OnnxModel& model, const CompileOptions& options = {});
 /// Move the graph in, and each of its weights is freed as soon as it is packed.
 Result<CompiledModel> Compile(Graph graph, const CompileOptions& options = {});
 

@@ -188,6 +188,7 @@ Result<CompiledModel> Conversion::Finish() && {
   summary.profile = image().profile.name.data();
   for (auto& [key, name] : NamesOfFixed(dimensions_)) AddProperty({std::move(key), std::move(name)});
   summary.dimensions = std::move(dimensions_);
+  summary.notes = std::move(notes_);
   summary.gears = std::ssize(image().plans);
   summary.weight_bytes = image().weights.bytes();
   OMLITE_ASSIGN(summary.file_bytes, om::FileBytes(image()));

@@ -31,6 +31,7 @@ class Conversion {
   /// For the summary. The file also names those that ended with one size, so that a run can say which flag
   /// gives more.
   void SetDimensions(std::vector<OpenDimension> dimensions) { dimensions_ = std::move(dimensions); }
+  void SetNotes(std::vector<std::string> notes) { notes_ = std::move(notes); }
   Result<CompiledModel> Finish() &&;
 
  private:
@@ -39,6 +40,7 @@ class Conversion {
   const CompileOptions* options_;
   std::shared_ptr<CompiledModel::Contents> contents_;
   std::vector<OpenDimension> dimensions_;
+  std::vector<std::string> notes_;
 };
 
 /// What `work` returns, or the exception that it throws as an error.

@@ -16,6 +16,7 @@ constexpr std::string_view kPinnedTensorKey = "source.tensor.";
 constexpr std::string_view kOutNodeKey = "source.output.";
 constexpr std::string_view kStateKey = "source.state.";
 constexpr std::string_view kRangeKey = "source.range.";
+constexpr std::string_view kGuessedRangeKey = "source.guess.";
 constexpr std::string_view kBoundKey = "source.bound";
 
 std::string ShapeKey(size_t gear) { return fmt::format("source.shape.{}.", gear); }
@@ -55,8 +56,9 @@ Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
   for (size_t i = 0; i < options.onnx.out_nodes.size(); ++i)
     add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
   for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
-  for (const auto& [name, low, high] : options.onnx.dims)
-    add(kRangeKey, name, fmt::format("{}~{}", low, high));
+  for (const DimensionRange& range : options.onnx.dims)
+    add(range.is_guess ? kGuessedRangeKey : kRangeKey, range.name,
+        fmt::format("{}~{}", range.low, range.high));
   if (const auto& bound = options.onnx.default_bound) add(kBoundKey, "", std::to_string(*bound));
   if (!options.aipp.empty()) add(om::kAippKey, "", options.aipp);
   return record;
@@ -79,8 +81,8 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
     if (is(kStateKey)) source.states.push_back({std::string(value), name});
     if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound.emplace());
-    if (const Ints ends = is(kRangeKey) ? NumbersIn(value) : Ints(); ends.size() == 2)
-      options.dims.push_back({name, ends[0], ends[1]});
+    if (const Ints ends = is(kRangeKey) || is(kGuessedRangeKey) ? NumbersIn(value) : Ints(); ends.size() == 2)
+      options.dims.push_back({name, ends[0], ends[1], is(kGuessedRangeKey)});
     if (is(om::kAippKey)) aipp = value;
     if (is(kPinnedTensorKey)) {
       OMLITE_ASSIGN(Tensor tensor, ParseTensorProto(std::as_bytes(std::span(value))));

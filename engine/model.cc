@@ -9,6 +9,7 @@
 #include "omlite/engine/message.h"
 #include "omlite/models/contents.h"
 #include "omlite/models/model_file.h"
+#include "omlite/models/properties.h"
 
 namespace omlite {
 
@@ -16,11 +17,27 @@ struct engine::ModelData {
   om::Pages file;  ///< Empty if the caller owns the bytes.
   om::Contents contents;
   int64_t worker_bytes = 0;
+  HeapArray<MetadataEntry> metadata;
 };
 
 namespace {
 
 using ModelPointer = std::unique_ptr<engine::ModelData>;
+
+Result<HeapArray<MetadataEntry>> ListMetadata(const om::Contents& contents) {
+  const auto is_metadata = [](const om::LoadedProperty& property) {
+    return property.key.starts_with(om::kMetadataKeyPrefix);
+  };
+  OMLITE_ASSIGN(auto entries,
+                HeapArray<MetadataEntry>::Create(std::ranges::count_if(contents.properties, is_metadata)));
+  MetadataEntry* next = entries.begin();
+  for (om::LoadedProperty property : contents.properties) {
+    if (!is_metadata(property)) continue;
+    property.key.remove_prefix(om::kMetadataKeyPrefix.size());
+    *next++ = {property.key, property.value};
+  }
+  return entries;
+}
 
 Result<ModelPointer> LoadModel(std::span<const std::byte> bytes, om::Pages owner) {
   OMLITE_ASSIGN(om::Contents contents, om::ReadContents(bytes));
@@ -28,6 +45,7 @@ Result<ModelPointer> LoadModel(std::span<const std::byte> bytes, om::Pages owner
   if (!data) return Errorf(Code::kOutOfMemory, "out of memory for a model");
   for (const om::LoadedProgram& loaded : data->contents.programs)
     data->worker_bytes = std::max(data->worker_bytes, aicore::LocalBytes(loaded.program));
+  OMLITE_ASSIGN(data->metadata, ListMetadata(data->contents));
   return data;
 }
 
@@ -90,5 +108,13 @@ size_t Model::worker_bytes() const { return data_->worker_bytes; }
 size_t Model::weight_bytes() const { return contents().weights.size(); }
 std::string_view Model::profile() const { return contents().profile.name.data(); }
 const om::Contents& Model::contents() const { return data_->contents; }
+std::span<const MetadataEntry> Model::metadata() const { return data_->metadata; }
+
+std::optional<std::string_view> Model::FindMetadata(std::string_view key) const {
+  for (const MetadataEntry& entry : metadata()) {
+    if (entry.key == key) return entry.value;
+  }
+  return std::nullopt;
+}
 
 }  // namespace omlite

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -17,6 +18,12 @@ struct Contents;
 namespace engine {
 struct ModelData;
 }
+
+/// Both are the source model's own bytes: escape them before showing them. They belong to the model.
+struct MetadataEntry {
+  std::string_view key;
+  std::string_view value;
+};
 
 /// A verified offline model. Immutable, so any number of threads and sessions may share it. Moving it
 /// disturbs neither its sessions nor what it has handed out; a model that was moved from may only be assigned
@@ -58,6 +65,10 @@ class OMLITE_API Model {
   size_t weight_bytes() const;
   /// The name of the profile that it was converted for: "host", "a2a3"...
   std::string_view profile() const;
+
+  /// The ONNX model's `metadata_props`, such as labels or a sample rate.
+  std::span<const MetadataEntry> metadata() const;
+  std::optional<std::string_view> FindMetadata(std::string_view key) const;
 
   /// Its tasks and programs, for omlite's own tools. The type is not a stable interface.
   const om::Contents& contents() const;

@@ -134,6 +134,7 @@ void Context::CheckAllRead() const {
     const std::string& name = use_.attributes[i].name;
     // Before opset 6, many operators carry this hint for in-place execution.
     if (read_[i] || (opset() < 6 && name == "consumed_inputs")) continue;
+    if (name.starts_with("__")) continue;  // ONNX leaves such names to tools.
     Unsupported("the attribute {} is not understood", Quote(name));
   }
   for (size_t index = inputs_read_; index < input_count(); ++index) {

@@ -13,6 +13,14 @@ namespace omlite::importer {
 
 class Scope;
 
+/// The names of classes, as a JSON list.
+struct Labels {
+  std::string list;
+  /// The tensor holds positions in the list, where the model has the text. Otherwise its last axis follows
+  /// the list.
+  bool replace_text = false;
+};
+
 /// One ONNX node as a handler sees it. It records what is read: an attribute or a trailing input that the
 /// handler never asks about fails the node. A getter with no fallback refuses if the attribute is missing.
 class Context : public Builder {
@@ -47,6 +55,9 @@ class Context : public Builder {
   /// How many of them the node does not omit, whether or not anything reads them.
   size_t named_outputs() const { return use_.named_outputs; }
   bool wants_output(size_t index) const { return index < output_count() && use_.wanted[index]; }
+
+  /// Those of output 0.
+  std::optional<Labels>& labels() { return labels_; }
 
   bool Has(std::string_view name) const;
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = std::nullopt);
@@ -89,6 +100,7 @@ class Context : public Builder {
   Use use_;
   std::vector<bool> read_;
   size_t inputs_read_ = 0;
+  std::optional<Labels> labels_;
 };
 
 }  // namespace omlite::importer

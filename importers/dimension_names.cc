@@ -50,7 +50,9 @@ std::set<std::string> GrowingInputs(const SourceGraph& graph, const std::vector<
   for (const SourceNode& node : graph.nodes) {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const bool joins = (node.type == "Concat" && i == 0 && node.inputs.size() > 1) ||
-                         (node.type == "Attention" && (i == 4 || i == 5));
+                         (node.type == "Attention" && (i == 4 || i == 5)) ||
+                         (node.type == "GroupQueryAttention" && (i == 3 || i == 4)) ||
+                         (node.type == "MultiHeadAttention" && (i == 6 || i == 7));
       if (joins && growing.contains(node.inputs[i])) joined.insert(node.inputs[i]);
       if (!joins && node.type != "Shape") growing.erase(node.inputs[i]);
     }
@@ -153,7 +155,7 @@ class Namer {
                            : is_batch       ? DimensionRange{name, 1, 1}
                                             : DimensionRange{name, std::ranges::all_of(axes, grows) ? 0 : 1,
                                                        options_.default_bound.value_or(kDefaultBound)};
-    if (given != nullptr) result_.given.insert(name);
+    if (given != nullptr && !given->is_guess) result_.given.insert(name);
     return name;
   }
 

@@ -80,7 +80,9 @@ FileBytes ExternalData::Read(const std::map<std::string, std::string>& entries, 
   const auto location = entries.find("location");
   Require(location != entries.end(), "its data is external, but has no location");
   const size_t length = NumberEntry(entries, "length", size);
-  Require(length == size, "its external data has {} bytes, but its shape needs {}", length, size);
+  // Some writers give a length of 0 for "all of it".
+  Require(length == size || length == 0, "its external data has {} bytes, but its shape needs {}", length,
+          size);
   if (size == 0) return {};
   const FileBytes& file = File(location->second);
   const size_t offset = NumberEntry(entries, "offset", 0);

@@ -7,6 +7,7 @@
 
 #include "omlite/base/limits.h"
 #include "omlite/graph/canonical.h"
+#include "omlite/importers/failures.h"
 #include "omlite/importers/model_inputs.h"
 #include "omlite/importers/scope.h"
 
@@ -58,20 +59,27 @@ GraphOutput MakeOutput(const Workspace& workspace, const std::string& name, Valu
   return {name, value};
 }
 
-/// One error that holds all the problems, a line for each.
-Status Summarize(std::vector<Status> problems, const std::vector<Failure>& failures) {
-  std::string list;
-  for (const auto& [node, code] : failures) {
-    list += fmt::format("{}node {} ({}, opset {}): {}", failures.size() > 1 ? "\n  " : "", Quote(node.name),
-                        Escape(node.type), node.opset, node.reason);
+/// Returns the names of those that it could add.
+Names AddOutputs(const Scope& scope, Workspace& workspace, const Names& outputs,
+                 std::vector<Status>& problems) {
+  ImportRemarks& remarks = scope.state().remarks;
+  Names added;
+  for (const std::string& name : outputs) {
+    const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
+    if (!output) problems.push_back(At("output " + Quote(name), output.status()));
+    if (!output || scope.Find(name) == kFailed) continue;
+    workspace.graph().AddOutput(*output);
+    added.push_back(name);
+    if (const Labels* labels = scope.LabelsOf(name)) {
+      remarks.metadata["labels." + name] = labels->list;
+      remarks.notes.push_back(fmt::format(
+          "output {} is {} the metadata {}", Quote(name),
+          labels->replace_text ? "not text, but positions in"
+                               : "not a list of maps, but a tensor with a column for each class in",
+          Quote("labels." + name)));
+    }
   }
-  if (failures.size() > 1) list = fmt::format("{} nodes cannot be converted:{}", failures.size(), list);
-  if (!failures.empty()) problems.emplace_back(failures[0].code, list);
-  if (problems.empty()) return Ok();
-  std::string message;
-  for (const Status& problem : problems)
-    message += (message.empty() ? "" : "\n") + std::string(problem.message());
-  return {problems[0].code(), message};
+  return added;
 }
 
 void AppendInnerFailures(const std::vector<Failure>& failures, std::vector<NodeVerdict>& verdicts) {
@@ -123,6 +131,7 @@ struct Translation {
   Graph graph;  ///< Of the nodes that did not fail.
   std::vector<NodeVerdict> verdicts;
   bool passed_a_limit = false;
+  ImportRemarks remarks;
 };
 
 Translation Translate(const SourceModel& model, const ImportOptions& options, const Names& outputs,
@@ -139,14 +148,13 @@ Translation Translate(const SourceModel& model, const ImportOptions& options, co
   Translation result;
   scope.Translate(model.graph, outputs, &result.verdicts);
   AppendInnerFailures(state.failures, result.verdicts);
-  for (const std::string& name : outputs) {
-    const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
-    if (output && scope.Find(name) != kFailed) workspace.graph().AddOutput(*output);
-    if (!output) problems.push_back(At("output " + Quote(name), output.status()));
-  }
-  result.status = Summarize(std::move(problems), state.failures);
+  const bool flags_are_wrong = std::ranges::count(problems, Code::kInvalidArgument, &Status::code) > 0;
+  Names kept = AddOutputs(scope, workspace, outputs, problems);
+  if (flags_are_wrong || kept.size() == outputs.size()) kept.clear();
+  result.status = Summarize(std::move(problems), state.failures, kept);
   if (!result.status) OutputWhatFailuresRead(scope, workspace, model.graph, result.verdicts);
   result.graph = std::move(workspace.graph());
+  result.remarks = std::move(state.remarks);
   result.passed_a_limit = state.budget.exhausted();
   return result;
 }
@@ -174,7 +182,7 @@ Status WithRanges(const Status& failure, const Translation& translation, const D
 }
 
 Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
-                  Graph* imported_part, std::vector<OpenDimension>* described) {
+                  Graph* imported_part, std::vector<OpenDimension>* described, ImportRemarks* remarks) {
   constexpr size_t kMostReversals = 3;
   if (options.default_bound.value_or(1) < 1)
     Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
@@ -201,6 +209,12 @@ Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::v
   }
 
   if (verdicts != nullptr) *verdicts = result.verdicts;
+  if (const auto opset = model.opsets.find(""); opset != model.opsets.end() && opset->second > kNewestOpset) {
+    result.remarks.notes.push_back(
+        fmt::format("opset {} is newer than omlite, so its operators have their meaning in opset {}",
+                    opset->second, kNewestOpset));
+  }
+  if (remarks != nullptr) *remarks = std::move(result.remarks);
   if (described != nullptr) *described = dimensions.Describe();
   if (!result.status && verdicts != nullptr && imported_part != nullptr)
     *imported_part = OrRefuse(Canonical(result.graph));
@@ -256,10 +270,16 @@ Result<OnnxModel> OnnxModel::FromBytes(std::span<const std::byte> bytes) {
 }
 
 OnnxDescription OnnxModel::Describe() const {
-  OnnxDescription description{.ir_version = source_->ir_version, .producer = source_->producer};
+  OnnxDescription description{
+      .ir_version = source_->ir_version, .producer = source_->producer, .about = source_->about};
   for (const auto& [domain, version] : source_->opsets) description.opsets.push_back({domain, version});
   for (const importer::Port* input : importer::RealInputs(source_->graph))
     description.inputs.push_back(*input);
+  std::set<std::string_view> filled;
+  for (const importer::Initializer& weight : source_->graph.initializers) filled.insert(weight.name);
+  for (const importer::Port& input : source_->graph.inputs) {
+    if (filled.contains(input.name)) description.optional_inputs.push_back(input);
+  }
   description.outputs = source_->graph.outputs;
   std::map<std::string, int64_t> counts;
   importer::Tally(source_->graph, counts, description.weight_bytes);
@@ -284,10 +304,11 @@ std::map<std::string, std::string> OnnxModel::ProducersOf(std::span<const GraphO
 }
 
 Result<Graph> OnnxModel::Import(const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
-                                Graph* imported_part, std::vector<OpenDimension>* dimensions) const {
+                                Graph* imported_part, std::vector<OpenDimension>* dimensions,
+                                ImportRemarks* remarks) const {
   if (verdicts != nullptr) verdicts->clear();
   return importer::Catching(
-      [&] { return importer::ImportModel(*source_, options, verdicts, imported_part, dimensions); });
+      [&] { return importer::ImportModel(*source_, options, verdicts, imported_part, dimensions, remarks); });
 }
 
 Result<Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {

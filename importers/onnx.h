@@ -30,6 +30,8 @@ struct DimensionRange {
   std::string name;
   int64_t low = 1;
   int64_t high = 1;
+  /// Treats it as a default range: where the model allows less, it is narrowed instead of refused.
+  bool is_guess = false;
 };
 
 /// What became of a dimension that the model or the options left open. It may have ended with one size.
@@ -78,6 +80,15 @@ struct ImportOptions {
   std::vector<CustomOperator> custom_operators;
 };
 
+/// Text that travels with a model, such as its labels or sample rate. Any bytes may be in it.
+using Metadata = std::map<std::string, std::string>;
+
+/// What an import has to say besides the graph.
+struct ImportRemarks {
+  Metadata metadata;               ///< The model's own, and the labels of its outputs.
+  std::vector<std::string> notes;  ///< Where the graph differs from the model, for the user. Escaped.
+};
+
 /// How far one ONNX node got.
 struct NodeVerdict {
   enum class Stage : uint8_t {
@@ -106,6 +117,7 @@ struct OnnxDescription {
     DataType dtype = DataType::kUndefined;  ///< Undefined unless it is a tensor of a type that omlite has.
     std::string type_name;                  ///< "f32", "string", "sequence"...
     std::optional<std::vector<Dimension>> shape;  ///< Nothing if even the rank is open.
+    std::string onnx_type;                        ///< As ONNX's specification writes it: "tensor(float)".
   };
   struct Opset {
     std::string domain;  ///< Empty for the default domain.
@@ -116,6 +128,17 @@ struct OnnxDescription {
     int64_t count = 0;
   };
 
+  /// What the author wrote. No conversion depends on it.
+  struct About {
+    std::string producer_name;
+    std::string domain;
+    int64_t version = 0;
+    std::string description;
+    std::string graph_name;
+    std::string graph_description;
+    Metadata metadata;
+  };
+
   int64_t ir_version = 0;
   std::string producer;
   std::vector<Opset> opsets;
@@ -123,6 +146,8 @@ struct OnnxDescription {
   std::vector<Port> outputs;
   std::vector<OperatorCount> operators;  ///< Commonest first; subgraphs and functions included.
   int64_t weight_bytes = 0;
+  std::vector<Port> optional_inputs;  ///< Those that an initializer fills.
+  About about;
 };
 
 /// "f32[batch,3,?,?]".
@@ -153,8 +178,8 @@ class OnnxModel {
   /// fail and both are given, `imported_part` gets a graph of the nodes that did not. `dimensions` gets the
   /// inputs' open dimensions, in the order of their first axes.
   Result<Graph> Import(const ImportOptions& options = {}, std::vector<NodeVerdict>* verdicts = nullptr,
-                       Graph* imported_part = nullptr,
-                       std::vector<OpenDimension>* dimensions = nullptr) const;
+                       Graph* imported_part = nullptr, std::vector<OpenDimension>* dimensions = nullptr,
+                       ImportRemarks* remarks = nullptr) const;
 
  private:
   std::shared_ptr<const importer::SourceModel> source_;

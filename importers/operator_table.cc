@@ -3,15 +3,7 @@
 namespace omlite::importer {
 namespace {
 
-RowIndex IndexRows() {
-  const Rows families[] = {
-      AttentionRows(),  //
-      CastRows(),      ConstantRows(),     ControlFlowRows(), ConvolutionRows(), DeconvolutionRows(),
-      EinsumRows(),    ElementwiseRows(),  IndexingRows(),    MatrixRows(),      NormalizationRows(),
-      PadRows(),       QuantizationRows(), RandomRows(),      RecurrentRows(),   ReductionRows(),
-      RefusedRows(),   ResizeRows(),       SamplingRows(),    SequenceRows(),    ShapeRows(),
-      SignalRows(),    SizedByDataRows(),  StatisticsRows(),
-  };
+RowIndex IndexRows(std::initializer_list<Rows> families) {
   RowIndex index;
   for (const Rows family : families) {
     for (const Row& row : family) OMLITE_ASSERT(index.emplace(row.type, &row).second);
@@ -21,14 +13,28 @@ RowIndex IndexRows() {
 
 }  // namespace
 
-const RowIndex& AllRows() {
-  static const RowIndex kIndex = IndexRows();
-  return kIndex;
+const std::map<std::string_view, RowIndex>& AllRows() {
+  static const std::map<std::string_view, RowIndex> kDomains = {
+      {"", IndexRows({AttentionRows(),   CastRows(),          ConstantRows(),      ControlFlowRows(),
+                      ConvolutionRows(), DeconvolutionRows(), EinsumRows(),        ElementwiseRows(),
+                      IndexingRows(),    MatrixRows(),        NormalizationRows(), PackedWeightRows(),
+                      PackingRows(),     PadRows(),           QuantizationRows(),  RandomRows(),
+                      RecurrentRows(),   ReductionRows(),     RefusedRows(),       ResizeRows(),
+                      RetiredRows(),     SamplingRows(),      SequenceRows(),      ShapeRows(),
+                      SignalRows(),      SizedByDataRows(),   StatisticsRows()})},
+      {"ai.onnx.ml", IndexRows({FeatureRows(), LinearRows(), TreeRows()})},
+      {"ai.onnx.preview", IndexRows({PreviewRows()})},
+      {"com.microsoft", IndexRows({BlockQuantizedRows(), DynamicQuantizedRows(), FusedRows(),
+                                   GroupQueryRows(), LayerRows(), MultiHeadRows(), QLinearRows()})},
+  };
+  return kDomains;
 }
 
-const Row* FindRow(std::string_view type) {
-  const auto found = AllRows().find(type);
-  return found == AllRows().end() ? nullptr : found->second;
+const Row* FindRow(std::string_view type, std::string_view domain) {
+  const auto rows = AllRows().find(domain);
+  if (rows == AllRows().end()) return nullptr;
+  const auto found = rows->second.find(type);
+  return found == rows->second.end() ? nullptr : found->second;
 }
 
 }  // namespace omlite::importer

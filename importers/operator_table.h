@@ -20,7 +20,7 @@ Values InF32(Context& c) {
   return c.RunInF32(kHandler);
 }
 
-/// An operator of ONNX's default domain, from opset `since` to the newest.
+/// An operator of one domain, from its opset `since` to the newest.
 struct Row {
   std::string_view type;
   int64_t since = 1;
@@ -42,6 +42,8 @@ Rows ElementwiseRows();
 Rows IndexingRows();
 Rows MatrixRows();
 Rows NormalizationRows();
+Rows PackedWeightRows();
+Rows PackingRows();
 Rows PadRows();
 Rows QuantizationRows();
 Rows RandomRows();
@@ -49,6 +51,7 @@ Rows RecurrentRows();
 Rows ReductionRows();
 Rows RefusedRows();
 Rows ResizeRows();
+Rows RetiredRows();
 Rows SamplingRows();
 Rows SequenceRows();
 Rows ShapeRows();
@@ -56,10 +59,28 @@ Rows SignalRows();
 Rows SizedByDataRows();
 Rows StatisticsRows();
 
+// com.microsoft, under contrib/.
+Rows BlockQuantizedRows();
+Rows DynamicQuantizedRows();
+Rows FusedRows();
+Rows GroupQueryRows();
+Rows LayerRows();
+Rows MultiHeadRows();
+Rows QLinearRows();
+
+// ai.onnx.ml, under ml/.
+Rows FeatureRows();
+Rows LinearRows();
+Rows TreeRows();
+
+// ai.onnx.preview.
+Rows PreviewRows();
+
 using RowIndex = std::map<std::string_view, const Row*>;
 
-const RowIndex& AllRows();
+/// By domain. ONNX's default domain is the empty one.
+const std::map<std::string_view, RowIndex>& AllRows();
 /// Null if there is none.
-const Row* FindRow(std::string_view type);
+const Row* FindRow(std::string_view type, std::string_view domain = "");
 
 }  // namespace omlite::importer

@@ -4,7 +4,6 @@
 
 #include "omlite/base/limits.h"
 #include "omlite/importers/operator_table.h"
-#include "omlite/importers/rows/quantized_contrib.h"
 
 namespace omlite::importer {
 namespace {
@@ -21,21 +20,17 @@ const CustomOperator* FindCustom(const ImportOptions& options, const SourceNode&
 /// Empty if there is a way to convert the node's operator.
 std::string WhyUnknown(const ImportState& state, const SourceNode& node, int64_t opset) {
   if (FindCustom(state.options, node) != nullptr || state.model.FindFunction(node) != nullptr) return "";
-  if (FindContribRow(node.domain, node.type) != nullptr) return "";
-  if (node.domain == "ai.onnx.ml")
-    return "the classical machine-learning operators (ai.onnx.ml) are not supported";
   if (node.domain.ends_with(".training"))
     return "training operators are not supported; export the model for inference";
-  if (!node.domain.empty()) {
-    return "the operator is not standard ONNX; export the model without it, or supply it as a custom "
-           "operator";
+  if (node.domain == "com.microsoft.nchwc") {
+    return "onnxruntime laid this out for one CPU; convert the original model, or one that it saved at the "
+           "level ORT_ENABLE_EXTENDED";
   }
-  const Row* row = FindRow(node.type);
-  if (row == nullptr) return "omlite does not have this operator";
+  const Row* row = FindRow(node.type, node.domain);
+  if (row == nullptr) return "omlite does not have this operator; a plug-in can add it, with --op_plugin";
   if (row->handler == nullptr) return std::string(row->note);
-  if (opset > kNewestOpset)
-    return fmt::format("omlite knows opsets up to {}; export with an older one", kNewestOpset);
-  if (opset < row->since) return fmt::format("omlite has this operator from opset {}", row->since);
+  if (node.domain.empty() && opset < row->since)
+    return fmt::format("omlite has this operator from opset {}", row->since);
   return "";
 }
 
@@ -74,8 +69,8 @@ void Scope::BindInitializers(const SourceGraph& graph) {
   for (const Initializer& weight : graph.initializers) {
     if (names_.contains(weight.name)) continue;
     const bool usable = weight.defect.empty();
-    const Value value =
-        usable ? workspace_.AddConstant(weight.tensor) : workspace_.AddComposite(Unusable{weight.defect});
+    const Value value = usable ? workspace_.AddConstant(weight.tensor)
+                               : workspace_.AddComposite(Unusable{weight.defect, weight.text});
     if (usable) workspace_.graph().SetName(value, weight.name);
     Bind(weight.name, value);
   }
@@ -86,6 +81,11 @@ Value Scope::Find(std::string_view name) const {
   const auto found = names_.find(name);
   if (found == names_.end()) Refuse(Code::kInvalidModel, "nothing defines the tensor {}", Quote(name));
   return found->second;
+}
+
+const Labels* Scope::LabelsOf(std::string_view name) const {
+  const auto found = labels_.find(name);
+  return found == labels_.end() ? nullptr : &found->second;
 }
 
 void Scope::Translate(const SourceGraph& graph, const Names& outputs, std::vector<NodeVerdict>* verdicts) {
@@ -186,7 +186,11 @@ Context::Use Scope::Prepare(const SourceNode& node, const NameSet& live) const {
 void Scope::Convert(const SourceNode& node, Context::Use use) {
   const std::vector<bool> wanted = use.wanted;
   Values results;
-  if (const CustomOperator* custom = FindCustom(state_.options, node)) {
+  const Labels* text = TextReadBy(node);
+  if (text != nullptr) labels_[node.outputs[0]] = *text;
+  if (text != nullptr && node.type == "Cast") {
+    results = use.inputs;
+  } else if (const CustomOperator* custom = FindCustom(state_.options, node)) {
     while (!use.inputs.empty() && use.inputs.back() == kOmitted) use.inputs.pop_back();
     ops::Types types;
     for (const Value input : use.inputs) types.push_back(workspace_.type(input).bound());
@@ -194,10 +198,7 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
   } else if (const SourceFunction* function = state_.model.FindFunction(node)) {
     results = CallFunction(*function, use);
   } else {
-    const Row* row = node.domain.empty() ? FindRow(node.type) : FindContribRow(node.domain, node.type);
-    Context context(workspace_, *this, std::move(use));
-    results = row->handler(context);
-    context.CheckAllRead();
+    results = ApplyRow(node, std::move(use));
   }
 
   results.resize(wanted.size(), kOmitted);
@@ -211,6 +212,38 @@ void Scope::Convert(const SourceNode& node, Context::Use use) {
       graph.SetName(results[i], node.outputs[i]);
     }
   }
+}
+
+Values Scope::ApplyRow(const SourceNode& node, Context::Use use) {
+  Context context(workspace_, *this, std::move(use));
+  Values results = FindRow(node.type, node.domain)->handler(context);
+  context.CheckAllRead();
+  if (context.labels()) {
+    if (depth_ > 0 && context.labels()->replace_text)
+      Unsupported("text labels are supported only in the main graph");
+    labels_[node.outputs[0]] = *context.labels();
+  }
+  return results;
+}
+
+/// Positions may stand for text only as long as nothing looks at them.
+const Labels* Scope::TextReadBy(const SourceNode& node) const {
+  constexpr int64_t kStringType = 8;
+  constexpr std::string_view kViews[] = {"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"};
+  for (const Names* names : {&node.inputs, &node.captures}) {
+    for (const std::string& name : *names) {
+      const Labels* labels = LabelsOf(name);
+      if (labels == nullptr || !labels->replace_text) continue;
+      const auto to = std::ranges::find(node.attributes, "to", &OnnxAttribute::name);
+      const auto* type = to == node.attributes.end() ? nullptr : std::get_if<int64_t>(&to->value);
+      const bool keeps = std::ranges::count(kViews, node.type) > 0 ||
+                         (node.type == "Cast" && type != nullptr && *type == kStringType);
+      if (keeps && node.domain.empty() && &name == node.inputs.data()) return labels;
+      Unsupported("it reads text, which is not supported; end the model there with --out_nodes={}",
+                  ShellWord(name));
+    }
+  }
+  return nullptr;
 }
 
 Values Scope::CallFunction(const SourceFunction& function, const Context::Use& use) {

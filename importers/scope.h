@@ -31,6 +31,7 @@ struct ImportState {
   std::unordered_set<const SourceFunction*> functions_listed;  ///< Searched for unknown operators.
   int64_t draws = 0;                                           ///< Random tensors so far.
   Budget budget{model.stored_bytes};
+  ImportRemarks remarks{model.about.metadata};
 };
 
 /// Thrown for a node whose subgraph or function has failures, which are already recorded.
@@ -51,6 +52,8 @@ class Scope {
   void Bind(std::string_view name, Value value) { names_[name] = value; }
   /// kOmitted for the empty name. Refuses a name that nothing defines.
   Value Find(std::string_view name) const;
+  /// Null unless a node of this scope has given that tensor labels.
+  const Labels* LabelsOf(std::string_view name) const;
   /// Translates the nodes that `outputs` need. `verdicts`, if given, gets one for every node.
   void Translate(const SourceGraph& graph, const Names& outputs,
                  std::vector<NodeVerdict>* verdicts = nullptr);
@@ -71,6 +74,8 @@ class Scope {
   bool Reachable(const SourceNode& node) const;
   Context::Use Prepare(const SourceNode& node, const NameSet& live) const;
   void Convert(const SourceNode& node, Context::Use use);
+  Values ApplyRow(const SourceNode& node, Context::Use use);
+  const Labels* TextReadBy(const SourceNode& node) const;
   Values CallFunction(const SourceFunction& function, const Context::Use& use);
   Values Run(const SourceGraph& body, const Values& arguments, const std::vector<bool>& wanted);
   void ListUnknownInside(const SourceNode& node);
@@ -82,6 +87,7 @@ class Scope {
   std::string prefix_;  ///< The calls that led here, which makes a function's nodes unique.
   int depth_ = 0;
   std::unordered_map<std::string_view, Value> names_;
+  std::unordered_map<std::string_view, Labels> labels_;
 };
 
 /// The names that `outputs` are computed from, themselves included.

@@ -13,7 +13,7 @@
 
 namespace omlite::importer {
 
-inline constexpr int64_t kNewestOpset = 27;
+inline constexpr int64_t kNewestOpset = 29;
 
 using Names = std::vector<std::string>;
 using Port = OnnxDescription::Port;
@@ -46,6 +46,7 @@ struct Initializer {
   std::string name;
   Tensor tensor;
   std::string defect;  ///< Why there is no tensor, if there is none.
+  Names text;          ///< Its elements, if they are strings.
 };
 
 struct SourceGraph {
@@ -66,6 +67,7 @@ struct SourceFunction {
 struct SourceModel {
   int64_t ir_version = 0;
   std::string producer;
+  OnnxDescription::About about;
   Opsets opsets;
   SourceGraph graph;
   /// By domain, name and overload.

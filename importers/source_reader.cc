@@ -29,8 +29,39 @@ Opsets ReadOpsets(const Repeated<onnx::OperatorSetIdProto>& imports) {
   return opsets;
 }
 
+OnnxDescription::About ReadAbout(const onnx::ModelProto& message) {
+  OnnxDescription::About about{.producer_name = message.producer_name(),
+                               .domain = message.domain(),
+                               .version = message.model_version(),
+                               .description = message.doc_string(),
+                               .graph_name = message.graph().name(),
+                               .graph_description = message.graph().doc_string()};
+  for (const auto& entry : message.metadata_props()) about.metadata[entry.key()] = entry.value();
+  return about;
+}
+
+std::string OnnxElementText(int number) {
+  // The library's own names end at the types that its release had.
+  constexpr std::string_view kNames[] = {
+      "undefined",      "float",      "uint8",          "int8",       "uint16",    "int16",
+      "int32",          "int64",      "string",         "bool",       "float16",   "double",
+      "uint32",         "uint64",     "complex64",      "complex128", "bfloat16",  "float8e4m3fn",
+      "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",      "float4e2m1",
+      "float8e8m0",     "uint2",      "int2",           "float6e2m3", "float6e3m2"};
+  return std::string(kNames[number >= 0 && number < std::ssize(kNames) ? number : 0]);
+}
+
+std::string OnnxTypeText(const onnx::TypeProto& type) {
+  if (type.has_tensor_type()) return "tensor(" + OnnxElementText(type.tensor_type().elem_type()) + ")";
+  if (type.has_sequence_type()) return "seq(" + OnnxTypeText(type.sequence_type().elem_type()) + ")";
+  if (type.has_optional_type()) return "optional(" + OnnxTypeText(type.optional_type().elem_type()) + ")";
+  if (!type.has_map_type()) return "undefined";
+  return "map(" + OnnxElementText(type.map_type().key_type()) + "," +
+         OnnxTypeText(type.map_type().value_type()) + ")";
+}
+
 Port ReadPort(const onnx::ValueInfoProto& info) {
-  Port port{.name = info.name()};
+  Port port{.name = info.name(), .onnx_type = OnnxTypeText(info.type())};
   const onnx::TypeProto& type = info.type();
   if (!type.has_tensor_type()) {
     port.type_name = type.has_sequence_type()   ? "sequence"
@@ -72,6 +103,7 @@ class SourceReader {
                       .producer = message.producer_name(),
                       .opsets = ReadOpsets(message.opset_import())};
     if (!message.producer_version().empty()) model.producer += " " + message.producer_version();
+    model.about = ReadAbout(message);
     model.graph = ReadGraph(*message.mutable_graph());
     for (onnx::FunctionProto& function : *message.mutable_functions()) {
       const std::string overload = NewerString(function, kFunctionOverloadField);
@@ -181,6 +213,8 @@ class SourceReader {
   Initializer ReadInitializer(Message& message, const std::string& name) {
     Initializer weight{.name = name};
     weight.tensor = ReadTensor(message, "initializer " + Quote(name), weight.defect);
+    if constexpr (std::is_same_v<Message, onnx::TensorProto>)
+      weight.text.assign(message.string_data().begin(), message.string_data().end());
     return weight;
   }
 

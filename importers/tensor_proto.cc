@@ -26,8 +26,10 @@ Tensor Unpack(const TensorType& type, std::span<const std::byte> packed) {
   Tensor tensor(type);
   size_t position = 0;
   for (std::byte& element : tensor.mutable_bytes()) {
-    const unsigned field =
-        (std::to_integer<unsigned>(packed[position / 8]) >> (position % 8)) & ((1U << bits) - 1);
+    // A 6-bit element may end in the next byte.
+    const unsigned pair = std::to_integer<unsigned>(packed[position / 8]) |
+                          (std::to_integer<unsigned>(packed[(position + bits - 1) / 8]) << 8);
+    const unsigned field = (pair >> (position % 8)) & ((1U << bits) - 1);
     element =
         static_cast<std::byte>(type.dtype == DataType::kBool ? std::min(field, 1U) : (field ^ sign) - sign);
     position += bits;
@@ -35,14 +37,16 @@ Tensor Unpack(const TensorType& type, std::span<const std::byte> packed) {
   return tensor;
 }
 
-std::string Pack(const Tensor& tensor) {
-  const int bits = StoredBits(tensor.dtype());
-  if (bits >= 8) return {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()};
-  std::string packed(StoredBytes(tensor.type()), '\0');
+std::string Pack(DataType type, std::span<const std::byte> elements) {
+  const int bits = StoredBits(type);
+  if (bits >= 8) return {reinterpret_cast<const char*>(elements.data()), elements.size()};
+  std::string packed(CeilDiv(std::ssize(elements) * bits, 8), '\0');
   size_t position = 0;
-  for (const std::byte element : tensor.bytes()) {
+  for (const std::byte element : elements) {
     const unsigned field = std::to_integer<unsigned>(element) & ((1U << bits) - 1);
-    packed[position / 8] = static_cast<char>(packed[position / 8] | (field << (position % 8)));
+    const unsigned pair = field << (position % 8);
+    packed[position / 8] = static_cast<char>(packed[position / 8] | pair);
+    if (pair > UINT8_MAX) packed[(position / 8) + 1] = static_cast<char>(pair >> 8);
     position += bits;
   }
   return packed;
@@ -88,8 +92,11 @@ std::string TypedField(const onnx::TensorProto& message, DataType type) {
     case DataType::kU64:
       return LowBytes(message.uint64_data(), width);
     default:
-      return LowBytes(message.int32_data(), width);
+      break;
   }
+  // Narrower types are packed here as in the raw form, but a 6-bit element has an entry to itself.
+  const std::string bytes = LowBytes(message.int32_data(), width);
+  return BitsOf(type) == 6 ? Pack(type, std::as_bytes(std::span(bytes))) : bytes;
 }
 
 }  // namespace
@@ -138,7 +145,7 @@ Result<std::string> SerializeTensorProto(const Tensor& tensor, std::string_view 
   for (const int64_t size : tensor.shape()) message.add_dims(size);
   message.set_data_type(static_cast<int32_t>(tensor.dtype()));
   if (!name.empty()) message.set_name(std::string(name));
-  message.set_raw_data(importer::Pack(tensor));
+  message.set_raw_data(importer::Pack(tensor.dtype(), tensor.bytes()));
   if (message.ByteSizeLong() > INT_MAX) {
     return Error(Code::kLimitExceeded, "{} is too large for a .pb file; use .npy", ToString(tensor.type()));
   }

@@ -34,6 +34,7 @@ struct EmptyOptional {};
 /// An initializer that could not be read.
 struct Unusable {
   std::string reason;
+  std::vector<std::string> text;  ///< Its elements, if they are strings.
 };
 
 /// What an ONNX name can stand for besides a tensor.

@@ -21,6 +21,11 @@ inline constexpr std::string_view kInputFormatKey = "input_format";
 inline constexpr std::string_view kAippKey = "source.aipp";
 /// See DimensionKey.
 inline constexpr std::string_view kDimensionKeyPrefix = "dimension.";
+/// See MetadataKey.
+inline constexpr std::string_view kMetadataKeyPrefix = "metadata.";
+
+/// Its value is what the source model's metadata has under `key`.
+inline std::string MetadataKey(const std::string& key) { return std::string(kMetadataKeyPrefix) + key; }
 
 /// Its value is "static" if AIPP prepares the input of that name.
 inline std::string AippInputKey(const std::string& input) { return "aipp." + input; }

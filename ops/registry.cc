@@ -10,6 +10,8 @@
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/math/reduce.h"
 #include "omlite/ops/math/top_k.h"
+#include "omlite/ops/ml/couple_pairs.h"
+#include "omlite/ops/ml/walk_trees.h"
 #include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/layer_norm.h"
 #include "omlite/ops/nn/log_softmax.h"
@@ -44,6 +46,7 @@ std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
   return FindAmong<Blend, ResizeTaps, RoiPool, Sample,                                              //
                    Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                            //
+                   CouplePairs, WalkTrees,                                                          //
                    Conv, LayerNorm, LogSoftmax, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
                    Random, Relabel, Transpose, Iota, Size, SizeValues,  //

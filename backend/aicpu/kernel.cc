@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "omlite/backend/aicpu/classical.h"
 #include "omlite/backend/aicpu/kernels.h"
 #include "omlite/backend/aicpu/random.h"
 #include "omlite/backend/aicpu/resize_taps.h"
@@ -39,6 +40,7 @@ constexpr KernelRow kKernels[] = {
     OMLITE_KERNEL(CheckSize),      OMLITE_KERNEL(Iota),           OMLITE_KERNEL(Numbers),
     OMLITE_KERNEL(Random),
     OMLITE_KERNEL(ResizeTaps),
+    OMLITE_KERNEL(WalkTrees),      OMLITE_KERNEL(CouplePairs),
 };
 // clang-format on
 

@@ -41,6 +41,8 @@ enum class KernelId : uint16_t {
   kNumbers = 45,
   kRandom = 46,
   kResizeTaps = 47,
+  kWalkTrees = 60,
+  kCouplePairs = 61,
 };
 
 /// A dense, row-major tensor whose type and shape passed CheckedBytes.

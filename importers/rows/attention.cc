@@ -40,11 +40,19 @@ int64_t QueriesPerKey(int64_t query_heads, int64_t key_heads) {
 /// Which keys each query may see. Both parts have rank 4, and broadcast to the scores.
 struct KeyMask {
   std::optional<Value> bias;  ///< What a mask of numbers adds to the scores.
-  std::optional<Value> kept;  ///< False where a mask of bools, causality or a sample's length hides the key.
+  std::optional<Value> kept;  ///< False where a mask of bools, the band or a sample's length hides the key.
   /// In place of both, as [queries, keys]. It is applied where the scores are made, so that it is never
   /// stored.
-  std::optional<Value> only_causal;
+  std::optional<Value> only_band;
+  bool may_blind = false;  ///< Whether a query may see no key at all.
 };
+
+/// How many keys a query sees on one side of its own position. Nothing if it sees them all.
+std::optional<int64_t> WindowReach(Context& c, std::string_view name, const Dim& positions) {
+  const int64_t reach = c.Int(name, -1);
+  Require(reach >= -1, "{} is {}, but must be -1 or more", name, reach);
+  return reach >= 0 && reach < positions.high() ? std::optional(reach) : std::nullopt;
+}
 
 KeyMask ReadKeyMask(Context& c, const ValueType& scores, const Dim& past) {
   const Dim& queries = scores.shape[2];
@@ -80,13 +88,23 @@ KeyMask ReadKeyMask(Context& c, const ValueType& scores, const Dim& past) {
     keep_only(c.Less(c.Iota(keys), lengths));
     before_queries = c.Sub(lengths, queries);
   }
-  if (c.Flag("is_causal")) {
+  const std::optional<int64_t> left = WindowReach(c, "left_window_size", queries + keys);
+  std::optional<int64_t> right = WindowReach(c, "right_window_size", queries + keys);
+  if (c.Flag("is_causal")) right = 0;
+  // A band alone leaves each query a key, unless the queries go on past the last one.
+  mask.may_blind = mask.kept || mask.bias || (left && (past + queries - keys).high() > *left);
+  if (left || right) {
     const Value columns = ComparablePositions(c, keys, 0, queries);
     const Value rows =
         c.Add(ComparablePositions(c, queries, 1, keys), c.Cast(before_queries, c.dtype(columns)));
-    const Value causal = c.Apply(Function::kLessOrEqual, {columns, rows});
-    if (mask.kept || mask.bias) keep_only(causal);
-    if (!mask.kept) mask.only_causal = causal;
+    std::optional<Value> band;
+    if (right) band = c.Apply(Function::kLessOrEqual, {columns, *right == 0 ? rows : c.Add(rows, *right)});
+    if (left) {
+      const Value recent = c.Apply(Function::kLessOrEqual, {c.Sub(rows, *left), columns});
+      band = band ? c.And(*band, recent) : recent;
+    }
+    if (mask.may_blind) keep_only(*band);
+    if (!mask.kept) mask.only_band = band;
   }
   return mask;
 }
@@ -119,13 +137,11 @@ Values Attention(Context& c) {
   const DataType wide = type == DataType::kF64 ? type : DataType::kF32;
   const KeyMask mask = ReadKeyMask(c, {wide, scores_shape}, past);
   const auto hidden = [&](Value x) { return mask.kept ? c.Where(grouped(*mask.kept), x, kMasked) : x; };
-  // Causality alone leaves each query a key, and is no sign of padding.
-  const bool padded = c.has_input(3) || c.has_input(6);
   const int64_t key_axis = sharing == 1 ? 3 : 4;
 
   Value keys = grouped(c.Widen(k));
   Value values = grouped(c.Cast(v, wide));
-  if (padded && mask.kept) {
+  if (mask.kept) {
     // Padding may hold anything, and neither a bias of -inf nor a weight of 0 would stop a NaN.
     const Value unseen = c.MoveAxis(HidesAll(c, hidden(c.Scalar(wide, 0)), AxisRange(2, key_axis)), -1, -2);
     if (!c.wants_output(3)) keys = c.Where(unseen, 0, keys);
@@ -141,14 +157,14 @@ Values Attention(Context& c) {
                            : stages.back());
   const Value bias = hidden(mask.bias ? grouped(*mask.bias) : c.Scalar(wide, 0));
   Value biased = mask.bias || mask.kept ? c.Add(stages.back(), bias) : stages.back();
-  if (mask.only_causal) biased = c.Where(*mask.only_causal, biased, kMasked);
+  if (mask.only_band) biased = c.Where(*mask.only_band, biased, kMasked);
   // Scores that are an output come from the keys as they are, so the padding is left out only now.
   stages.push_back(c.wants_output(3) ? hidden(biased) : biased);
   const DataType precision = c.Type("softmax_precision", wide) == DataType::kF64 ? DataType::kF64 : wide;
   stages.push_back(c.Cast(c.Softmax(c.Cast(stages.back(), precision), key_axis), wide));
 
   Value y = c.MatMul(stages.back(), values);
-  if (padded) {
+  if (mask.may_blind) {
     // A query that sees no key gives zeros. Saying so after the product lets the softmax be fused.
     const Value blind = HidesAll(c, bias, {key_axis});
     y = c.Where(blind, 0, y);
@@ -193,7 +209,7 @@ Values RotaryEmbedding(Context& c) {
   return {c.Cast(c.Reshape(c.Concat(parts, 3), c.shape(input)), c.dtype(input))};
 }
 
-/// The state is [batch, key heads, key size, value size], and a step's operands are rows against it.
+/// The state is [batch, value heads, key size, value size], and a step's operands are rows against it.
 struct LinearAttentionCell final : Cell {
   enum : uint8_t { kQueries, kKey, kValue, kRetention, kRate };
 
@@ -204,8 +220,11 @@ struct LinearAttentionCell final : Cell {
     const Value value =
         x[kRate] == kOmitted ? x[kValue] : b.Mul(b.Sub(x[kValue], b.MatMul(x[kKey], state)), x[kRate]);
     state = b.Add(state, b.Mul(b.MoveAxis(x[kKey], 3, 2), value));
-    return b.MatMul(x[kQueries], state);
+    const Value answers = b.MatMul(x[kQueries], state);
+    return shows_state ? b.Concat({answers, state}, 2) : answers;
   }
+
+  bool shows_state = false;  ///< Whether the state's rows follow the queries' in a step's output.
 };
 
 Values LinearAttention(Context& c) {
@@ -213,19 +232,29 @@ Values LinearAttention(Context& c) {
   Require(c.has_input(4) == rule.starts_with("gated") && c.has_input(5) == rule.ends_with("delta"),
           "update_rule {} does not suit the decay and beta that are given", rule);
   c.Ignore("chunk_size");
-  const int64_t heads = c.Int("kv_num_heads");
-  const int64_t sharing = QueriesPerKey(c.Int("q_num_heads"), heads);
+  const int64_t key_heads = c.Int("kv_num_heads");
+  const int64_t sharing = QueriesPerKey(c.Int("q_num_heads"), key_heads);
+  const int64_t stated = c.Int("v_num_heads", 0);
+  Require(stated == 0 || (stated > 0 && sharing == 1 && stated % key_heads == 0),
+          "v_num_heads {} must be a multiple of kv_num_heads, which must equal q_num_heads", stated);
+  const int64_t heads = stated == 0 ? key_heads : stated;
   const Dims query = c.shape(SplitHeads(c, c.input(0), c.Int("q_num_heads")));
-  c.RequireAtMost(1, query[1], "the query has no time steps");
   // As [time, batch, heads, rows, size].
   const auto sequence = [&](size_t index, int64_t own_heads, int64_t rows) {
     const Value x = SplitHeads(c, c.Widen(c.input(index)), own_heads * rows);
     return c.MoveAxis(c.Reshape(x, {query[0], query[1], own_heads, rows, c.dim(x, 3)}), 1, 0);
   };
+  const auto for_each_value_head = [&](Value x) {
+    Dims shape = c.shape(x);
+    x = c.Broadcast(c.Unsqueeze(x, 3),
+                    {shape[0], shape[1], key_heads, heads / key_heads, shape[3], shape[4]});
+    shape[2] = heads;
+    return c.Reshape(x, shape);
+  };
   Recurrence recurrence;
   recurrence.sequences = {
-      sequence(0, heads, sharing), sequence(1, heads, 1), sequence(2, heads, 1),
-      c.has_input(4) ? c.Exp(sequence(4, heads, 1)) : kOmitted,
+      for_each_value_head(sequence(0, key_heads, sharing)), for_each_value_head(sequence(1, key_heads, 1)),
+      sequence(2, heads, 1), c.has_input(4) ? c.Exp(sequence(4, heads, 1)) : kOmitted,
       c.has_input(5) ? sequence(5, c.Fixed(c.dim(c.input(5), -1), "the number of heads"), 1) : kOmitted};
   const Value values = recurrence.sequences[LinearAttentionCell::kValue];
   const Dims state{query[0], heads, query[3], c.dim(values, 4)};
@@ -233,24 +262,37 @@ Values LinearAttention(Context& c) {
   recurrence.state = {past ? c.Cast(c.Conform(*past, state, "past_state"), c.dtype(values))
                            : c.Full(c.dtype(values), state, 0)};
 
+  LinearAttentionCell cell;
+  cell.shows_state = c.wants_output(2);
+  const Value steps = query[1] == 0
+                          ? c.Full(c.dtype(values), {query[0], 0, heads, sharing + state[2], state[3]}, 0)
+                          : c.MoveAxis(Recur(c, cell, recurrence), 0, 1);
   const double scale = c.Float("scale", 0);
-  Value y =
-      c.Scale(Recur(c, LinearAttentionCell(), recurrence),
+  const Value y =
+      c.Scale(c.Slice(steps, 3, 0, sharing),
               scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(c.Fixed(query[3], "a head's size"))));
-  y = c.Reshape(c.MoveAxis(y, 0, 1), {query[0], query[1], query[2] * state[3]});
-  return {c.Cast(y, c.dtype(c.input(0))), c.Cast(recurrence.state[0], c.dtype(past.value_or(c.input(0))))};
+  const DataType state_type = c.dtype(past.value_or(c.input(0)));
+  return {c.Cast(c.Reshape(y, {query[0], query[1], state[3] * heads * sharing}), c.dtype(c.input(0))),
+          c.Cast(recurrence.state[0], state_type),
+          cell.shows_state ? c.Cast(c.Slice(steps, 3, sharing, state[2]), state_type) : kOmitted};
 }
 
 Values CausalConvWithState(Context& c) {
   const Value w = c.input(1);
   Require(c.rank(c.input(0)) == 3 && c.rank(w) == 3 && c.dim(w, 2) != 0,
           "the input and the weight must have rank 3");
+  const int64_t dilation = c.Int("dilation", 1);
+  Require(dilation >= 1 && dilation <= INT32_MAX, "the dilation {} is out of range", dilation);
   const Value x = c.ChannelsLast(c.input(0));
-  const Dim memory = c.dim(w, 2) - 1;
+  const Dim memory = (c.dim(w, 2) - 1) * dilation;
   const Value padded = c.has_input(3) ? c.Concat({c.ChannelsLast(c.input(3)), x}, 1) : c.Pad(x, 1, memory, 0);
-  c.Equate(c.dim(padded, 1) - c.dim(x, 1), memory, "past_state must hold one step less than the kernel");
-  Value y = c.Emit(ops::Conv{.groups = c.Fixed(c.dim(w, 0), "the number of channels")},
-                   {padded, ChannelsLastWeight(c, w)});
+  c.Equate(c.dim(padded, 1) - c.dim(x, 1), memory,
+           "past_state must hold one step less than the kernel spans");
+  const ops::Conv conv{.window = {.dilations = {dilation}},
+                       .groups = c.Fixed(c.dim(w, 0), "the number of channels")};
+  // A convolution needs one place where its kernel fits, even if there are no new steps.
+  const Value fitting = c.Pad(padded, 1, 0, Max(1 - c.dim(x, 1), 0));
+  Value y = c.Slice(c.Emit(conv, {fitting, ChannelsLastWeight(c, w)}), 1, 0, c.dim(x, 1));
   if (c.has_input(2)) y = c.Add(y, c.Reshape(c.input(2), {c.dim(y, 2)}));
   if (c.Choice("activation", {"none", "silu", "swish"}) != "none") y = c.Apply(Function::kSilu, {y});
   return {c.ChannelsFirst(y), c.ChannelsFirst(c.Slice(padded, 1, c.dim(x, 1), memory))};

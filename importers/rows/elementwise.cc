@@ -96,6 +96,13 @@ Value Swish(Context& c, Value x) {
   return alpha == 1 ? c.Apply(kSilu, {x}) : c.Mul(x, c.Apply(kSigmoid, {c.Mul(x, alpha)}));
 }
 
+/// 1 + x rounds a small x away, so near 0 this is 2 atanh(x / (2 + x)). Halving would round a subnormal x.
+Value Log1p(Context& c, Value x) {
+  const Value size = c.Abs(x);
+  const Value near_zero = c.Mul(c.Apply(kAtanh, {c.Div(x, c.Add(x, 2))}), 2);
+  return c.Where(c.Less(size, 0x1p-54), x, c.Where(c.Less(size, 0.5), near_zero, c.Log(c.Add(x, 1))));
+}
+
 Values BitShift(Context& c) {
   Require(c.Has("direction"), "the attribute 'direction' is missing");
   const bool left = c.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
@@ -151,6 +158,13 @@ Values Gelu(Context& c) {
   return c.Choice("approximate", {"none", "tanh"}) == "tanh" ? Unary<kGeluTanh>(c) : Unary<kGelu>(c);
 }
 
+Value Gated(Context& c, Value gate) {
+  return c.Mul(gate, c.Conform(c.input(1), c.shape(gate), "the second input"));
+}
+
+Values GeGlu(Context& c) { return {Gated(c, Gelu(c)[0])}; }
+Values SwiGlu(Context& c) { return {Gated(c, Swish(c, c.input(0)))}; }
+
 Values IsInf(Context& c) {
   const bool negative = c.Flag("detect_negative", true);
   const bool positive = c.Flag("detect_positive", true);
@@ -161,7 +175,16 @@ Values IsInf(Context& c) {
 }
 
 Values LeakyRelu(Context& c) { return {c.Apply(kPRelu, {c.input(0), c.Float("alpha", 0.01F)})}; }
-Values Mod(Context& c) { return c.Flag("fmod") ? Binary<kFMod>(c) : Binary<kMod>(c); }
+
+Values Mod(Context& c) {
+  if (c.Flag("fmod")) return Binary<kFMod>(c);
+  const Value remainder = Binary<kMod>(c)[0];
+  const DataType type = c.dtype(remainder);
+  if (!IsFloat(type)) return {remainder};
+  // Even a remainder of 0 has the divisor's sign.
+  const Value zero = c.Where(c.Less(c.input(1), 0), c.Scalar(type, -0.0), 0);
+  return {c.Where(c.Equal(remainder, 0), zero, remainder)};
+}
 
 Values PRelu(Context& c) {
   const Value x = c.input(0);
@@ -211,7 +234,9 @@ constexpr Row kElementwiseRows[] = {
     {"Equal", 1, Binary<kEqual>},
     {"Erf", 9, Activation<Erf>},
     {"Exp", 1, Unary<kExp>},
+    {"Expm1", 29, Unary<kExpm1>},
     {"Floor", 1, Unary<kFloor>},
+    {"GeGLU", 29, InF32<GeGlu>},
     {"Gelu", 20, Gelu},
     {"Greater", 1, Swapped<kLess>},
     {"GreaterOrEqual", 12, Swapped<kLessOrEqual>},
@@ -223,6 +248,7 @@ constexpr Row kElementwiseRows[] = {
     {"Less", 1, Binary<kLess>},
     {"LessOrEqual", 12, Binary<kLessOrEqual>},
     {"Log", 1, Unary<kLog>},
+    {"Log1p", 29, Activation<Log1p>},
     {"Max", 1, Variadic<kMax>},
     {"Mean", 1, InF32<MeanOfInputs>},
     {"Min", 1, Variadic<kMin>},
@@ -248,10 +274,11 @@ constexpr Row kElementwiseRows[] = {
     {"Sqrt", 1, Unary<kSqrt>},
     {"Sub", 1, Binary<kSub>},
     {"Sum", 1, SumOfInputs},
+    {"SwiGLU", 28, InF32<SwiGlu>},
     {"Swish", 24, Activation<Swish>},
     {"Tan", 7, Unary<kTan>},
     {"Tanh", 1, Unary<kTanh>},
-    {"ThresholdedRelu", 10, Activation<ThresholdedRelu>},
+    {"ThresholdedRelu", 1, Activation<ThresholdedRelu>},
     {"Where", 9, Where},
     {"Xor", 1, Binary<kXor>},
 };

@@ -10,16 +10,44 @@ namespace {
 
 using ScatterKind = ops::ScatterElements::Kind;
 
-ScatterKind ReadScatterKind(Context& c) {
-  const std::string_view name = c.Choice("reduction", {"none", "add", "mul", "max", "min"});
+std::string_view ScatterReduction(Context& c) {
+  return c.Choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+}
+
+ScatterKind ScatterKindOf(std::string_view name) {
   if (name == "none") return ScatterKind::kReplace;
   if (name == "add") return ScatterKind::kSum;
   if (name == "mul") return ScatterKind::kProduct;
   return name == "max" ? ScatterKind::kMax : ScatterKind::kMin;
 }
 
+/// The mean of each element and its updates, rounded down for integers.
+Value ScatteredMean(Builder& b, int64_t axis, Value data, Value indices, Value updates) {
+  const DataType type = b.dtype(data);
+  Require(type != DataType::kBool && b.dtype(updates) == type, "there is no mean of {} and {}", Name(type),
+          Name(b.dtype(updates)));
+  const DataType whole = type == DataType::kU64 ? type : DataType::kI64;
+  const DataType wide = IsFloat(type) ? DataType::kF64 : whole;
+  const auto total = [&](Value own, Value given) {
+    return b.Emit(ops::ScatterElements{axis, ScatterKind::kSum}, {own, indices, given});
+  };
+  const Value counts = total(b.Full(wide, b.shape(data), 1), b.Full(wide, b.shape(updates), 1));
+  data = b.Cast(data, wide);
+  updates = b.Cast(updates, wide);
+  if (IsFloat(type)) return b.Cast(b.Div(total(data, updates), counts), type);
+  // A sum of 64-bit integers could overflow, so their quotients and remainders are summed apart.
+  const Value shares = b.Emit(ops::GatherElements{axis}, {counts, b.Broadcast(indices, b.shape(updates))});
+  const Value quotients = total(b.Div(data, counts), b.Div(updates, shares));
+  const Value rest =
+      total(b.Apply(Function::kFMod, {data, counts}), b.Apply(Function::kFMod, {updates, shares}));
+  return b.Cast(b.Add(quotients, b.Div(b.Sub(rest, b.Apply(Function::kMod, {rest, counts})), counts)), type);
+}
+
 /// The kernel rounds after each update, so totals that could drift are kept in a wider type.
-Value Scattered(Builder& b, const ops::ScatterElements& scatter, Value data, Value indices, Value updates) {
+Value Scattered(Builder& b, int64_t axis, std::string_view reduction, Value data, Value indices,
+                Value updates) {
+  if (reduction == "mean") return ScatteredMean(b, axis, data, indices, updates);
+  const ops::ScatterElements scatter{axis, ScatterKindOf(reduction)};
   constexpr int64_t kLongSum = 1024;
   const DataType type = b.dtype(data);
   const bool rounds =
@@ -39,9 +67,9 @@ Values ScatterElements(Context& c) {
   Require(MayEqual(c.shape(c.input(1)), c.shape(c.input(2))),
           "the indices {} and the updates {} must have one shape", ToString(c.type(c.input(1))),
           ToString(c.type(c.input(2))));
-  const ops::ScatterElements scatter{Axis(c.Int("axis", 0), c.rank(c.input(0))), ReadScatterKind(c)};
-  return {Scattered(c, scatter, c.input(0), c.Conform(c.input(1), c.shape(c.input(2)), "the indices"),
-                    c.input(2))};
+  const int64_t axis = Axis(c.Int("axis", 0), c.rank(c.input(0)));
+  return {Scattered(c, axis, ScatterReduction(c), c.input(0),
+                    c.Conform(c.input(1), c.shape(c.input(2)), "the indices"), c.input(2))};
 }
 
 /// Data whose leading axes are indexed by tuples, with those axes as one.
@@ -126,7 +154,7 @@ std::optional<Value> ScatterAsBlock(Builder& b, Value data, Value tuples, Value 
 Values ScatterNd(Context& c) {
   const Value data = c.input(0);
   Value updates = c.input(2);
-  const ScatterKind kind = ReadScatterKind(c);
+  const std::string_view reduction = ScatterReduction(c);
   const IndexedRows indexed = FlattenTuples(c, data, c.input(1), 0);
   Dims rows = c.shape(indexed.rows);
   Dims wanted = c.shape(indexed.indices);
@@ -135,12 +163,13 @@ Values ScatterNd(Context& c) {
           "the updates are {}, but must be {}", ToString(c.type(updates)),
           ToString(ValueType{c.dtype(data), wanted}));
   updates = c.Conform(updates, wanted, "the updates");
-  if (kind == ScatterKind::kReplace) {
+  if (reduction == "none") {
     if (const auto replaced = ScatterAsBlock(c, data, c.input(1), updates)) return {*replaced};
   }
   rows[0] = c.count(indexed.indices);
   const Value indices = c.Trail(c.Flatten(indexed.indices), std::ssize(rows) - 1);
-  return {c.Reshape(Scattered(c, {0, kind}, indexed.rows, indices, c.Reshape(updates, rows)), c.shape(data))};
+  return {
+      c.Reshape(Scattered(c, 0, reduction, indexed.rows, indices, c.Reshape(updates, rows)), c.shape(data))};
 }
 
 Values TensorScatter(Context& c) {

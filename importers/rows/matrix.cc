@@ -2,7 +2,10 @@
 
 #include <cmath>
 
+#include "omlite/base/limits.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
+#include "omlite/ops/tensor/scatter.h"
 
 namespace omlite::importer {
 namespace {
@@ -18,9 +21,10 @@ Values ScaledProduct(Context& c) {
     Unsupported("alpha and beta must be whole numbers for integer matrices");
   }
   const auto factor = [&](size_t index, std::string_view transposed) {
-    Require(c.rank(c.input(index)) == 2, "input {} is {}, not a matrix", index,
-            ToString(c.type(c.input(index))));
-    return c.Flag(transposed) ? c.Transpose(c.input(index), {1, 0}) : c.input(index);
+    const Value x = c.input(index);
+    Require(c.rank(x) == 2 || (index == 0 && c.opset() >= 29), "input {} is {}, not a matrix", index,
+            ToString(c.type(x)));
+    return c.Flag(transposed) && c.rank(x) >= 2 ? c.MoveAxis(x, -1, -2) : x;
   };
   const Value a = factor(0, "transA");
   const Value product = c.Scale(c.MatMul(a, factor(1, "transB")), alpha);
@@ -37,8 +41,33 @@ Values Gemm(Context& c) {
   return plain ? ScaledProduct(c) : InF32<ScaledProduct>(c);
 }
 
+/// Each group multiplies only the rows that chose it, so a group that none chose costs nothing.
+Values GroupedMatMul(Context& c) {
+  const Value x = c.input(0);
+  Require(c.rank(x) == 2 && c.rank(c.input(1)) == 3 && c.rank(c.input(2)) == 2,
+          "the input, the weights and the indices must have ranks 2, 3 and 2");
+  const bool transposed = c.Flag("transB");
+  const int64_t groups = c.Fixed(c.dim(c.input(1), 0), "the number of groups");
+  if (groups > kMaxSequenceLength) Unsupported("{} groups are more than {}", groups, kMaxSequenceLength);
+  const Dim columns = c.dim(c.input(1), transposed ? 1 : 2);
+  const Dim choices = c.dim(c.input(2), 1);
+  const Value chosen = c.Conform(c.input(2), {c.dim(x, 0), choices}, "the list of indices");
+  const Value biases = c.has_input(3) ? c.Conform(c.input(3), {groups, columns}, "the bias") : kOmitted;
+  Value y = c.Full(c.dtype(x), {c.count(chosen), columns}, 0);
+  for (int64_t group = 0; group < groups && c.count(y) != 0; ++group) {
+    const Value places = NonZeroPositions(c, c.Equal(chosen, group));
+    const Value weights = c.Pick(c.input(1), 0, group);
+    Value part =
+        c.MatMul(c.Gather(x, c.Div(places, choices), 0), transposed ? c.Transpose(weights, {1, 0}) : weights);
+    if (biases != kOmitted) part = c.Add(part, c.Pick(biases, 0, group));
+    y = c.Emit(ops::ScatterElements{0}, {y, c.Trail(places, 1), part});
+  }
+  return {c.Reshape(y, {c.dim(x, 0), choices, columns})};
+}
+
 constexpr Row kMatrixRows[] = {
     {"Gemm", 1, Gemm},
+    {"GroupedMatMul", 29, GroupedMatMul, "At most 4,096 groups. An index that names no group gives zeros."},
     {"MatMul", 1, MatMul},
 };
 

@@ -131,9 +131,13 @@ Values LpNormalization(Context& c) {
 
 Values MeanVarianceNormalization(Context& c) {
   const Value x = c.input(0);
-  const Ints axes = Axes(c.Has("axes") ? c.IntList("axes") : Ints{0, 2, 3}, c.rank(x));
+  const bool is_old = c.opset() < 9;
+  const Ints usual = is_old && c.Flag("across_channels") ? Ints{0, 1, 2, 3} : Ints{0, 2, 3};
+  Ints axes = Axes(c.Has("axes") ? c.IntList("axes") : usual, c.rank(x));
+  if (axes.empty()) axes = AxisRange(0, c.rank(x));
   const Value mean = MeanOver(c, x, axes);
-  const Value deviation = c.Add(c.Sqrt(VarianceOver(c, x, mean, axes)), 1e-9);
+  if (is_old && !c.Flag("normalize_variance", true)) return {c.Sub(x, mean)};
+  const Value deviation = c.Add(c.Sqrt(VarianceOver(c, x, mean, axes)), c.Float("epsilon", 1e-9F));
   return {c.Div(c.Sub(x, mean), deviation)};
 }
 
@@ -144,8 +148,9 @@ constexpr Row kNormalizationRows[] = {
     {"LayerNormalization", 1, LayerNormalization,
      "Standard from opset 17; onnxruntime's optimizer writes it earlier."},
     {"LpNormalization", 1, InF32<LpNormalization>},
-    {"MeanVarianceNormalization", 9, InF32<MeanVarianceNormalization>},
+    {"MeanVarianceNormalization", 1, InF32<MeanVarianceNormalization>},
     {"RMSNormalization", 23, RmsNormalization},
+    {"SimplifiedLayerNormalization", 1, RmsNormalization, "onnxruntime's name for RMSNormalization."},
 };
 
 }  // namespace

@@ -14,6 +14,9 @@ Value ConcatNonEmpty(Builder& b, const Values& parts, int64_t axis);
 /// Iota as floats, which the AI Core can compare, in a type that stays exact when up to `others` is added.
 Value ComparablePositions(Builder& b, const Dim& size, int64_t trailing, const Dim& others);
 
+/// The row-major positions of the elements that are not zero.
+Value NonZeroPositions(Context& c, Value x);
+
 /// The axes that a Reduce node combines; empty if it combines none.
 Ints ReducedAxes(Context& c, int64_t rank);
 

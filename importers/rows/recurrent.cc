@@ -1,6 +1,8 @@
 // RNN, GRU and LSTM. The inputs of all steps are projected in one product, so a step is a product with the
 // state and one chain of elementwise functions.
 
+#include "omlite/importers/rows/recurrent.h"
+
 #include <algorithm>
 #include <cctype>
 
@@ -90,6 +92,7 @@ struct GatedCell final : Cell {
   std::optional<float> clip;
   bool linear_before_reset = false;
   bool couples_forget_gate = false;
+  Recall recall = nullptr;
 
   int64_t gates() const { return kind == CellKind::kRnn ? 1 : kind == CellKind::kGru ? 3 : 4; }
 
@@ -111,8 +114,12 @@ struct GatedCell final : Cell {
   Value Activate(Builder& b, size_t function, Value x) const {
     return functions[function](b, clip ? b.Clamp(x, -*clip, *clip) : x);
   }
-  static Value GateInputs(Builder& b, const Recurrence& now) {
-    return b.Add(b.MatMul(now.state[kHidden], now.weights[kRecurrent]), now.sequences[kProjected]);
+  Value GateInputs(Builder& b, const Recurrence& now) const {
+    Value h = now.state[kHidden];
+    // A sequence that has ended has no say in how the others are recalled.
+    if (recall != nullptr)
+      h = recall(b, now.sequences[kActive] == kOmitted ? h : b.Where(now.sequences[kActive], h, 0));
+    return b.Add(b.MatMul(h, now.weights[kRecurrent]), now.sequences[kProjected]);
   }
 
   Values StepRnn(Builder& b, const Recurrence& now) const { return {Activate(b, 0, GateInputs(b, now))}; }
@@ -297,12 +304,7 @@ Values Gru(Context& c) {
   return RecurrentLayer(c, cell, {"Sigmoid", "Tanh"}).Run();
 }
 
-Values Lstm(Context& c) {
-  GatedCell cell;
-  cell.kind = CellKind::kLstm;
-  cell.couples_forget_gate = c.Flag("input_forget");
-  return RecurrentLayer(c, cell, {"Sigmoid", "Tanh", "Tanh"}).Run();
-}
+Values Lstm(Context& c) { return LstmRecalling(c, nullptr); }
 
 constexpr Row kRecurrentRows[] = {
     {"GRU", 1, InF32<Gru>},
@@ -311,6 +313,14 @@ constexpr Row kRecurrentRows[] = {
 };
 
 }  // namespace
+
+Values LstmRecalling(Context& c, Recall recall) {
+  GatedCell cell;
+  cell.kind = CellKind::kLstm;
+  cell.couples_forget_gate = c.Flag("input_forget");
+  cell.recall = recall;
+  return RecurrentLayer(c, cell, {"Sigmoid", "Tanh", "Tanh"}).Run();
+}
 
 Rows RecurrentRows() { return kRecurrentRows; }
 

@@ -229,8 +229,9 @@ Values SpaceToDepth(Context& c) {
   const Dim rows = c.Divide(in[2], block, "the height does not divide into blocks");
   const Dim columns = c.Divide(in[3], block, "the width does not divide into blocks");
   const Value whole = c.Conform(c.input(0), {in[0], in[1], rows * block, columns * block}, "the input");
-  const Value moved =
-      c.Transpose(c.Reshape(whole, {in[0], in[1], rows, block, columns, block}), {0, 3, 5, 1, 2, 4});
+  const Ints order =
+      c.Choice("mode", {"DCR", "CRD"}) == "DCR" ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4};
+  const Value moved = c.Transpose(c.Reshape(whole, {in[0], in[1], rows, block, columns, block}), order);
   return {c.Reshape(moved, {in[0], in[1] * block * block, rows, columns})};
 }
 

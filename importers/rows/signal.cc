@@ -181,8 +181,13 @@ Values CosineWindow(Context& c, double a0, double a1, double a2) {
 }
 
 Values BlackmanWindow(Context& c) { return CosineWindow(c, 0.42, 0.5, 0.08); }
-Values HammingWindow(Context& c) { return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0); }
 Values HannWindow(Context& c) { return CosineWindow(c, 0.5, 0.5, 0); }
+
+Values HammingWindow(Context& c) {
+  if (c.opset() < 29) return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0);
+  const float alpha = c.Float("alpha", 0.54F);
+  return CosineWindow(c, alpha, c.Float("beta", 0.46F), 0);
+}
 
 /// Triangles whose corners are evenly spaced in mels, and rounded down to whole bins.
 Values MelWeightMatrix(Context& c) {

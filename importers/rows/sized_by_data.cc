@@ -5,19 +5,12 @@
 #include <limits>
 
 #include "omlite/importers/operator_table.h"
+#include "omlite/importers/rows/operands.h"
 #include "omlite/ops/cv/suppress.h"
 #include "omlite/ops/math/top_k.h"
 
 namespace omlite::importer {
 namespace {
-
-/// The row-major positions of the elements that are not zero.
-Value NonZeroPositions(Context& c, Value x) {
-  std::unordered_map<Value, Value>& known = c.workspace().searched_masks();
-  if (known.contains(x)) return known.at(x);
-  const Values found = c.EmitAll(ops::TruePositions{}, {c.Flatten(c.Cast(x, DataType::kBool))});
-  return known[x] = c.Slice(found[0], 0, 0, c.CountedSize(found[1], c.count(x)));
-}
 
 Values NonZero(Context& c) {
   const Value positions = NonZeroPositions(c, c.input(0));
@@ -96,6 +89,13 @@ constexpr Row kSizedByDataRows[] = {
 };
 
 }  // namespace
+
+Value NonZeroPositions(Context& c, Value x) {
+  std::unordered_map<Value, Value>& known = c.workspace().searched_masks();
+  if (known.contains(x)) return known.at(x);
+  const Values found = c.EmitAll(ops::TruePositions{}, {c.Flatten(c.Cast(x, DataType::kBool))});
+  return known[x] = c.Slice(found[0], 0, 0, c.CountedSize(found[1], c.count(x)));
+}
 
 Rows SizedByDataRows() { return kSizedByDataRows; }
 

@@ -1,5 +1,7 @@
 // Extremes, running totals, determinants, local response and losses.
 
+#include <limits>
+
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/rows/operands.h"
 #include "omlite/ops/math/accumulate.h"
@@ -54,6 +56,24 @@ Values Cumulative(Context& c) {
     x = c.Slice(c.Pad(x, axis, 1, 0, kKind == ops::Accumulate::Kind::kSum ? 0 : 1), axis, 0, c.dim(x, axis));
   const Value totals = c.Emit(ops::Accumulate{kKind, axis}, {x});
   return {reverse ? c.Reverse(totals, axis) : totals};
+}
+
+/// Each round joins a total to the one that ends where it starts, which doubles the span that it covers. One
+/// shift for the whole axis would let a large element wipe out the totals before it.
+Values LogCumSumExp(Context& c) {
+  Value totals = c.input(0);
+  const int64_t axis = Axis(c.Int("axis", 0), c.rank(totals));
+  const Dim size = c.dim(totals, axis);
+  for (int64_t span = 1; span < size.high(); span *= 2) {
+    const Dim reach = Min(size, span);
+    const Value earlier = c.Pad(c.Slice(totals, axis, 0, size - reach), axis, reach, 0,
+                                -std::numeric_limits<double>::infinity());
+    const Value larger = c.Max(totals, earlier);
+    const Value gain = c.Apply(Function::kSoftplus, {c.Sub(c.Min(totals, earlier), larger)});
+    totals =
+        c.Where(c.Equal(c.Abs(larger), std::numeric_limits<double>::infinity()), larger, c.Add(larger, gain));
+  }
+  return {totals};
 }
 
 Values Det(Context& c) { return {c.Emit(ops::Determinant{}, {c.input(0)})}; }
@@ -119,6 +139,7 @@ constexpr Row kStatisticsRows[] = {
     {"Det", 11, Det},
     {"Hardmax", 1, Hardmax},
     {"LRN", 1, InF32<Lrn>},
+    {"LogCumSumExp", 29, InF32<LogCumSumExp>},
     {"NegativeLogLikelihoodLoss", 12, InF32<NegativeLogLikelihoodLoss>},
     {"SoftmaxCrossEntropyLoss", 12, InF32<SoftmaxCrossEntropyLoss>},
     {"TopK", 1, TopK},

@@ -43,16 +43,11 @@ ops::Window ReadWindow(Context& c, const Dims& spatial, const Shape& kernel) {
   const std::string_view mode = c.Choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", ""});
   if (mode == "NOTSET" || mode.empty()) return window;
 
-  const bool stated = std::ranges::any_of(pads, [](int64_t pad) { return pad != 0; });
+  // Exporters leave stale pads beside auto_pad.
   for (size_t axis = 0; axis < axes; ++axis) {
     const Dim last_start = (CeilDiv(spatial[axis], window.strides[axis]) - 1) * window.strides[axis];
     const Dim total = mode == "VALID" ? 0 : Max(last_start + Reach(window, kernel, axis) - spatial[axis], 0);
     const Dim before = mode == "SAME_LOWER" ? CeilDiv(total, 2) : FloorDiv(total, 2);
-    if (stated) {
-      Require(MayEqual(before, pads[axis]) && MayEqual(total - before, pads[axes + axis]),
-              "pads {} contradict auto_pad {}", ToString(pads), mode);
-      c.Equate(total, pads[axis] + pads[axes + axis], "pads contradict auto_pad");
-    }
     window.pads_before[axis] = before;
     window.pads_after[axis] = total - before;
   }

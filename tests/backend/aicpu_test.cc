@@ -74,6 +74,11 @@ std::vector<CallSketch> SoundCalls() {
        {Floats({1, 3, 4}), Floats({1, 2, 3}), Longs({}), Floats({})},
        {Longs({4, 3}), Longs({}), Longs({3})},
        {2}},
+      {kWalkTrees,
+       {Floats({19, 2}), {kU32, {2, 4}}, {kU32, {3, 4}}, {kBool, {3}}, {kF64, {2}}},
+       {{kF64, {19, 2}}},
+       {0}},
+      {kCouplePairs, {Floats({2, 3})}, {Floats({2, 3}), {kF64, {5, 3}}}},
       {KernelId::kCheckSize, {Floats({3}), Longs({}), Longs({})}, {Floats({3})}, {1}},
   };
 }

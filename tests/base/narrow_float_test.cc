@@ -14,7 +14,8 @@ using enum DataType;
 constexpr CastRules kUnsaturated{false, RoundMode::kNearest};
 
 TEST_CASE("every narrow float survives a round trip, and midpoints go to the even code") {
-  for (const DataType type : {kF16, kBf16, kF8E4M3Fn, kF8E4M3Fnuz, kF8E5M2, kF8E5M2Fnuz, kF4E2M1}) {
+  for (const DataType type :
+       {kF16, kBf16, kF8E4M3Fn, kF8E4M3Fnuz, kF8E5M2, kF8E5M2Fnuz, kF4E2M1, kF6E2M3, kF6E3M2}) {
     int faults = 0;
     for (int bits = 0; bits < 1 << BitsOf(type); ++bits) {
       const double value = DecodeNarrowFloat(type, bits);

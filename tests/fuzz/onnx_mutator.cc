@@ -212,7 +212,7 @@ class ModelMutator {
   }
 
   std::string AnyOperator() {
-    const importer::RowIndex& rows = importer::AllRows();
+    const importer::RowIndex& rows = importer::AllRows().at("");
     return std::string(std::next(rows.begin(), dice_.Below(std::ssize(rows)))->first);
   }
 

@@ -81,9 +81,9 @@ void CheckCase(const fs::path& folder, const std::string& refusal, const Setting
 }
 
 /// By "set/case".
-std::map<std::string, std::string> ExpectedRefusals(const std::string& list) {
+std::map<std::string, std::string> ExpectedRefusals() {
   std::map<std::string, std::string> refusals;
-  std::ifstream file(SourcePath("tests/importers/" + list));
+  std::ifstream file(SourcePath("tests/importers/expected_refusals.txt"));
   for (std::string line; std::getline(file, line);) {
     if (line.empty() || line[0] == '#') continue;
     const size_t colon = line.find(": ");
@@ -97,7 +97,7 @@ TEST_CASE("ONNX's test data pass, except for the listed refusals") {
   const std::set<std::string> corrected = {"test_maxunpool_export_with_output_shape",
                                            "test_resize_downsample_scales_cubic_align_corners",
                                            "test_resize_downsample_scales_linear_align_corners"};
-  std::map<std::string, std::string> refusals = ExpectedRefusals("expected_refusals.txt");
+  std::map<std::string, std::string> refusals = ExpectedRefusals();
   size_t count = 0;
   for (const std::string set : kOnnxTestSets) {
     for (const fs::path& folder : CasesIn(kOnnxTestData + set)) {
@@ -113,8 +113,7 @@ TEST_CASE("ONNX's test data pass, except for the listed refusals") {
   for (const auto& [name, reason] : refusals) FAIL_CHECK("there is no case ", name);
 }
 
-TEST_CASE("the project's own cases pass, on host and in a chip's f32, except for the listed refusals") {
-  std::map<std::string, std::string> refusals = ExpectedRefusals("own_refusals.txt");
+TEST_CASE("the project's own cases pass, on host and in a chip's f32") {
   Settings chip;
   chip.options.soc_version = "Ascend910B1";
   chip.options.precision.mode = PrecisionMode::kOrigin;
@@ -123,12 +122,10 @@ TEST_CASE("the project's own cases pass, on host and in a chip's f32, except for
     const std::vector<fs::path> cases = CasesIn(SourcePath("tests/importers/" + set));
     CHECK(cases.size() == count);
     for (const fs::path& folder : cases) {
-      const auto refusal = refusals.extract(set + "/" + folder.filename().string());
-      CheckCase(folder, refusal ? refusal.mapped() : "", SettingsOf(folder));
-      if (!refusal && !fs::exists(folder / "data.json")) CheckCase(folder, "", chip);
+      CheckCase(folder, "", SettingsOf(folder));
+      if (!fs::exists(folder / "data.json")) CheckCase(folder, "", chip);
     }
   }
-  for (const auto& [name, reason] : refusals) FAIL_CHECK("there is no case ", name);
 }
 
 }  // namespace

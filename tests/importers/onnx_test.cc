@@ -131,7 +131,7 @@ TEST_CASE("a malformed graph is refused") {
   CheckFails(import("y = Add(x)"), "input 1 is missing");
   CheckFails(import("y = Softmax<axis = 1.5>(x)"), "'axis' must be an integer");
   CheckFails(import("y = Gelu(x)"), "from opset 20");
-  CheckFails(import("y = Neg(x)", 999), "omlite knows opsets up to");
+  CheckFails(import("y = Neg<sign = 1>(x)", 999), "'sign'");
   CHECK(import("y = Neg(a)  a = Abs(x)").ok());
 }
 

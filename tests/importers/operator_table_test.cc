@@ -16,34 +16,32 @@ namespace {
 std::string OperatorsPage() {
   std::string converted;
   std::string refused;
-  int count = 0;
-  for (const auto& [type, row] : importer::AllRows()) {
-    if (row->handler == nullptr) {
-      refused += fmt::format("| {} | {} |\n", type, row->note);
-    } else {
-      converted += fmt::format("| {} | {}-{} | {} |\n", type, row->since, importer::kNewestOpset, row->note);
-      ++count;
+  for (const auto& [domain, rows] : importer::AllRows()) {
+    std::string names;
+    std::string limits;
+    for (const auto& [type, row] : rows) {
+      if (row->handler != nullptr) names += fmt::format("{}{}", names.empty() ? "" : ", ", type);
+      if (!row->note.empty())
+        (row->handler != nullptr ? limits : refused) += fmt::format("| {} | {} |\n", type, row->note);
     }
+    converted += fmt::format("## {}\n\n{}.\n\n", domain.empty() ? "ONNX's default domain" : domain, names);
+    if (!limits.empty()) converted += fmt::format("| Operator | Limits |\n| --- | --- |\n{}\n", limits);
   }
   return fmt::format(R"(# ONNX operators
 
 <!-- Written from the table in importers/ by: OMLITE_UPDATE_DOCS=1 build/tests/importers_test -tc='*operator table*' -->
 
-omlite converts these {} operators of ONNX's default domain, each by the rules of the model's own opset. An
-attribute that it does not understand is an error. All of them take [open sizes](sizes.md), except for a kernel's, a head's and
-a Fourier transform's.
+omlite converts these operators, each by the rules of the model's own opset, up to {}. An attribute that it does not
+understand is an error. All of them take [open sizes](sizes.md), except for a kernel's, a head's and a Fourier transform's.
 
-| Operator | Opsets | Limits |
-| --- | --- | --- |
-{}
-## Refused by design
+{}## Refused by design
 
-So are string and complex tensors, and the `ai.onnx.ml` and training domains.
+So are string and complex tensors, and the training domains.
 
 | Operator | Why |
 | --- | --- |
 {})",
-                     count, converted, refused);
+                     importer::kNewestOpset, converted, refused);
 }
 
 TEST_CASE("the operator table in docs/ is current") {

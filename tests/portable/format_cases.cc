@@ -294,6 +294,28 @@ TEST_CASE("format: a Resize whose region the run gives") {
   WriteOnnxCase("resize", file, {}, 1e-4, 0);
 }
 
+TEST_CASE("format: a product of run-time bytes") {
+  WriteOnnxCase(
+      "bytes",
+      OnnxFile(17, "g (uint8[9,70] a, int8[70,21] b) => (int32[9,21] y) { y = MatMulInteger(a, b) }"), {}, 0,
+      0);
+}
+
+TEST_CASE("format: trees, and the probabilities of a support vector machine") {
+  const std::vector<std::byte> file = OnnxFile(R"(<ir_version: 8, opset_import: ["" : 17, "ai.onnx.ml" : 3]>
+      g (float[19,2] x) => (float[19,1] y, float[19,3] chances) {
+        y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 1, nodes_treeids = [0,0,0,0,0], nodes_nodeids = [0,1,2,3,4],
+            nodes_featureids = [0,0,1,0,0], nodes_values = [0.1,0.0,-0.2,0.0,0.0],
+            nodes_modes = ["BRANCH_LEQ","LEAF","BRANCH_GT","LEAF","LEAF"], nodes_truenodeids = [1,0,3,0,0],
+            nodes_falsenodeids = [2,0,4,0,0], target_treeids = [0,0,0], target_nodeids = [1,3,4],
+            target_ids = [0,0,0], target_weights = [1.0,2.0,4.0]>(x)
+        label, chances = ai.onnx.ml.SVMClassifier<classlabels_ints = [0,1,2], vectors_per_class = [1,1,1],
+            support_vectors = [1.0,0.0,0.0,1.0,-1.0,-1.0], coefficients = [1.0,-1.0,-0.5,0.5,0.7,-0.7],
+            rho = [0.1,0.2,-0.1], prob_a = [-1.0,-2.0,-1.5], prob_b = [0.0,0.1,-0.1]>(x)
+      })");
+  WriteOnnxCase("classical", file, {}, 1e-4, 0);
+}
+
 std::vector<std::byte> SmallNetwork() {
   return OnnxFile(17, R"(
       g (float[N,3,8,8] image, float[8,3,3,3] w1, float[8,1,3,3] w2, float[16,8,1,1] w3, float[16,6] w4, float[8] bias) =>

@@ -78,6 +78,7 @@ void PrintSummary(const CompileSummary& summary, const CompileOptions& options) 
   AddPortRows("output", summary.outputs, rows);
   AddPortRows("state", summary.states, rows);
   AddSizeRows(summary, rows);
+  for (const std::string& note : summary.notes) rows.push_back({"note", note});
   AddPrecisionRows(summary.narrowing, rows);
   if (const auto& samples = options.precision.calibration)
     rows.push_back({"calibration", Plural(samples->size(), "sample")});

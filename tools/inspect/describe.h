@@ -19,4 +19,8 @@ void PrintKernels(const Model& model);
 Json OnnxModelJson(const OnnxDescription& model);
 void PrintOnnxModel(const OnnxDescription& model);
 
+Json MetadataJson(const Metadata& metadata);
+/// Long values are shortened.
+void AddMetadataRows(const Metadata& metadata, std::vector<std::vector<std::string>>& table);
+
 }  // namespace omlite::tools

@@ -24,6 +24,12 @@ const char* KindOf(const om::LoadedTask& task) {
   return kNames[static_cast<size_t>(task.kind)];
 }
 
+Metadata MetadataOf(const Model& model) {
+  Metadata metadata;
+  for (const auto& [key, value] : model.metadata()) metadata.emplace(key, value);
+  return metadata;
+}
+
 struct Totals {
   int64_t core_tasks = 0;
   int64_t cpu_tasks = 0;
@@ -179,6 +185,7 @@ Json OfflineModelJson(const Model& model, size_t gear) {
       .Set("arena_lower_bound_bytes", contents.arena_lower_bound_bytes);
   json.Set("worker_bytes", model.worker_bytes()).Set("weight_bytes", model.weight_bytes());
   json.Set("file_bytes", contents.file_bytes).Set("programs", contents.programs.size());
+  json.Set("metadata", MetadataJson(MetadataOf(model)));
   json.Set("macs", Totals(contents.plans[gear]).macs).Set("tasks", std::move(tasks));
   return json;
 }
@@ -201,6 +208,7 @@ void PrintOfflineModel(const Model& model, size_t gear, bool with_tasks) {
   AddTensorRows(contents, contents.plans[gear], table);
   AddDimensionRows(ListDimensions(contents, contents.plans[gear]), table);
   if (model.gear_count() > 1) AddGearRows(model, gear, table);
+  AddMetadataRows(MetadataOf(model), table);
   table.push_back({"tasks", FormatTasks(totals.core_tasks, totals.cpu_tasks, totals.core_macs, totals.macs)});
   table.push_back({"arena", exactly(model.arena_bytes()) + "; lower bound " +
                                 FormatBytes(contents.arena_lower_bound_bytes)});

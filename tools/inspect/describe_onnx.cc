@@ -47,6 +47,7 @@ Json OnnxModelJson(const OnnxDescription& model) {
       .Set("inputs", PortsJson(model.inputs))
       .Set("outputs", PortsJson(model.outputs));
   json.Set("weight_bytes", model.weight_bytes).Set("operators", std::move(operators));
+  json.Set("metadata", MetadataJson(model.about.metadata));
   return json;
 }
 
@@ -58,6 +59,7 @@ void PrintOnnxModel(const OnnxDescription& model) {
     table.push_back({"opset", fmt::format("{} {}", DomainOf(opset), opset.version)});
   for (const auto& port : model.inputs) table.push_back({"input", port.name + ": " + ToString(port)});
   for (const auto& port : model.outputs) table.push_back({"output", port.name + ": " + ToString(port)});
+  AddMetadataRows(model.about.metadata, table);
   table.push_back({"weights", FormatBytes(model.weight_bytes)});
   for (const auto& entry : model.operators)
     table.push_back(

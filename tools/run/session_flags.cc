@@ -30,9 +30,9 @@ std::vector<Option> SessionFlags::Options() {
 Status SessionFlags::Prepare() {
   OMLITE_ASSIGN(sizes_.shapes, ParseInputShapes(input_shape_text_));
   OMLITE_ASSIGN(sizes_.dimensions, ParseDimensions(dimension_words_));
-  for (const auto& [name, low, high] : sizes_.dimensions) {
-    if (low != high)
-      return Error(Code::kInvalidArgument, "--dim: a run needs one size for '{}', not a range", name);
+  for (const DimensionRange& range : sizes_.dimensions) {
+    if (range.low != range.high)
+      return Error(Code::kInvalidArgument, "--dim: a run needs one size for '{}', not a range", range.name);
   }
   return Ok();
 }

@@ -2,7 +2,7 @@
 // a standard operator between a dequantization and a quantization. Ties are common, so the steps are in
 // onnxruntime's order: where it divides the scales first, a ratio such as 1/2 is exact.
 
-#include "omlite/importers/rows/quantized_contrib.h"
+#include "omlite/importers/operator_table.h"
 
 namespace omlite::importer {
 namespace {
@@ -118,25 +118,35 @@ Values QGemm(Context& c) {
   return RoundedThenShifted(c, c.Mul(y, c.Div(scale, c.input(7))), 8);
 }
 
-constexpr Row kQuantizedContribRows[] = {
-    {"QGemm", 1, QGemm},
-    {"QLinearAdd", 1, QLinearAdd},
-    {"QLinearAveragePool", 1, QLinearAveragePool},
-    {"QLinearConcat", 1, QLinearConcat},
-    {"QLinearGlobalAveragePool", 1, QLinearGlobalAveragePool},
-    {"QLinearLeakyRelu", 1, QLinearUnary},
-    {"QLinearMul", 1, QLinearMul},
-    {"QLinearSigmoid", 1, QLinearUnary},
-    {"QLinearSoftmax", 1, QLinearSoftmax},
+Values QLinearWhere(Context& c) {
+  return QuantizedResult(c, c.Where(c.input(0), RealInput(c, 1), RealInput(c, 4)), 7, c.dtype(c.input(1)));
+}
+
+/// For those that gave old opsets the types of later ones.
+Values AsStandard(Context& c) { return FindRow(c.op_type())->handler(c); }
+
+Values WithChannelsLast(Context& c, std::string_view standard) {
+  c.ReplaceInput(0, c.ChannelsFirst(c.input(0)));
+  return {c.ChannelsLast(FindRow(standard)->handler(c)[0])};
+}
+
+Values NhwcMaxPool(Context& c) { return WithChannelsLast(c, "MaxPool"); }
+Values QLinearConvInAnyLayout(Context& c) {
+  return c.Flag("channels_last") ? WithChannelsLast(c, "QLinearConv") : AsStandard(c);
+}
+
+constexpr Row kQLinearRows[] = {
+    {"NhwcMaxPool", 1, NhwcMaxPool},       {"QLinearConv", 1, QLinearConvInAnyLayout},
+    {"DequantizeLinear", 1, AsStandard},   {"QGemm", 1, QGemm},
+    {"QLinearAdd", 1, QLinearAdd},         {"QLinearAveragePool", 1, QLinearAveragePool},
+    {"QLinearConcat", 1, QLinearConcat},   {"QLinearGlobalAveragePool", 1, QLinearGlobalAveragePool},
+    {"QLinearLeakyRelu", 1, QLinearUnary}, {"QLinearMul", 1, QLinearMul},
+    {"QLinearSigmoid", 1, QLinearUnary},   {"QLinearSoftmax", 1, QLinearSoftmax},
+    {"QLinearWhere", 1, QLinearWhere},     {"QuantizeLinear", 1, AsStandard},
 };
 
 }  // namespace
 
-const Row* FindContribRow(std::string_view domain, std::string_view type) {
-  for (const Row& row : kQuantizedContribRows) {
-    if (domain == "com.microsoft" && row.type == type) return &row;
-  }
-  return nullptr;
-}
+Rows QLinearRows() { return kQLinearRows; }
 
 }  // namespace omlite::importer
