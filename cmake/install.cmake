@@ -44,6 +44,7 @@ endfunction()
 set(installed_headers "")
 omlite_install_targets(runtime omlite_runtime omlite_runtime_shared)
 omlite_install_headers(runtime engine/runtime.h base/narrow_float.h)
+omlite_install_headers(runtime engine/omlite.h)
 omlite_install_pkg_config(runtime omlite)
 
 if(OMLITE_BUILD_COMPILER)

@@ -11,3 +11,8 @@ target_link_libraries(omlite-mixed PRIVATE omlite_tools)
 foreach(target ${sample_targets} omlite-peak omlite-mixed)
   omlite_configure(${target} -O1)
 endforeach()
+
+enable_language(C)
+add_executable(minimal_c samples/minimal_c.c)
+target_link_libraries(minimal_c PRIVATE omlite_runtime)
+target_compile_options(minimal_c PRIVATE -std=c99 -Wall -Wextra -pedantic $<$<BOOL:${OMLITE_WERROR}>:-Werror>)

@@ -20,6 +20,15 @@ for program in application/build/with_runtime{,_shared}; do
   check_scores "$program" fashion.om
 done
 
+echo "A C99 program builds with pkg-config's flags, against either library"
+export PKG_CONFIG_PATH=$work/whole/lib/pkgconfig
+for linking in "-Wl,-rpath,$work/whole/lib" -static; do
+  # shellcheck disable=SC2046
+  "${CC:-cc}" -std=c99 -pedantic -Wall -Wextra -Werror "$source/samples/minimal_c.c" -o minimal_c "$linking" \
+    $(pkg-config --cflags --libs --static omlite)
+  check_scores ./minimal_c fashion.om
+done
+
 echo "The runtime needs only the C and C++ libraries, and exports only its interface"
 library=$(find "moved runtime" -name libomlite.so)
 for file in "$library" application/build/with_runtime; do
