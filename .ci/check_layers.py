@@ -22,7 +22,8 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "importers": ("base/", "backend/aicpu/", "ops/", "graph/"),
     "compiler": RUNTIME + COMPILER,
     "tools": RUNTIME + COMPILER,
-    "samples": ("runtime.h", "compiler.h", "compiler/plugin.h", "ops/"),
+    "python": (*RUNTIME, *COMPILER, "tools/"),
+    "samples": ("omlite.h", "runtime.h", "compiler.h", "compiler/plugin.h", "ops/"),
 }
 
 # Libraries that only some folders may see.
@@ -32,6 +33,8 @@ CONFINED: dict[str, tuple[str, ...]] = {
     "flatbuffers/": ("models",),
     "hwy/": ("backend",),
     "CLI/": ("tools",),
+    "nanobind/": ("python",),
+    "numpy/": ("python",),
     "magick/": ("tools", "samples"),
     "sndfile.h": ("samples",),
     "samplerate.h": ("samples",),

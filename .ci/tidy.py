@@ -49,7 +49,7 @@ def find_units(build: Path) -> list[Unit]:
     groups: dict[tuple[Path, str, tuple[str, ...]], set[Path]] = defaultdict(set)
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         file = Path(entry["file"]).resolve()
-        if file.is_relative_to(ROOT) and not file.is_relative_to(build):
+        if file.is_relative_to(ROOT) and not any(map(file.is_relative_to, (build, ROOT / "build"))):
             words = shlex.split(entry["command"])
             place = file if STANDS_ALONE.search(file.read_text(encoding="utf-8")) else file.parent
             groups[place, words[0], parsing_flags(words)].add(file)

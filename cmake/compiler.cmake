@@ -4,13 +4,15 @@ find_package(Protobuf REQUIRED) # before ONNX, whose package refers to it
 find_package(ONNX REQUIRED)
 find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
 list(FILTER compiler_sources EXCLUDE REGEX "/compiler/acl/[^/]*$") # see ascend.cmake
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})
 omlite_configure(omlite_compiler -O1)
 target_include_directories(omlite_compiler SYSTEM PRIVATE ${OMLITE_FORMAT_INCLUDE_DIRS})
-target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})
 set_target_properties(omlite_compiler PROPERTIES EXPORT_NAME compiler)
 
 # The built-in profiles, as initializers that backend/profiles/profile_file.cc includes.

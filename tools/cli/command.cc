@@ -144,6 +144,18 @@ int ParseAndRun(CLI::App& app, int argc, const char* const* argv,
 
 }  // namespace
 
+Status ParseOptions(const std::vector<Option>& options, std::vector<std::string> words) {
+  CLI::App app;
+  for (const Option& option : options) Declare(app, option);
+  std::reverse(words.begin(), words.end());  // as CLI11 takes them
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return {Code::kInvalidArgument, error.what()};
+  }
+  return Ok();
+}
+
 int RunProgram(Command& command, int argc, const char* const* argv) {
   const DeclaredCommand declared{command, command.Describe()};
   CLI::App app("", declared.usage.name);

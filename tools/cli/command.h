@@ -68,6 +68,9 @@ class Command {
   CommandFiles files_;
 };
 
+/// Stores `words`, such as "--threads=2", in the options' targets. It prints nothing.
+Status ParseOptions(const std::vector<Option>& options, std::vector<std::string> words);
+
 /// The whole of a main(): parses, runs, prints any error and returns the exit status.
 int RunProgram(Command& command, int argc, const char* const* argv);
 /// The same for a program of subcommands, whose `usage` has no options.

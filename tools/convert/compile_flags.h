@@ -18,6 +18,7 @@ class CompileFlags {
  public:
   /// They point into this object.
   std::vector<Option> Options();
+  PrecisionFlags& precision() { return precision_; }
   /// For Command::Prepare: parses the values, and reads no file.
   Status Prepare();
   /// Reads the files that the flags name, and loads the plug-ins.

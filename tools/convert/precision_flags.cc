@@ -132,10 +132,11 @@ Status PrecisionFlags::ParseCalibration() {
     OMLITE_ASSIGN(options_.quantization, MeaningOf("--quantize", quantize_, kQuantizations));
   }
   if (options_.quantization != Quantization::kInt8) {
-    if ((calibration_ + method_ + percentile_ + mean_ + deviation_).empty()) return Ok();
+    if (!options_.calibration && (calibration_ + method_ + percentile_ + mean_ + deviation_).empty())
+      return Ok();
     return Error(Code::kInvalidArgument, "the --calibration flags have no use without --quantize=int8");
   }
-  if (calibration_.empty())
+  if (calibration_.empty() && !options_.calibration)
     return Error(Code::kInvalidArgument, "--quantize=int8 needs typical inputs; give --calibration=DIR");
   if (!method_.empty()) {
     OMLITE_ASSIGN(options_.method, MeaningOf("--calibration_method", method_, kCalibrationMethods));

@@ -15,6 +15,10 @@ class PrecisionFlags {
  public:
   /// They point into this object.
   std::vector<Option> Options();
+  /// Before Prepare(): typical inputs in the place of --calibration.
+  void SetCalibration(std::shared_ptr<const CalibrationData> samples) {
+    options_.calibration = std::move(samples);
+  }
   /// Parses the values, and reads no file.
   Status Prepare();
   /// Reads the --keep_dtype file and lists the --calibration folder.
