@@ -79,6 +79,11 @@ def test_an_input_may_have_any_rank_or_hold_a_shape():
     )
 
 
+def test_a_scalar_may_come_as_a_vector_of_one():
+    model = parse("g (float[3] x, float gain) => (float[3] y) { y = Mul(x, gain) }")
+    assert_same_runs(model, [{"x": floats(3), "gain": floats(1, seed=seed)} for seed in range(2)])
+
+
 def test_bad_data_fails_without_another_conversion(conversions):
     session = ort.InferenceSession(parse("g (float[n] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }"))
     for _ in range(2):

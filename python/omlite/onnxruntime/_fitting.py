@@ -120,7 +120,7 @@ class Fitter:
     def _raise_bound(self, error: Error) -> bool:
         passed = PASSED_BOUND.search(str(error)) if error.code in (Code.OUT_OF_RANGE, Code.LIMIT_EXCEEDED) else None
         if passed:
-            self._default_bound = _power_of_two_from(2 * int(passed[1]))
+            self._default_bound = max(self._default_bound or 1, _power_of_two_from(2 * int(passed[1])))
         return passed is not None
 
     def _convert_and_run(self, arrays: Arrays, cancellation: Cancellation | None) -> dict[str, Any]:

@@ -54,6 +54,8 @@ class Port(NamedTuple):
         if self.dtype is not None and array.dtype.newbyteorder("=") != self.dtype:
             remedy = f"convert it with .astype({self.dtype.name!r})"
             raise Error(f"input {self.name!r} must be {self.type}, not {array.dtype}; {remedy}")
+        if self.shape == [] and array.size == 1:  # onnxruntime checks no shape against a scalar's.
+            return array.reshape(())
         if self.shape is not None and (
             array.ndim != len(self.shape)
             or any(isinstance(own, int) and own != size for own, size in zip(self.shape, array.shape, strict=True))
