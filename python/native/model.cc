@@ -31,8 +31,8 @@ nb::tuple TensorInfos(std::span<const TensorInfo> infos) {
 size_t LargestGear(const HeldModel& held) { return engine::LargestGear(held.model.contents()); }
 
 HeldModel Load(nb::handle source) {
-  if (nb::isinstance<nb::bytes>(source)) {
-    const auto bytes = nb::borrow<nb::bytes>(source);
+  if (PyObject_CheckBuffer(source.ptr()) != 0) {
+    const auto bytes = nb::borrow<nb::bytes>(Owned(PyBytes_FromObject(source.ptr())));
     const std::span file(static_cast<const std::byte*>(bytes.data()), bytes.size());
     return OrRaise(WithoutGil([&] { return HeldModel::Of(om::Pages::CopyOf(file)); }));
   }

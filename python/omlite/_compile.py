@@ -72,9 +72,11 @@ def path_or_bytes(model: OnnxSource) -> Path | bytes:
 def _ends(name: str, size: Any) -> tuple[int, int]:
     try:
         low, high = size if np.ndim(size) else (size, size)
-        return operator.index(low), operator.index(high)
-    except (TypeError, ValueError):
-        raise TypeError(f"a size of {name!r} is {size!r}; give a whole number, or a pair such as (1, 512)") from None
+        return int(np.int64(operator.index(low))), int(np.int64(operator.index(high)))
+    except (TypeError, ValueError, OverflowError):
+        raise TypeError(
+            f"a size of {name!r} is {size!r}; give a 64-bit whole number, or a pair such as (1, 512)"
+        ) from None
 
 
 def _flag_text(value: object) -> str:

@@ -89,6 +89,12 @@ def test_a_wrong_keyword_value_is_named(keywords, words):
         omlite.compile(PRODUCT, **keywords)
 
 
+@pytest.mark.parametrize("size", [1.5, "3", (1, 2, 3), (1, 10**30)])
+def test_a_malformed_size_is_named(size):
+    with pytest.raises(TypeError, match="a size of 'length'"):
+        omlite.compile(SCALE, dim={"length": size})
+
+
 def test_a_bad_file_has_its_code(tmp_path):
     with pytest.raises(omlite.Error, match=r"absent\.om") as absent:
         omlite.Session(tmp_path / "absent.om")

@@ -38,7 +38,7 @@ def test_sizes_come_from_the_arrays(scale):
 
 
 def test_results_outlive_the_next_run_and_the_session(scale):
-    session = omlite.Session(bytes(scale))
+    session = omlite.Session(bytearray(bytes(scale)))
     first = session.run({"x": np.ones((2, 3), np.float32)})["y"]
     session.run({"x": np.zeros((2, 3), np.float32)})
     del session
