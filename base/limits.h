@@ -37,6 +37,8 @@ inline constexpr int64_t kMaxFoldingGrowth = 4;
 /// A session's arena, with its state.
 inline constexpr int64_t kMaxArenaBytes = int64_t{64} << 30;
 inline constexpr size_t kMaxGears = 100;
+/// Variables along which states grow.
+inline constexpr size_t kMaxGrowingLengths = 1024;
 /// Branches and loops inside one another.
 inline constexpr size_t kMaxTaskNesting = 64;
 /// Of one task.

@@ -10,6 +10,9 @@ omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
 list(FILTER compiler_sources EXCLUDE REGEX "/compiler/acl/[^/]*$") # see ascend.cmake
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})
 omlite_configure(omlite_compiler -O1)
+# These loop over every weight of a language model.
+set_source_files_properties(graph/precision/levels.cc ops/builder/packed_weights.cc PROPERTIES
+  COMPILE_OPTIONS "$<${OMLITE_OPTIMIZED}:-O3;-fno-trapping-math>")
 target_include_directories(omlite_compiler SYSTEM PRIVATE ${OMLITE_FORMAT_INCLUDE_DIRS})
 target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})

@@ -33,7 +33,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Only so does GCC interleave the steps o
   set_source_files_properties(backend/simd/elementwise.cc backend/simd/functions.cc backend/simd/reduce.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   # On Arm it does so by default, and then spills a product's sums.
-  set_source_files_properties(backend/simd/matmul.cc backend/simd/byte_product.cc PROPERTIES
+  set_source_files_properties(backend/simd/matmul.cc backend/simd/byte_product.cc backend/simd/rounded_product.cc PROPERTIES
     COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 

@@ -5,6 +5,7 @@
 #include "omlite/compiler/gears.h"
 #include "omlite/compiler/source_record.h"
 #include "omlite/graph/passes/pipeline.h"
+#include "omlite/importers/state_pairs.h"
 #include "omlite/models/properties.h"
 
 namespace omlite {
@@ -21,9 +22,10 @@ void Report(const CompileOptions& options, std::string_view stage, int64_t done)
 void AddProducers(Conversion& conversion, const OnnxModel& model, const Graph& graph,
                   const CompileOptions& options) {
   const auto producers = model.ProducersOf(graph.outputs());
+  const std::vector<StatePair> states = ExpandStates(options.states, PortNamesOf(graph));
   size_t position = 0;
   for (const GraphOutput& output : graph.outputs()) {
-    if (std::ranges::count(options.states, output.name, &StatePair::output) > 0) continue;
+    if (std::ranges::count(states, output.name, &StatePair::output) > 0) continue;
     conversion.AddProperty({om::ProducerKey(position++), producers.at(output.name)});
   }
 }
@@ -60,6 +62,7 @@ Result<CompiledModel> CompileOnce(Read read, const CompileOptions& options) {
   Report(options, "reading", 1);
 
   ImportOptions gear = options.onnx;
+  gear.states = options.states;
   for (size_t i = 0; i < gears.size(); ++i) {
     gear.input_shapes = gears[i];
     const Status status = AddGear(conversion, model, i + 1 == gears.size(), gear, options);

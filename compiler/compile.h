@@ -37,13 +37,6 @@ struct Gears {
   std::vector<Ints> values;  ///< 2 to 100 gears.
 };
 
-/// After each run, `output` becomes `input` for the next one. The pair is then neither an input nor an output
-/// of the model, and starts as zeros.
-struct StatePair {
-  std::string output;
-  std::string input;
-};
-
 struct CompileOptions {
   ImportOptions onnx;  ///< Not used when compiling a Graph.
   /// A built-in profile, a chip's name or the path of a profile file.

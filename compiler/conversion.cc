@@ -7,6 +7,7 @@
 #include "omlite/compiler/intermediates.h"
 #include "omlite/compiler/plan.h"
 #include "omlite/compiler/precision.h"
+#include "omlite/compiler/states.h"
 #include "omlite/graph/partition/partition.h"
 #include "omlite/graph/passes/pipeline.h"
 #include "omlite/graph/text.h"
@@ -22,53 +23,14 @@ std::string Quoted(const std::vector<std::string>& names) {
   return text;
 }
 
-Result<size_t> FindPort(std::string_view kind, const std::vector<std::string>& names,
-                        const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return static_cast<size_t>(found - names.begin());
-  return Error(Code::kInvalidArgument, "the model has no {0} '{1}'; its {0}s are {2}", kind, name,
-               Quoted(names));
-}
-
-Result<schedule::Feedback> FindFeedback(const Graph& graph, const StatePair& pair) {
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  for (const Value input : graph.inputs()) inputs.push_back(graph.info(input).name);
-  for (const GraphOutput& output : graph.outputs()) outputs.push_back(output.name);
-  OMLITE_ASSIGN(const size_t output, FindPort("output", outputs, pair.output));
-  OMLITE_ASSIGN(const size_t input, FindPort("input", inputs, pair.input));
-
-  const ValueType& given = graph.type(graph.outputs()[output].value);
-  const ValueType& taken = graph.type(graph.inputs()[input]);
-  if (given != taken) {
-    return Error(Code::kInvalidArgument, "the output is {} but the input is {}", ToString(given),
-                 ToString(taken));
-  }
-  return schedule::Feedback{output, input};
-}
-
-Result<std::vector<schedule::Feedback>> FindFeedbacks(const Graph& graph,
-                                                      const std::vector<StatePair>& pairs) {
-  std::vector<schedule::Feedback> found;
-  for (const StatePair& pair : pairs) {
-    const std::string place = fmt::format("--state={}:{}", pair.output, pair.input);
-    if (std::ranges::count(pairs, pair.input, &StatePair::input) > 1 ||
-        std::ranges::count(pairs, pair.output, &StatePair::output) > 1) {
-      return Error(Code::kInvalidArgument, "{}: an input or output can be in only one pair", place);
-    }
-    const auto feedback = FindFeedback(graph, pair);
-    OMLITE_TRY(At(place, feedback.status()));
-    found.push_back(*feedback);
-  }
-  return found;
-}
-
 std::vector<CompileSummary::Port> Describe(const std::vector<schedule::Port>& ports) {
   std::vector<CompileSummary::Port> result;
   result.reserve(ports.size());
-  for (const auto& [name, type, storage] : ports)
+  for (const schedule::Port& port : ports) {
+    const Dims& shape = port.type.shape;
     result.push_back(
-        {name, type.bound(), std::ranges::any_of(type.shape, &Dim::depends_on_data), type.shape});
+        {port.name, port.room().bound(), std::ranges::any_of(shape, &Dim::depends_on_data), shape});
+  }
   return result;
 }
 

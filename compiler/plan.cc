@@ -51,6 +51,8 @@ class PlanWriter {
     for (const schedule::Port& state : schedule_.states)
       state_axes.insert(state_axes.end(), state.type.shape.begin(), state.type.shape.end());
     plan_.state_sizes = entries_.IfOpen(state_axes);
+    for (const schedule::Port& state : schedule_.states) AddGrowth(state);
+    plan_.keeps_history = schedule_.keeps_history;
     for (const Intermediate& tensor : intermediates) plan_.intermediates.push_back(Stored(tensor));
     for (size_t i = 0; i < arena_.slots.size(); ++i) {
       const auto& slot = arena_.slots[i];
@@ -63,6 +65,13 @@ class PlanWriter {
 
  private:
   int64_t ArenaOffset(schedule::StorageId id) const { return arena_.slots[IndexOf(id)]->offset; }
+
+  void AddGrowth(const schedule::Port& state) {
+    if (!state.growth) return;
+    const om::SizeEntry variable = entries_.Of(state.type.shape[state.growth->axis]);
+    if (std::ranges::count(plan_.growth, variable, &om::Growth::variable) == 0)
+      plan_.growth.push_back({state.growth->capacity, variable, entries_.Of(state.growth->next)});
+  }
 
   std::vector<om::Port> Ports(const std::vector<schedule::Port>& ports) {
     std::vector<om::Port> result;
@@ -212,9 +221,10 @@ class PlanWriter {
 Status DeclareStates(const std::vector<schedule::Port>& states, om::Image& image) {
   int64_t offset = 0;
   for (size_t i = 0; i < states.size(); ++i) {
-    if (image.plans.empty()) image.states.push_back({states[i].name, states[i].type.bound(), offset});
-    offset += RoundUp(states[i].type.bound().bytes(), kAlignment);
-    if (states[i].type.bound() == image.states[i].type) continue;
+    const TensorType room = states[i].room().bound();
+    if (image.plans.empty()) image.states.push_back({states[i].name, room, offset});
+    offset += RoundUp(room.bytes(), kAlignment);
+    if (room == image.states[i].type) continue;
     return Error(Code::kInvalidArgument,
                  "state {} is {} here but {} in the first gear; gears share their state",
                  Quote(states[i].name), ToString(states[i].type), ToString(image.states[i].type));

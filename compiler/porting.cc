@@ -58,6 +58,7 @@ Status JudgeNodes(const std::string& path, const CompileOptions& options,
   OMLITE_ASSIGN(const OnnxModel model, OnnxModel::Open(path));
 
   ImportOptions first_gear = options.onnx;
+  first_gear.states = options.states;
   first_gear.input_shapes = gears[0];
   std::vector<NodeVerdict> imported;
   Graph part;

@@ -4,6 +4,7 @@
 
 #include "omlite/base/error.h"
 #include "omlite/importers/aipp.h"
+#include "omlite/importers/state_pairs.h"
 #include "omlite/importers/tensor_proto.h"
 #include "omlite/models/properties.h"
 
@@ -15,6 +16,7 @@ constexpr std::string_view kPinnedTextKey = "source.text.";
 constexpr std::string_view kPinnedTensorKey = "source.tensor.";
 constexpr std::string_view kOutNodeKey = "source.output.";
 constexpr std::string_view kStateKey = "source.state.";
+constexpr std::string_view kLastPositionKey = "source.last.";
 constexpr std::string_view kRangeKey = "source.range.";
 constexpr std::string_view kGuessedRangeKey = "source.guess.";
 constexpr std::string_view kBoundKey = "source.bound";
@@ -56,6 +58,7 @@ Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
   for (size_t i = 0; i < options.onnx.out_nodes.size(); ++i)
     add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
   for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
+  for (const std::string& output : options.onnx.last_position) add(kLastPositionKey, output, "");
   for (const DimensionRange& range : options.onnx.dims)
     add(range.is_guess ? kGuessedRangeKey : kRangeKey, range.name,
         fmt::format("{}~{}", range.low, range.high));
@@ -79,7 +82,8 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     if (is(ShapeKey(gear))) options.input_shapes.push_back({name, NumbersIn(value)});
     if (is(kPinnedTextKey)) options.input_values.push_back({name, std::string(value)});
     if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
-    if (is(kStateKey)) source.states.push_back({std::string(value), name});
+    if (is(kStateKey)) options.states.push_back({std::string(value), name});
+    if (is(kLastPositionKey)) options.last_position.push_back(name);
     if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound.emplace());
     if (const Ints ends = is(kRangeKey) || is(kGuessedRangeKey) ? NumbersIn(value) : Ints(); ends.size() == 2)
       options.dims.push_back({name, ends[0], ends[1], is(kGuessedRangeKey)});
@@ -90,6 +94,7 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     }
   }
   OMLITE_ASSIGN(source.graph, ImportOnnxFile(onnx_path, options));
+  source.states = ExpandStates(options.states, PortNamesOf(source.graph));
   if (aipp.empty()) return source;
   OMLITE_ASSIGN(source.graph, InsertAipp(source.graph, aipp));
   return source;

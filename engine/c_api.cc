@@ -336,6 +336,32 @@ void omlite_session_reset_state(omlite_session* session) {
   if (session != nullptr) session->session.ResetState();
 }
 
+int64_t omlite_session_state_length(const omlite_session* session) {
+  return session != nullptr ? session->session.state_length() : 0;
+}
+
+int64_t omlite_session_state_capacity(const omlite_session* session) {
+  return session != nullptr ? session->session.state_capacity() : 0;
+}
+
+omlite_code omlite_session_truncate_state(omlite_session* session, int64_t length) {
+  return Answer(__func__, {session}, [&] { return session->session.TruncateState(length); });
+}
+
+size_t omlite_session_saved_state_bytes(const omlite_session* session) {
+  return session != nullptr ? session->session.saved_state_bytes() : 0;
+}
+
+omlite_code omlite_session_save_state(const omlite_session* session, void* data, size_t bytes) {
+  return Answer(__func__, {session, bytes == 0 ? session : data},
+                [&] { return session->session.SaveState({static_cast<std::byte*>(data), bytes}); });
+}
+
+omlite_code omlite_session_restore_state(omlite_session* session, const void* data, size_t bytes) {
+  return Answer(__func__, {session, bytes == 0 ? session : data},
+                [&] { return session->session.RestoreState({static_cast<const std::byte*>(data), bytes}); });
+}
+
 void omlite_session_set_seed(omlite_session* session, uint64_t seed) {
   if (session != nullptr) session->session.SetSeed(seed);
 }

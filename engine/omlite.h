@@ -158,7 +158,7 @@ OMLITE_C_API omlite_code omlite_session_input(omlite_session* session, size_t in
 /* An output's elements. The next run overwrites them. */
 OMLITE_C_API omlite_code omlite_session_output(const omlite_session* session, size_t index, omlite_type type,
                                                const void** data, size_t* bytes);
-/* A state's elements, to save or to set between runs. */
+/* A state's elements, to read or to set between runs. Not for a state that grows. */
 OMLITE_C_API omlite_code omlite_session_state(omlite_session* session, size_t index, omlite_type type,
                                               void** data, size_t* bytes);
 /* Makes runs use the caller's buffer, with no copy. It must stay alive while it is bound and the session
@@ -169,8 +169,8 @@ OMLITE_C_API omlite_code omlite_session_bind_input(omlite_session* session, size
 OMLITE_C_API omlite_code omlite_session_bind_output(omlite_session* session, size_t index, omlite_type type,
                                                     void* data, size_t bytes);
 
-/* Computes the outputs, and allocates nothing if it succeeds. After a failure they and the state are
- * unspecified, and the session stays usable. */
+/* Computes the outputs, and allocates nothing if it succeeds. After a failure the session stays usable, but
+ * they are unspecified, and so is a state that runs overwrite. */
 OMLITE_C_API omlite_code omlite_session_run(omlite_session* session);
 /* The same, but it fails with OMLITE_DEADLINE_EXCEEDED once that time has passed. */
 OMLITE_C_API omlite_code omlite_session_run_within(omlite_session* session, uint64_t microseconds);
@@ -179,6 +179,16 @@ OMLITE_C_API omlite_code omlite_session_run_within(omlite_session* session, uint
 OMLITE_C_API void omlite_session_cancel(omlite_session* session);
 
 OMLITE_C_API void omlite_session_reset_state(omlite_session* session);
+/* The positions that growing states, such as a decoder's cache, hold and have room for. 0 if none grows. */
+OMLITE_C_API int64_t omlite_session_state_length(const omlite_session* session);
+OMLITE_C_API int64_t omlite_session_state_capacity(const omlite_session* session);
+/* Forgets the positions from `length` on. */
+OMLITE_C_API omlite_code omlite_session_truncate_state(omlite_session* session, int64_t length);
+/* Copy all states to and from the caller's memory. Saving takes exactly the bytes that the first gives. */
+OMLITE_C_API size_t omlite_session_saved_state_bytes(const omlite_session* session);
+OMLITE_C_API omlite_code omlite_session_save_state(const omlite_session* session, void* data, size_t bytes);
+OMLITE_C_API omlite_code omlite_session_restore_state(omlite_session* session, const void* data,
+                                                      size_t bytes);
 OMLITE_C_API void omlite_session_set_seed(omlite_session* session, uint64_t seed);
 
 /* NOLINTEND(modernize-use-using) */

@@ -10,6 +10,7 @@
 #include "omlite/engine/executor.h"
 #include "omlite/engine/lookup.h"
 #include "omlite/engine/message.h"
+#include "omlite/engine/states.h"
 #include "omlite/engine/workers.h"
 
 namespace omlite {
@@ -48,18 +49,11 @@ struct engine::SessionData {
     return bindings.Bind(region, index, bytes);
   }
 
+  States states() { return {*contents, sizes, bindings.Start(Region::kState)}; }
+
   void ResetState(bool is_zeros) {
+    states().Reset(is_zeros);
     state_version = sizes.state_version();
-    for (size_t i = 0; i < contents->states.size(); ++i) {
-      const om::LoadedPorts::Place& place = contents->states.places[i];
-      std::byte* state = bindings.Start(Region::kState) + place.offset;
-      const size_t bytes = sizes.infos(Region::kState)[i].bytes;
-      if (place.initial_offset) {
-        std::memcpy(state, contents->weights.data() + *place.initial_offset, bytes);
-      } else if (!is_zeros) {
-        std::memset(state, 0, bytes);
-      }
-    }
   }
 
   Status Unbind(Region region, const TensorId& id) {
@@ -172,10 +166,13 @@ Session::~Session() = default;
 
 Status Session::Run(const RunOptions& options) {
   data_->has_shapes = false;
+  OMLITE_TRY(data_->sizes.BeginRun());
   if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->BeginRun(data_->bindings));
   OMLITE_TRY(data_->executor.Run(data_->sizes, data_->bindings, options));
   if (kHasCheckMode && data_->checker) OMLITE_TRY(data_->checker->EndRun());
-  return CollectShapes(*data_);
+  OMLITE_TRY(CollectShapes(*data_));
+  data_->sizes.EndRun();
+  return Ok();
 }
 
 Result<std::span<std::byte>> Session::InputBytes(TensorId id, std::optional<DataType> dtype) {
@@ -219,8 +216,9 @@ Status Session::SetInputShapes(std::span<const ShapeRequest> shapes) {
   const size_t version = data_->sizes.version();
   OMLITE_TRY(data_->sizes.Request(shapes));
   if (data_->sizes.version() != version) data_->has_shapes = false;
-  if (data_->sizes.state_version() != data_->state_version) ResetState();
-  return Ok();
+  if (data_->sizes.state_version() == data_->state_version) return Ok();
+  ResetState();
+  return data_->sizes.Request({});  // The outputs' shapes may follow the states' length.
 }
 
 Status Session::SetGear(size_t gear) {
@@ -243,10 +241,19 @@ void Session::ResetState() { data_->ResetState(false); }
 
 Result<std::span<std::byte>> Session::StateBytes(TensorId id, std::optional<DataType> dtype) {
   OMLITE_ASSIGN(const size_t index, data_->Find(Region::kState, id, dtype));
-  const om::LoadedPorts& states = data_->contents->states;
-  return std::span(data_->bindings.Start(Region::kState) + states.places[index].offset,
-                   data_->sizes.infos(Region::kState)[index].bytes);
+  return data_->states().Elements(index);
 }
+
+int64_t Session::state_length() const { return data_->plan().growth.empty() ? 0 : data_->sizes.lengths()[0]; }
+
+int64_t Session::state_capacity() const {
+  return data_->plan().growth.empty() ? 0 : data_->plan().growth[0].capacity;
+}
+
+Status Session::TruncateState(int64_t length) { return data_->states().Truncate(length); }
+size_t Session::saved_state_bytes() const { return data_->states().SavedBytes(); }
+Status Session::SaveState(std::span<std::byte> saved) const { return data_->states().Save(saved); }
+Status Session::RestoreState(std::span<const std::byte> saved) { return data_->states().Restore(saved); }
 
 void Session::SetSeed(uint64_t seed) { data_->executor.SetSeed(seed); }
 

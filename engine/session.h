@@ -82,8 +82,10 @@ class OMLITE_API Session {
   ~Session();
 
   /// Computes the outputs. It allocates nothing, leaves the inputs and the floating-point mode as they were,
-  /// and leaves no thread spinning. An error names the ONNX nodes at fault; the outputs and the state are
-  /// then unspecified, and the session stays usable.
+  /// and leaves no thread spinning. An error names the ONNX nodes at fault; the session stays usable, but
+  /// the outputs are unspecified, and so is a state that runs overwrite. One that they only add to is as it
+  /// was. If the states have no room for what the run adds, it fails with kOutOfRange before it changes
+  /// anything.
   Status Run() { return Run({}); }
   /// The same, unless `options` end it early, which is a failure like any other.
   Status Run(const RunOptions& options);
@@ -136,8 +138,8 @@ class OMLITE_API Session {
   /// a gear. The error says what there is, and which flag would allow more. A dimension that several inputs
   /// share changes in all of them. If several gears
   /// fit, it keeps the current one or takes the first. Fill unbound inputs afterwards. Bound buffers stay
-  /// bound, and Run() fails if one is too short, or if the shapes do not suit one another. If a state's shape
-  /// changes, all are reset. It allocates nothing.
+  /// bound, and Run() fails if one is too short, or if the shapes do not suit one another. If they change a
+  /// state's shape, all are reset. It allocates nothing.
   Status SetInputShapes(std::span<const ShapeRequest> shapes);
   /// The same for one input: `SetInputShape("image", {4, 3, 224, 224})`.
   Status SetInputShape(TensorId id, std::initializer_list<int64_t> shape) {
@@ -154,12 +156,26 @@ class OMLITE_API Session {
 
   /// Gives every state its first value, as at the start of a new stream.
   void ResetState();
-  /// A state's elements, to save or to set between runs. The span is valid as long as the session.
+  /// A state's elements, to read or to set between runs. The span is valid as long as the session. Fails for
+  /// a state that grows.
   template <typename T>
   Result<std::span<T>> State(TensorId id) {
     return As<T>(StateBytes(id, DataTypeOf<T>()));
   }
   Result<std::span<std::byte>> StateBytes(TensorId id, std::optional<DataType> dtype = {});
+
+  /// The positions that growing states, such as a decoder's cache, hold and have room for. 0 if none grows.
+  int64_t state_length() const;
+  int64_t state_capacity() const;
+  /// Forgets the positions from `length` on. Unless that is 0, which resets, it fails with kUnsupported if
+  /// runs overwrite a part of the state.
+  Status TruncateState(int64_t length);
+  /// Copies all states to or from the caller's memory: for each, its present shape as int64_t and then its
+  /// elements, with no padding. SaveState takes exactly saved_state_bytes(). Any session of the model can
+  /// restore them, if the axes that do not grow have the same sizes there.
+  size_t saved_state_bytes() const;
+  Status SaveState(std::span<std::byte> saved) const;
+  Status RestoreState(std::span<const std::byte> saved);
 
   /// Restarts the random numbers. A run's draws depend only on the seed and on how many runs have begun since
   /// it was set, so successive runs differ, and setting the same seed again repeats them.

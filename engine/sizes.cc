@@ -48,14 +48,27 @@ Status OutsideRange(const TensorInfo& input, std::span<const int64_t> shape, con
       .ToStatus(Code::kInvalidArgument);
 }
 
+Status StateIsFull(const DimensionInfo& dimension, int64_t length, int64_t capacity, int64_t added) {
+  Message text;
+  text.Add("the state is full: it holds %" PRId64 " of %" PRId64 " positions, and this run adds %" PRId64
+           "; reset it or cut it back",
+           length, capacity, added);
+  if (dimension.high_is_chosen)
+    text.Add(", or convert the model again with")
+        .AddDimFlag(dimension, std::min(length, kMaxBytes) + std::max(added, dimension.high));
+  return Errorf(Code::kOutOfRange, "%s", text.text());
+}
+
 }  // namespace
 
 Result<Sizes> Sizes::Create(const om::Contents& contents) {
   size_t entries = 0;
   size_t variables = 0;
+  size_t lengths = 0;
   for (const om::LoadedPlan& plan : contents.plans) {
     entries = std::max(entries, plan.sizes.size());
     variables = std::max(variables, plan.sizes.variables.size());
+    lengths = std::max(lengths, plan.growth.size());
   }
   const size_t ports = entries == 0 ? 0
                                     : contents.plans[0].inputs.size() + contents.plans[0].outputs.size() +
@@ -64,6 +77,7 @@ Result<Sizes> Sizes::Create(const om::Contents& contents) {
   sizes.contents_ = &contents;
   OMLITE_ASSIGN(sizes.values_, HeapArray<int64_t>::Create(entries));
   OMLITE_ASSIGN(sizes.asked_, HeapArray<int64_t>::Create(variables));
+  OMLITE_ASSIGN(sizes.lengths_, HeapArray<int64_t>::Create(lengths));
   OMLITE_ASSIGN(sizes.infos_, HeapArray<TensorInfo>::Create(ports));
   OMLITE_ASSIGN(sizes.axes_, HeapArray<int64_t>::Create(ports * kMaxRank));
   return sizes;
@@ -75,6 +89,7 @@ void Sizes::Select(const om::LoadedPlan& plan) {
   ++version_;
   if (!is_open()) return;
   for (size_t i = 0; i < plan.sizes.variables.size(); ++i) values_[i] = plan.sizes.variables[i].high;
+  for (size_t i = 0; i < plan.growth.size(); ++i) values_[plan.growth[i].variable] = lengths_[i] = 0;
   WorkOut(false);
   ShapePorts();
 }
@@ -85,6 +100,10 @@ Status Sizes::Request(std::span<const ShapeRequest> shapes) {
     OMLITE_ASSIGN(const size_t index, FindTensor(plan_->inputs, Region::kInput, request.input, {}));
     OMLITE_TRY(Ask(index, request.shape));
   }
+  for (size_t i = 0; i < plan_->growth.size(); ++i) {
+    const om::SizeEntry variable = plan_->growth[i].variable;
+    asked_[variable] = std::min(lengths_[i], plan_->sizes.variables[variable].high);
+  }
   bool changes = false;
   for (size_t i = 0; i < plan_->sizes.input_variables; ++i) {
     if (asked_[i] != kNotAsked) changes |= std::exchange(values_[i], asked_[i]) != asked_[i];
@@ -93,6 +112,18 @@ Status Sizes::Request(std::span<const ShapeRequest> shapes) {
   WorkOut(false);
   ShapePorts();
   ++version_;
+  return Ok();
+}
+
+Status Sizes::BeginRun() {
+  if (plan_->growth.empty()) return Ok();
+  OMLITE_TRY(Request({}));
+  for (size_t i = 0; i < plan_->growth.size(); ++i) {
+    const auto [capacity, variable, next] = plan_->growth[i];
+    if (lengths_[i] != values_[variable] || values_[next] < 0 || values_[next] > capacity)
+      return StateIsFull(plan_->sizes.variables[variable], lengths_[i], capacity,
+                         std::clamp<int64_t>(values_[next], 0, kMaxBytes) - values_[variable]);
+  }
   return Ok();
 }
 
@@ -168,14 +199,17 @@ void Sizes::WorkOut(bool only_from_data) {
 
 void Sizes::ShapePorts() {
   size_t next = 0;
-  const auto shape = [&](const TensorInfo& bound, om::SizeEntries entries) {
+  const auto shape = [&](const TensorInfo& bound, om::SizeEntries entries, bool is_state) {
     const std::span axes(axes_.data() + (next * kMaxRank), bound.shape.size());
     bool changed = false;
     for (size_t axis = 0; axis < axes.size(); ++axis) {
       const bool follows = !entries.empty() && !plan_->sizes.from_data[entries[axis]];
-      const int64_t size =
-          follows ? std::clamp<int64_t>(values_[entries[axis]], 0, bound.shape[axis]) : bound.shape[axis];
-      changed |= std::exchange(axes[axis], size) != size;
+      const size_t growth = follows && is_state ? plan_->GrowthOf(entries[axis]) : plan_->growth.size();
+      const bool grows = growth < plan_->growth.size();
+      const int64_t size = follows ? std::clamp<int64_t>(grows ? lengths_[growth] : values_[entries[axis]], 0,
+                                                         bound.shape[axis])
+                                   : bound.shape[axis];
+      changed |= std::exchange(axes[axis], size) != size && !grows;
     }
     TensorInfo& info = infos_[next++] = bound;
     info.shape = axes;
@@ -183,12 +217,12 @@ void Sizes::ShapePorts() {
     return changed;
   };
   for (const om::LoadedPorts* ports : {&plan_->inputs, &plan_->outputs}) {
-    for (size_t i = 0; i < ports->size(); ++i) shape(ports->infos[i], ports->places[i].sizes);
+    for (size_t i = 0; i < ports->size(); ++i) shape(ports->infos[i], ports->places[i].sizes, false);
   }
   om::SizeEntries rest = plan_->state_sizes;
   for (const TensorInfo& state : contents_->states.infos) {
     const size_t count = std::min(state.shape.size(), rest.size());
-    if (shape(state, rest.first(count)) && count > 0) ++state_version_;
+    if (shape(state, rest.first(count), true) && count > 0) ++state_version_;
     rest = rest.subspan(count);
   }
 }

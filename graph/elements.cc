@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "omlite/ops/math/elementwise.h"
+#include "omlite/ops/tensor/views.h"
 
 namespace omlite {
 
@@ -32,6 +33,19 @@ bool IsUniform(const Tensor& tensor) {
   const std::span<const std::byte> bytes = tensor.bytes();
   const int64_t size = SizeOf(tensor.dtype());
   return !bytes.empty() && std::memcmp(bytes.data(), bytes.data() + size, bytes.size() - size) == 0;
+}
+
+bool AreTransposes(const Tensor& a, const Tensor& b) {
+  if (a.type().rank() != 2 || b.type() != TensorType{a.dtype(), {a.shape()[1], a.shape()[0]}}) return false;
+  // Most that differ do so at once.
+  const int64_t size = SizeOf(a.dtype());
+  for (int64_t col = 0; a.shape()[0] > 0 && col < a.shape()[1]; ++col) {
+    if (!std::ranges::equal(a.bytes().subspan(col * size, size),
+                            b.bytes().subspan(col * a.shape()[0] * size, size)))
+      return false;
+  }
+  const Result<ops::Tensors> transposed = ops::Op(ops::Transpose{{1, 0}}).Evaluate({a});
+  return transposed && transposed->front() == b;
 }
 
 }  // namespace omlite

@@ -16,5 +16,7 @@ Tensor ElementAt(const Tensor& tensor, int64_t index);
 Tensor Repeat(const Tensor& scalar, const Shape& shape);
 /// Whether there are elements, and all have the same bits.
 bool IsUniform(const Tensor& tensor);
+/// Whether both are matrices, and one has the bits of the other's transpose.
+bool AreTransposes(const Tensor& a, const Tensor& b);
 
 }  // namespace omlite

@@ -64,6 +64,7 @@ class Graph {
   Result<Values> AddNode(ops::Op op, Values inputs, std::vector<std::string> origins = {});
   /// Any value may be an output, any number of times.
   void AddOutput(GraphOutput output) { outputs_.push_back(std::move(output)); }
+  void SetOutput(size_t position, Value value) { outputs_[position].value = value; }
   /// Unless it is proved, or the graph has it.
   void AddGuard(Guard guard);
   void SetName(Value value, std::string name) { values_[static_cast<size_t>(value)].name = std::move(name); }

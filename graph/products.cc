@@ -40,7 +40,9 @@ ops::Op WithZeroPoint(const ops::Op& product, int64_t zero_point) {
 
 bool IsFused(const ops::Op& op) {
   const ops::Expression* epilogue = EpilogueOf(op);
-  return op.As<ops::Fused>() != nullptr || (epilogue != nullptr && !epilogue->steps.empty());
+  const auto* matmul = op.As<ops::MatMul>();
+  return op.As<ops::Fused>() != nullptr || (matmul != nullptr && matmul->packing.present()) ||
+         (epilogue != nullptr && !epilogue->steps.empty());
 }
 
 Result<Graph> Unfuse(const ops::Op& op, const ops::Usage& use, const std::vector<std::string>& origins) {
@@ -52,7 +54,15 @@ Result<Graph> Unfuse(const ops::Op& op, const ops::Usage& use, const std::vector
   }
   const ops::Expression* epilogue = EpilogueOf(op);
   if (epilogue != nullptr) {
-    OMLITE_ASSIGN(const Values product, graph.AddNode(WithEpilogue(op, {}), {values[0], values[1]}, origins));
+    ops::Op bare = WithEpilogue(op, {});
+    if (const auto* packed = op.As<ops::MatMul>();
+        packed != nullptr && epilogue->steps.empty() && use.constants[1]) {
+      OMLITE_ASSIGN(const Tensor weights,
+                    UnpackBlocks(packed->packing, *use.constants[1], use.inputs[0].dtype));
+      values[1] = graph.AddConstant(weights);
+      bare = ops::MatMul{};
+    }
+    OMLITE_ASSIGN(const Values product, graph.AddNode(bare, {values[0], values[1]}, origins));
     values.erase(values.begin());
     values[0] = product[0];
   }

@@ -16,7 +16,7 @@ ops::Op WithEpilogue(const ops::Op& product, const ops::Expression& epilogue);
 int64_t ZeroPointOf(const ops::Op& product);
 ops::Op WithZeroPoint(const ops::Op& product, int64_t zero_point);
 
-/// Whether it is a Fused, or a product whose epilogue has steps.
+/// Whether it is a Fused, or a product whose epilogue has steps or whose weights are packed.
 bool IsFused(const ops::Op& op);
 /// A graph of plain nodes that does the work of one use of a fused operator. It has all the operator's
 /// inputs, but reads those that are known from constants.

@@ -115,7 +115,7 @@ std::optional<Dims> Context::MovedDims(std::string_view name, int64_t since, siz
 
 Values Context::RunInF32(Values (*handler)(Context&)) {
   const auto is_half = [](DataType type) { return type == DataType::kF16 || type == DataType::kBf16; };
-  const DataType stored = dtype(input(0));
+  const DataType stored = stored_type_ = dtype(input(0));
   const Values given = use_.inputs;
   for (Value& value : use_.inputs) {
     if (workspace().IsTensor(value) && is_half(dtype(value))) value = Cast(value, DataType::kF32);

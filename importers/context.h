@@ -33,6 +33,8 @@ class Context : public Builder {
     std::vector<bool> wanted;  ///< For each output, whether anything reads it.
     std::vector<OnnxAttribute> attributes;
     size_t named_outputs = 0;
+    Values
+        states;  ///< For each output, the input that it becomes in the next run, or kOmitted. May be empty.
   };
 
   Context(Workspace& workspace, Scope& scope, Use use);
@@ -56,6 +58,7 @@ class Context : public Builder {
   size_t named_outputs() const { return use_.named_outputs; }
   bool wants_output(size_t index) const { return index < output_count() && use_.wanted[index]; }
 
+  Value state_of(size_t output) const { return output < use_.states.size() ? use_.states[output] : kOmitted; }
   /// Those of output 0.
   std::optional<Labels>& labels() { return labels_; }
 
@@ -87,6 +90,8 @@ class Context : public Builder {
   /// Runs `handler` with every f16 and bf16 input as f32, and rounds its f32 results, once, to the type of
   /// input 0.
   Values RunInF32(Values (*handler)(Context&));
+  /// For such a handler: the type that input 0 had.
+  DataType stored_type() const { return stored_type_; }
 
   /// Refuses if the handler passed over an attribute or an input.
   void CheckAllRead() const;
@@ -101,6 +106,7 @@ class Context : public Builder {
   std::vector<bool> read_;
   size_t inputs_read_ = 0;
   std::optional<Labels> labels_;
+  DataType stored_type_ = DataType::kUndefined;
 };
 
 }  // namespace omlite::importer

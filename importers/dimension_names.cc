@@ -70,7 +70,7 @@ bool SaysBatch(std::string name) {
 class Namer {
  public:
   Namer(const SourceGraph& graph, const std::vector<const Port*>& inputs, const ImportOptions& options)
-      : options_(options), growing_(GrowingInputs(graph, inputs)) {
+      : graph_(graph), options_(options), growing_(GrowingInputs(graph, inputs)) {
     for (const Port* input : inputs) {
       const std::optional<std::vector<StatedAxis>> axes = StatedAxes(*input, options);
       if (!axes) continue;
@@ -141,6 +141,29 @@ class Namer {
     return Declare(axis.hint, Given(axis.hint), sharing);
   }
 
+  bool IsOfState(const StatedAxis* axis) const {
+    return std::ranges::count(options_.states, axis->input->name, &StatePair::input) > 0;
+  }
+
+  /// Whether it is a state's, and has another name in the output that replaces the state.
+  bool IsRenamedByRun(const StatedAxis* axis) const {
+    const auto pair = std::ranges::find(options_.states, axis->input->name, &StatePair::input);
+    if (pair == options_.states.end() || axis->hint.empty()) return false;
+    const auto output = std::ranges::find(graph_.outputs, pair->output, &Port::name);
+    if (output == graph_.outputs.end() || !output->shape || axis->axis >= output->shape->size()) return false;
+    const std::string next = HintOf((*output->shape)[axis->axis]);
+    return axis->axis > 0 ? !next.empty() && next != axis->hint
+                          : next.find(axis->hint + " +") != std::string::npos;
+  }
+
+  /// Only growth could change a dimension that no true input has.
+  bool MayGrowAsState(const std::vector<const StatedAxis*>& axes) const {
+    return std::ranges::any_of(axes, [&](const StatedAxis* axis) { return IsRenamedByRun(axis); }) ||
+           std::ranges::all_of(axes, [&](const StatedAxis* axis) {
+             return IsOfState(axis) && (axis->axis > 0 || axis->is_opened);
+           });
+  }
+
   std::string Declare(const std::string& name, const DimensionRange* given,
                       const std::vector<const StatedAxis*>& axes) {
     if (result_.ranges.contains(name)) return name;
@@ -148,13 +171,18 @@ class Namer {
     const auto grows = [&](const StatedAxis* axis) {
       return axis->axis > 0 && growing_.contains(axis->input->name);
     };
+    const bool is_capacity = MayGrowAsState(axes);
     const bool is_batch =
-        std::ranges::none_of(axes, &StatedAxis::is_opened) &&
+        !is_capacity && std::ranges::none_of(axes, &StatedAxis::is_opened) &&
         (std::ranges::all_of(axes, is_first) || (std::ranges::any_of(axes, is_first) && SaysBatch(name)));
     result_.ranges[name] = given != nullptr ? DimensionRange{name, given->low, given->high}
                            : is_batch       ? DimensionRange{name, 1, 1}
                                             : DimensionRange{name, std::ranges::all_of(axes, grows) ? 0 : 1,
                                                        options_.default_bound.value_or(kDefaultBound)};
+    if (DimensionRange& range = result_.ranges[name]; is_capacity && range.low < range.high) {
+      range.low = 0;
+      result_.capacities.insert(name);
+    }
     if (given != nullptr && !given->is_guess) result_.given.insert(name);
     return name;
   }
@@ -173,6 +201,7 @@ class Namer {
     }
   }
 
+  const SourceGraph& graph_;
   const ImportOptions& options_;
   const std::set<std::string> growing_;
   std::vector<StatedAxis> stated_;

@@ -23,7 +23,8 @@ struct NamedDimensions {
   std::vector<std::pair<std::string, std::vector<Axis>>> inputs;
   std::set<std::string> open_inputs;  ///< Those with an axis that the model or the options leave open.
   std::map<std::string, DimensionRange> ranges;
-  std::set<std::string> given;  ///< Those whose ranges come from the options.
+  std::set<std::string> given;       ///< Those whose ranges come from the options.
+  std::set<std::string> capacities;  ///< Those that may be the length of a growing state.
 };
 
 /// `inputs` are those of `graph` that the caller will fill. Refuses ranges that are empty or name nothing.

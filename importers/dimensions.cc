@@ -57,7 +57,8 @@ std::string FlagOf(const DimensionRange& range) {
 Dimensions::Dimensions(NamedDimensions named, std::optional<int64_t> default_bound)
     : default_bound_(default_bound),
       inputs_(std::move(named.inputs)),
-      open_inputs_(std::move(named.open_inputs)) {
+      open_inputs_(std::move(named.open_inputs)),
+      capacities_(std::move(named.capacities)) {
   for (const auto& [name, range] : named.ranges) {
     variables_[name] = {{name, range.low, range.high, false, true, true},
                         named.given.contains(name) ? std::optional(range.high) : std::nullopt};
@@ -209,7 +210,7 @@ bool Dimensions::Tie(const std::vector<Dim>& variables, const Guard& guard) {
 void Dimensions::CheckGivenRanges() const {
   for (const auto& [name, variable] : variables_) {
     const SizeVariable& range = variable.range;
-    if (variable.tie || variable.given_high.value_or(0) <= range.high) continue;
+    if (variable.tie || capacities_.contains(name) || variable.given_high.value_or(0) <= range.high) continue;
     Refuse(Code::kInvalidArgument,
            "dimension {} is given sizes up to {}, but the model allows at most {}, at node {}; use {} in "
            "place of "

@@ -28,7 +28,8 @@ class Dimensions {
   /// Narrows and ties dimensions where the guards leave no other choice, and says whether it did.
   bool Learn(const std::vector<Guard>& guards);
   void StartTranslation() { names_used_.clear(); }
-  /// Refuses a range from the options that reaches past what the model allows.
+  /// Refuses a range from the options that reaches past what the model allows, unless it is a state's
+  /// capacity.
   void CheckGivenRanges() const;
   std::vector<OpenDimension> Describe() const;
 
@@ -50,6 +51,7 @@ class Dimensions {
   std::optional<int64_t> default_bound_;
   std::vector<std::pair<std::string, std::vector<NamedDimensions::Axis>>> inputs_;
   std::set<std::string> open_inputs_;
+  std::set<std::string> capacities_;
   std::map<std::string, Variable> variables_;
   std::unordered_map<std::string, int64_t> names_used_;
   std::set<std::string> never_zero_;

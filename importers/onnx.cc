@@ -10,6 +10,7 @@
 #include "omlite/importers/failures.h"
 #include "omlite/importers/model_inputs.h"
 #include "omlite/importers/scope.h"
+#include "omlite/importers/state_pairs.h"
 
 namespace omlite::importer {
 namespace {
@@ -59,13 +60,27 @@ GraphOutput MakeOutput(const Workspace& workspace, const std::string& name, Valu
   return {name, value};
 }
 
+Value AtLastPosition(Workspace& workspace, const std::string& name, Value value) {
+  Builder b(workspace, name);
+  if (b.rank(value) < 2)
+    Refuse(Code::kInvalidArgument, "--last_position needs an axis of positions before the last, but it is {}",
+           ToString(b.type(value)));
+  b.RequireAtMost(1, b.dim(value, -2), "there is no last position");
+  return b.Slice(value, -2, b.dim(value, -2) - 1, 1);
+}
+
 /// Returns the names of those that it could add.
 Names AddOutputs(const Scope& scope, Workspace& workspace, const Names& outputs,
                  std::vector<Status>& problems) {
   ImportRemarks& remarks = scope.state().remarks;
   Names added;
   for (const std::string& name : outputs) {
-    const auto output = Catching([&] { return MakeOutput(workspace, name, scope.Find(name)); });
+    const auto output = Catching([&] {
+      GraphOutput made = MakeOutput(workspace, name, scope.Find(name));
+      if (scope.Find(name) != kFailed && std::ranges::count(scope.state().options.last_position, name) > 0)
+        made.value = AtLastPosition(workspace, name, made.value);
+      return made;
+    });
     if (!output) problems.push_back(At("output " + Quote(name), output.status()));
     if (!output || scope.Find(name) == kFailed) continue;
     workspace.graph().AddOutput(*output);
@@ -181,12 +196,35 @@ Status WithRanges(const Status& failure, const Translation& translation, const D
   return Error(failure.code(), "{}\nthe open dimensions were taken as{}", failure.message(), flags);
 }
 
-Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::vector<NodeVerdict>* verdicts,
-                  Graph* imported_part, std::vector<OpenDimension>* described, ImportRemarks* remarks) {
-  constexpr size_t kMostReversals = 3;
+/// With the states' patterns expanded.
+ImportOptions Checked(ImportOptions options, const PortNames& names) {
   if (options.default_bound.value_or(1) < 1)
     Refuse(Code::kInvalidArgument, "--default_bound must be at least 1");
-  const Names outputs = OutputNames(model.graph, options);
+  for (const std::string& name : options.last_position) {
+    if (std::ranges::count(names.outputs, name) == 0)
+      Refuse(Code::kInvalidArgument, "--last_position: the model has no output {}; its first is {}",
+             Quote(name), Quote(names.outputs[0]));
+  }
+  options.states = ExpandStates(options.states, names);
+  return options;
+}
+
+void SuggestStates(const PortNames& names, std::vector<std::string>& notes) {
+  std::string flags;
+  for (const auto& [output, input] : GuessStates(names))
+    flags += " --state=" + ShellWord(output + ':' + input);
+  if (!flags.empty())
+    notes.push_back("the model hands on a cache, which each run would copy; to keep it in the session, add" +
+                    flags);
+}
+
+Graph ImportModel(const SourceModel& model, const ImportOptions& given, std::vector<NodeVerdict>* verdicts,
+                  Graph* imported_part, std::vector<OpenDimension>* described, ImportRemarks* remarks) {
+  constexpr size_t kMostReversals = 3;
+  PortNames names{.outputs = OutputNames(model.graph, given)};
+  for (const Port* input : RealInputs(model.graph)) names.inputs.push_back(input->name);
+  const Names& outputs = names.outputs;
+  const ImportOptions options = Checked(given, names);
   const Dimensions named(NameDimensions(model.graph, FilledInputs(model.graph, options, outputs), options),
                          options.default_bound);
   Dimensions dimensions = named;
@@ -214,6 +252,7 @@ Graph ImportModel(const SourceModel& model, const ImportOptions& options, std::v
         fmt::format("opset {} is newer than omlite, so its operators have their meaning in opset {}",
                     opset->second, kNewestOpset));
   }
+  if (options.states.empty()) SuggestStates(names, result.remarks.notes);
   if (remarks != nullptr) *remarks = std::move(result.remarks);
   if (described != nullptr) *described = dimensions.Describe();
   if (!result.status && verdicts != nullptr && imported_part != nullptr)

@@ -65,6 +65,14 @@ struct CustomOperator {
   Result<ops::Op> (*make)(std::span<const OnnxAttribute> attributes, const ops::Types& inputs) = nullptr;
 };
 
+/// After each run, `output` becomes `input` for the next one. The pair is then neither an input nor an output
+/// of the model. It starts as zeros, or empty if it grows. A `*` in both names stands for any text that they
+/// share.
+struct StatePair {
+  std::string output;
+  std::string input;
+};
+
 struct ImportOptions {
   /// These replace the model's shapes. Needed only for an input whose rank the model leaves open.
   std::vector<InputShape> input_shapes;
@@ -78,6 +86,10 @@ struct ImportOptions {
   /// sequence among the inputs.
   std::optional<int64_t> default_bound;
   std::vector<CustomOperator> custom_operators;
+  /// Outputs that keep only the last place on their second axis from the end, as generating from logits
+  /// needs.
+  std::vector<std::string> last_position;
+  std::vector<StatePair> states;  ///< Compile() replaces these by those of its own options.
 };
 
 /// Text that travels with a model, such as its labels or sample rate. Any bytes may be in it.

@@ -175,6 +175,13 @@ Context::Use Scope::Prepare(const SourceNode& node, const NameSet& live) const {
   for (const std::string& name : node.inputs) use.inputs.push_back(Find(name));
   for (const std::string& name : node.outputs) use.wanted.push_back(live.contains(name));
   use.named_outputs = node.outputs.size() - std::ranges::count(node.outputs, "");
+  const std::vector<StatePair>& states = state_.options.states;
+  for (size_t i = 0; depth_ == 0 && !node.subgraphs().empty() && i < node.outputs.size(); ++i) {
+    const auto pair = std::ranges::find(states, node.outputs[i], &StatePair::output);
+    const auto input = pair == states.end() ? names_.end() : names_.find(pair->input);
+    use.states.push_back(input != names_.end() && workspace_.IsTensor(input->second) ? input->second
+                                                                                     : kOmitted);
+  }
   for (const AttributeReference& reference : node.references) {
     Require(caller_attributes_ != nullptr, "an attribute refers to a caller, but the node is in no function");
     const auto given = std::ranges::find(*caller_attributes_, reference.target, &OnnxAttribute::name);

@@ -189,6 +189,8 @@ Status ReadPlan(const schema::Plan& source, const Contents& contents, LoadedPlan
   }
   OMLITE_ASSIGN(plan.sizes, ReadSizeTable(source));
   OMLITE_TRY(ReadStateSizes(source, contents, plan));
+  OMLITE_ASSIGN(plan.growth, ReadGrowth(source, plan.sizes));
+  plan.keeps_history = source.keeps_history();
   OMLITE_ASSIGN(plan.inputs, ReadPorts(*source.inputs(), Region::kInput, plan));
   OMLITE_ASSIGN(plan.outputs, ReadPorts(*source.outputs(), Region::kOutput, plan));
   OMLITE_TRY(ReadTasks(source, contents, plan));

@@ -136,6 +136,15 @@ struct LoadedPlan {
   HeapArray<LoadedGuard> guards;
   SizeTable sizes;
   SizeEntries state_sizes;  ///< For all axes of all states, if one is open.
+  HeapArray<Growth> growth;
+  bool keeps_history = false;  ///< See the schema.
+
+  /// The position in `growth` of a variable, or else its size.
+  size_t GrowthOf(SizeEntry entry) const {
+    size_t index = 0;
+    while (index < growth.size() && growth[index].variable != entry) ++index;
+    return index;
+  }
 };
 
 struct LoadedProperty {

@@ -38,6 +38,24 @@ Result<SizeTable> ReadSizeTable(const schema::Plan& source) {
   return table;
 }
 
+Result<HeapArray<Growth>> ReadGrowth(const schema::Plan& source, const SizeTable& table) {
+  const size_t count = source.growth() == nullptr ? 0 : source.growth()->size();
+  if (count > kMaxGrowingLengths)
+    return Errorf(Code::kLimitExceeded, "its states grow to %zu different lengths; the limit is %zu", count,
+                  kMaxGrowingLengths);
+  OMLITE_ASSIGN(HeapArray<Growth> growth, HeapArray<Growth>::Create(count));
+  if (count > 0) OMLITE_TRY(CheckAligned(*source.growth()));
+  for (size_t i = 0; i < count; ++i) {
+    const schema::Growth& given = *source.growth()->Get(i);
+    growth[i] = {given.capacity(), given.variable(), given.next()};
+    if (given.capacity() < 0 || !table.IsInputVariable(given.variable()) ||
+        table.variables[given.variable()].low != 0 || given.next() >= table.size() ||
+        table.from_data[given.next()])
+      return Errorf(Code::kDamagedFile, "growing length %zu does not match the table of sizes", i);
+  }
+  return growth;
+}
+
 Result<SizeEntries> EntriesOf(const flatbuffers::Vector<uint32_t>* source, const SizeTable& table) {
   OMLITE_ASSIGN(const SizeEntries entries, NumbersOf(source));
   if (std::all_of(entries.begin(), entries.end(), [&](SizeEntry entry) { return entry < table.size(); }))

@@ -7,6 +7,7 @@
 namespace omlite::om {
 
 Result<SizeTable> ReadSizeTable(const schema::Plan& source);
+Result<HeapArray<Growth>> ReadGrowth(const schema::Plan& source, const SizeTable& table);
 
 /// Fails unless all are in the table.
 Result<SizeEntries> EntriesOf(const flatbuffers::Vector<uint32_t>* source, const SizeTable& table);

@@ -22,6 +22,13 @@ struct SizeStep {
   SizeEntry right = 0;
 };
 
+/// See the schema's Growth.
+struct Growth {
+  int64_t capacity = 0;
+  SizeEntry variable = 0;
+  SizeEntry next = 0;
+};
+
 /// Where things are in a task's entries. Those for each operand are its offset and its bytes.
 inline constexpr size_t kMacsEntry = 0;
 inline constexpr size_t kBlocksEntry = 1;

@@ -91,6 +91,8 @@ Plan UnpackPlan(const LoadedPlan& loaded, const std::vector<uint32_t>& program_n
     plan.variables.push_back({std::string(name), low, high, from_data, low_is_chosen, high_is_chosen});
   plan.size_steps.assign(loaded.sizes.steps.begin(), loaded.sizes.steps.end());
   plan.state_sizes = Owned(loaded.state_sizes);
+  plan.growth.assign(loaded.growth.begin(), loaded.growth.end());
+  plan.keeps_history = loaded.keeps_history;
   return plan;
 }
 

@@ -134,8 +134,13 @@ class DescriptionWriter {
       listed.emplace_back(step.left, step.right, static_cast<uint8_t>(step.operation));
     const auto steps = listed.empty() ? 0 : builder_.CreateVectorOfStructs(listed);
     const auto state_sizes = AddNumbers(plan.state_sizes);
+    std::vector<schema::Growth> lengths;
+    lengths.reserve(plan.growth.size());
+    for (const auto& [capacity, variable, next] : plan.growth) lengths.emplace_back(capacity, variable, next);
+    const auto growth = lengths.empty() ? 0 : builder_.CreateVectorOfStructs(lengths);
     return schema::CreatePlan(builder_, inputs, outputs, plan.arena_bytes, plan.arena_lower_bound_bytes,
-                              tasks, allocations, intermediates, variables, steps, state_sizes);
+                              tasks, allocations, intermediates, variables, steps, state_sizes, growth,
+                              plan.keeps_history);
   }
 
   template <typename Item>

@@ -132,6 +132,8 @@ struct Plan {
   std::vector<SizeVariable> variables;
   std::vector<SizeStep> size_steps;
   std::vector<SizeEntry> state_sizes;  ///< For all axes of all states, if one is open.
+  std::vector<Growth> growth;
+  bool keeps_history = false;  ///< See the schema.
 };
 
 /// A tensor that lasts from one run to the next.

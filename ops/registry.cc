@@ -17,12 +17,14 @@
 #include "omlite/ops/nn/log_softmax.h"
 #include "omlite/ops/nn/pool.h"
 #include "omlite/ops/nn/pool_indices.h"
+#include "omlite/ops/nn/rms_norm.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/nn/stripes.h"
 #include "omlite/ops/tensor/bit_cast.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/copy.h"
 #include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/gather_columns.h"
 #include "omlite/ops/tensor/random.h"
 #include "omlite/ops/tensor/scatter.h"
 #include "omlite/ops/tensor/selection.h"
@@ -44,12 +46,13 @@ std::optional<Op> FindAmong(std::string_view name) {
 
 std::optional<Op> FindOp(std::string_view name) {
   if (const auto function = aicpu::FunctionFromName(name)) return Elementwise{*function};
-  return FindAmong<Blend, ResizeTaps, RoiPool, Sample,                                              //
-                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,                            //
-                   CouplePairs, WalkTrees,                                                          //
-                   Conv, LayerNorm, LogSoftmax, MaxPoolIndices, Pool, Softmax, Stripes, Attention,  //
-                   BitCast, Broadcast, Concat, Copy, Gather, GatherElements, Reshape, ScatterElements, Slice,
-                   Random, Relabel, Transpose, Iota, Size, SizeValues,  //
+  return FindAmong<Blend, ResizeTaps, RoiPool, Sample,                    //
+                   Accumulate, Determinant, Fused, MatMul, Reduce, TopK,  //
+                   CouplePairs, WalkTrees,                                //
+                   Conv, LayerNorm, LogSoftmax, MaxPoolIndices, Pool, RmsNorm, Softmax, Stripes,
+                   Attention,  //
+                   BitCast, Broadcast, Concat, Copy, Gather, GatherColumns, GatherElements, Reshape,
+                   ScatterElements, Slice, Random, Relabel, Transpose, Iota, Size, SizeValues,  //
                    CheckSize, SuppressBoxes, TruePositions, UniqueRows>(name);
 }
 

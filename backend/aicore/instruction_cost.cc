@@ -105,7 +105,8 @@ int64_t CubeMacs(const Profile::Costs& costs, DataType type) {
 }
 
 InstructionCost CostOf(const Issue& issue, isa::Pipe pipe, const Profile& profile) {
-  if (issue.instruction->opcode == Opcode::kTPackBytes) return VectorCost(issue, profile);
+  if (issue.instruction->opcode == Opcode::kTPackBytes || issue.instruction->opcode == Opcode::kTUnpack)
+    return VectorCost(issue, profile);
   if (pipe == isa::Pipe::kCube) return CubeCost(issue, profile);
   if (pipe == isa::Pipe::kVector) return VectorCost(issue, profile);
   return pipe == isa::Pipe::kScalar ? InstructionCost{} : CopyCost(issue, profile);

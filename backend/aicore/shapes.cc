@@ -1,5 +1,6 @@
 #include "omlite/backend/aicore/shapes.h"
 
+#include "omlite/backend/isa/block_format.h"
 #include "omlite/base/sizes.h"
 
 namespace omlite::aicore {
@@ -75,6 +76,24 @@ class Shapes {
     return Is(0, PackedRows(tiles_[1].rows), tiles_[1].cols)
                ? nullptr
                : "dst needs a row for every four of src and one more, and src's columns";
+  }
+
+  const char* BlockProduct() const {
+    if (const char* fault = Blocks(2, tiles_[1].cols)) return fault;
+    if (arguments_[isa::BlockFormat::kCount] != 0 &&
+        !isa::BlockFormat::From(arguments_.data()).allows_rounding())
+      return "only 4-bit blocks of a multiple of 32 rows allow rounding";
+    return tiles_[1].rows == dst_.rows && Is(3, 1, dst_.cols) && Is(4, dst_.rows, dst_.cols)
+               ? nullptr
+               : "a, bias or addend does not match dst";
+  }
+
+  const char* Blocks(size_t index, int64_t depth) const {
+    const auto format = isa::BlockFormat::From(arguments_.data());
+    if (!format.is_valid()) return "there is no such format of blocks";
+    return Is(index, CeilDiv(dst_.cols, isa::kPanelWidth), format.PanelWords(depth))
+               ? nullptr
+               : "b needs a row of whole blocks for each panel";
   }
 
   const char* Sliding() const {
@@ -199,6 +218,10 @@ const char* FindShapeFault(const isa::InstructionInfo& info, const isa::Instruct
       return shapes.ByteProduct();
     case ShapeRule::kPackBytes:
       return shapes.PackBytes();
+    case ShapeRule::kBlockProduct:
+      return shapes.BlockProduct();
+    case ShapeRule::kUnpack:
+      return shapes.Blocks(1, operands.tiles[0].rows);
     case ShapeRule::kRowReduce:
       return shapes.Is(0, operands.tiles[1].rows, 1) ? nullptr
                                                      : "dst is not one column with the source's rows";

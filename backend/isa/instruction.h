@@ -67,6 +67,8 @@ enum class Opcode : uint8_t {
   kTMatMulWinograd = 67,
   kTMatMulBytes = 68,
   kTPackBytes = 69,
+  kTMatMulBlocks = 70,
+  kTUnpack = 71,
 
   kTAdd = 80,
   kTSub = 81,

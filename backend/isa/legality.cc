@@ -148,7 +148,7 @@ Status CheckInstruction(const Instruction& instruction, const Profile& profile) 
                ? Ok()
                : Errorf(kIllegal, "LEGAL_DTYPE: b cannot be %s", Name(tiles[2].dtype));
   }
-  if (opcode == Opcode::kTMatMulBytes || opcode == Opcode::kTPackBytes) return Ok();
+  if (opcode >= Opcode::kTMatMulBytes && opcode <= Opcode::kTUnpack) return Ok();
   if (InfoOf(opcode).pipe == Pipe::kCube) return CheckCube(instruction, profile);
   if (opcode == Opcode::kSetFlag || opcode == Opcode::kWaitFlag) {
     const auto from = static_cast<Pipe>(instruction.arguments[0].constant);

@@ -56,6 +56,13 @@ constexpr TileRole kByteTiles[] = {kPairTiles[0],
                                    kMatMulTiles[4]};
 constexpr TileRole kPackTiles[] = {{"dst", kL0B, TypeRule::kI32, Form::kPanels},
                                    {"src", kL1, TypeRule::kByte, Form::kStrided}};
+constexpr TileRole kBlocks = {"b", kL0B, TypeRule::kI32, Form::kRows};
+constexpr TileRole kBlockProductTiles[] = {{"dst", kL0C, TypeRule::kF32, Form::kRows},
+                                           {"a", kL0A, TypeRule::kF32, Form::kRows},
+                                           kBlocks,
+                                           kMatMulTiles[3],
+                                           kMatMulTiles[4]};
+constexpr TileRole kUnpackTiles[] = {{"dst", kL1, TypeRule::kF32, Form::kPanels}, kBlocks};
 constexpr TileRole kWinogradProductTiles[] = {
     {"dst", kL0C, TypeRule::kF32, Form::kRows}, kMatMulTiles[1], kMatMulTiles[2]};
 constexpr TileRole kAffineTiles[] = {{"dst", kUb, TypeRule::kNumber, Form::kRows},
@@ -120,6 +127,9 @@ constexpr ArgumentRole kFlag[] = {{"from", ArgumentKind::kPipe}, {"to", Argument
 constexpr ArgumentRole kOnePipe[] = {{"pipe", ArgumentKind::kPipe}};
 constexpr ArgumentRole kBounds[] = {kLow, kHigh};
 constexpr ArgumentRole kAffineArguments[] = {{"b_scale", ArgumentKind::kFloat}, {"zero"}, kLow, kHigh};
+constexpr ArgumentRole kBlockFormat[] = {{"bits"}, {"block"}, {"zeros"}};
+constexpr ArgumentRole kBlockProductArguments[] = {
+    kBlockFormat[0], kBlockFormat[1], kBlockFormat[2], {"rounds"}, kLow, kHigh};
 constexpr ArgumentRole kTest[] = {{"test", ArgumentKind::kComparison}};
 constexpr ArgumentRole kMode[] = {{"mode", ArgumentKind::kRounding}};
 constexpr ArgumentRole kOperation[] = {{"op", ArgumentKind::kOperation}};
@@ -287,6 +297,12 @@ constexpr InstructionInfo kTable[] = {
      true,
      "Row r of dst holds rows 4r to 4r + 3 of src, low byte first, with 0 past the end. A last row holds the "
      "sums of the columns, whose bytes count as i8."},
+    {kTMatMulBlocks, "tmatmul_blocks", Family::kMatrix, Pipe::kCube, false, kBlockProductTiles,
+     kBlockProductArguments, ShapeRule::kBlockProduct, true,
+     "tmatmul by the matrix that tunpack makes of b. Sums must stay below 2^96. With rounds, each block's "
+     "part of a row of a is first rounded to a whole multiple of its largest magnitude over 127."},
+    {kTUnpack, "tunpack", Family::kMatrix, Pipe::kCube, false, kUnpackTiles, kBlockFormat, ShapeRule::kUnpack,
+     true, "The weights in b, which has a row for each panel, laid out as backend/isa/block_format.h says."},
 
     Map(kTAdd, "tadd", kBinary, "a + b."),
     Map(kTSub, "tsub", kBinary, "a - b."),

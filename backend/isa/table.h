@@ -96,6 +96,8 @@ enum class ShapeRule : uint8_t {
   kMatMulWindow,
   kByteProduct,
   kPackBytes,
+  kBlockProduct,
+  kUnpack,
   kRowReduce,
   kColReduce,
   kWindow,

@@ -11,6 +11,7 @@ namespace omlite::simd {
 // Each part is a file, which defines its Install function once for each target.
 #define OMLITE_PARTS(X) \
   X(Affine)             \
+  X(BlockProduct)       \
   X(ByteProduct)        \
   X(Convert)            \
   X(Elementwise)        \

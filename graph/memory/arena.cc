@@ -80,7 +80,7 @@ Result<Arena> PlanArena(const schedule::Schedule& schedule) {
   OMLITE_TRY(At("the memory plan", CheckPlacement(buffers, placement)));
   int64_t with_state = placement.bytes;
   for (const schedule::Port& state : schedule.states)
-    with_state += RoundUp(state.type.bound().bytes(), kAlignment);
+    with_state += RoundUp(state.room().bound().bytes(), kAlignment);
   if (with_state > kMaxArenaBytes) {
     return Error(Code::kLimitExceeded,
                  "the model needs an arena of {} bytes; the limit is {}; if it has open sizes, give smaller "

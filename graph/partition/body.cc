@@ -5,6 +5,7 @@
 #include "omlite/base/error.h"
 #include "omlite/base/text.h"
 #include "omlite/graph/open_sizes.h"
+#include "omlite/graph/partition/history.h"
 #include "omlite/graph/products.h"
 #include "omlite/ops/tensor/concat.h"
 #include "omlite/ops/tensor/sizes.h"
@@ -24,18 +25,16 @@ std::string NodeLabel(const Dataflow& graph, NodeId id) {
 }  // namespace
 
 Body::Body(const Graph& graph, TaskMaker& maker)
-    : graph_(graph), maker_(maker), residences_(graph_.value_count()) {}
+    : graph_(graph), maker_(maker), residences_(graph_.value_count()) {
+  for (const GraphOutput& output : graph.outputs())
+    extended_inputs_.push_back(ExtendedInput(graph, output.value));
+}
 
 Result<std::vector<Task>> Body::Lower(std::span<const Place> inputs, std::span<const Place> results,
                                       ProgressListener* progress) {
   FindLastReads();
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Value input = graph_.inputs()[i];
-    Settle(input, inputs[i]);
-    if (graph_.uses(input).empty()) continue;
-    NodeId& until = input_until_[inputs[i].storage];
-    until = std::max(until, residence(input).last_read);
-  }
+  for (size_t i = 0; i < inputs.size(); ++i) Settle(graph_.inputs()[i], inputs[i]);
+  FindInputsAtRisk(inputs, results);
   for (size_t index = 0; index < graph_.value_count(); ++index) {
     const auto value = static_cast<Value>(index);
     const Tensor* constant = graph_.constant(value);

@@ -43,6 +43,7 @@ class Body {
 
   // placement.cc: where values go.
   void FindLastReads();
+  void FindInputsAtRisk(std::span<const Place> inputs, std::span<const Place> results);
   void FindDestinations(std::span<const Place> results);
   void SetDestination(Value value, const Place& place);
   void DirectParts(NodeId id, size_t axis);
@@ -92,7 +93,9 @@ class Body {
   std::vector<Residence> residences_;
   /// For each storage that this body made, the last node that needs what is, or will be, in it.
   std::unordered_map<StorageId, NodeId> busy_until_;
-  /// For each storage that holds inputs, the last node that reads them.
+  /// For each output, the input that it only adds to.
+  std::vector<std::optional<size_t>> extended_inputs_;
+  /// For each storage that holds inputs and is not just added to, the last node that reads them.
   std::unordered_map<StorageId, NodeId> input_until_;
   std::unordered_map<Dim, NodeId, DimHash> definers_;  ///< Of its own variables from data.
   std::vector<Task> tasks_;

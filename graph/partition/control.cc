@@ -17,7 +17,8 @@ std::vector<Place> Body::SettleResultsOfBody(NodeId id) {
   for (const Value value : graph_.node(id).outputs) {
     // The body itself takes care of a destination that one of its inputs still occupies.
     const std::optional<Place>& destination = residence(value).destination;
-    const bool direct = destination && destination->layout.dense();
+    const bool direct = destination && (destination->layout.dense() ||
+                                        maker_.storage(destination->storage).kind == Storage::Kind::kState);
     Settle(value,
            results.emplace_back(direct ? *destination : NewPlace(value, Layout::Dense(graph_.shape(value)))));
   }

@@ -13,11 +13,12 @@ namespace omlite::schedule {
 struct Feedback {
   size_t output = 0;
   size_t input = 0;
+  std::optional<Growth> growth;
 };
 
 /// Gives every value a storage and a layout, and writes the tasks that are still needed. Constants that
 /// nobody else holds are freed as soon as they are packed. Each of `states` pairs two tensors of one type,
-/// and no input is in two of them.
+/// but for its growth, and no input is in two of them.
 Result<Schedule> Partition(Graph graph, const Profile& profile, std::span<const Feedback> states = {},
                            ProgressListener* progress = nullptr);
 

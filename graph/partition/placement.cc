@@ -46,6 +46,22 @@ void Body::FindLastReads() {
   }
 }
 
+void Body::FindInputsAtRisk(std::span<const Place> inputs, std::span<const Place> results) {
+  std::unordered_map<StorageId, bool> only_added_to;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::optional<size_t> input = extended_inputs_[i];
+    Place start = results[i];
+    if (input) start.layout.shape = inputs[*input].layout.shape;
+    only_added_to.try_emplace(start.storage, true).first->second &= input && start.SameAs(inputs[*input]);
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value input = graph_.inputs()[i];
+    if (graph_.uses(input).empty() || only_added_to[inputs[i].storage]) continue;
+    NodeId& until = input_until_[inputs[i].storage];
+    until = std::max(until, residence(input).last_read);
+  }
+}
+
 void Body::FindDestinations(std::span<const Place> results) {
   for (size_t i = 0; i < results.size(); ++i)
     SetDestination(graph_.node(graph_.exit()).inputs[i], results[i]);

@@ -69,11 +69,26 @@ struct Task {
   std::vector<NamedResult> results;  ///< Those that are whole once it is done.
 };
 
+/// How a state gets longer from run to run. Its size on `axis` is a variable, which starts at 0.
+struct Growth {
+  size_t axis = 0;
+  Dim next;
+  int64_t capacity = 0;
+};
+
 /// An input, output or state: one whole storage.
 struct Port {
   std::string name;
   ValueType type;
   StorageId storage{};
+  std::optional<Growth> growth;
+
+  /// The type whose strides it has.
+  ValueType room() const {
+    ValueType whole = type;
+    if (growth) whole.shape[growth->axis] = growth->capacity;
+    return whole;
+  }
 };
 
 struct Schedule {
@@ -81,6 +96,8 @@ struct Schedule {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Port> states;
+  bool keeps_history =
+      false;  ///< Whether states grow, and their first positions are all that they were at that length.
   std::vector<Task> tasks;
 
   const Storage& storage(StorageId id) const { return storages[static_cast<size_t>(id)]; }

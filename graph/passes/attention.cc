@@ -23,13 +23,13 @@ std::optional<Value> BehindNanGuard(const Dataflow& graph, Value value) {
 MaybePatch FuseAttention(const Site& site) {
   const Dataflow& graph = site.graph;
   const auto second = site.As<ops::MatMul>();
-  if (!second || !second.op->epilogue.steps.empty() || second.inputs[0] == second.inputs[1])
-    return std::nullopt;
+  if (!second || IsFused(site.node().op) || second.inputs[0] == second.inputs[1]) return std::nullopt;
   const std::optional<Value> guarded = BehindNanGuard(graph, second.inputs[0]);
   const auto softmax = guarded ? graph.Producer<ops::Softmax>(*guarded)
                                : graph.PrivateProducer<ops::Softmax>(second.inputs[0]);
   const auto first = softmax ? graph.PrivateProducer<ops::MatMul>(softmax.inputs[0]) : Match<ops::MatMul>{};
-  if (!first || !IsFloat(graph.type(first.inputs[0]).dtype)) return std::nullopt;
+  if (!first || first.op->packing.present() || !IsFloat(graph.type(first.inputs[0]).dtype))
+    return std::nullopt;
 
   const ops::Attention attention{first.op->epilogue, guarded.has_value()};
   Values inputs(first.inputs.begin(), first.inputs.end());

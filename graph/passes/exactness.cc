@@ -13,6 +13,7 @@
 #include "omlite/ops/nn/layer_norm.h"
 #include "omlite/ops/nn/log_softmax.h"
 #include "omlite/ops/nn/pool.h"
+#include "omlite/ops/nn/rms_norm.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/nn/stripes.h"
 #include "omlite/ops/tensor/concat.h"
@@ -123,7 +124,9 @@ bool OnlyPicks(const ops::Op& op) {
 Demands ThroughOperator(const ops::Op& op, size_t input, Demands on_result) {
   if (OnlyPicks(op)) return on_result;
   if (op.As<ops::Softmax>() != nullptr || op.As<ops::LogSoftmax>() != nullptr) return on_result & kDecisive;
-  if (op.As<ops::LayerNorm>() != nullptr || op.As<ops::Stripes>() != nullptr) return 0;
+  if (op.As<ops::LayerNorm>() != nullptr || op.As<ops::RmsNorm>() != nullptr ||
+      op.As<ops::Stripes>() != nullptr)
+    return 0;
   const bool sums = op.As<ops::Reduce>() != nullptr || op.As<ops::Pool>() != nullptr ||
                     op.As<ops::Accumulate>() != nullptr ||
                     (input == 0 && (op.As<ops::Sample>() != nullptr || op.As<ops::RoiPool>() != nullptr));

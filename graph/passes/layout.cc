@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "omlite/graph/passes/matching.h"
+#include "omlite/graph/passes/quantized_matrix.h"
 #include "omlite/graph/permutation.h"
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/math/reduce.h"
@@ -201,7 +202,8 @@ MaybePatch SinkPastRelabel(const Site& site) {
 
 MaybePatch SinkPastGather(const Site& site) {
   const Transposition moved = TransposeBefore<ops::Gather>(site);
-  if (!moved) return std::nullopt;
+  // A quantized table is packed as it is, whatever its order.
+  if (!moved || DequantizedWeightsOf(site.graph, moved.inputs[0])) return std::nullopt;
   const auto gather = site.As<ops::Gather>();
   const int64_t axis = moved.op->perm[gather.op->axis];
   const int64_t index_rank = site.graph.type(gather.inputs[1]).rank();

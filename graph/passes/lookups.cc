@@ -72,7 +72,7 @@ MaybePatch ApplyToTable(const Site& site) {
   const auto follows = [&](Value input) {
     return input == gather.output || IsPerChannel(graph, input, gather.output);
   };
-  if (!std::ranges::all_of(call.inputs, follows)) return std::nullopt;
+  if (!std::ranges::all_of(call.inputs, follows) || TiedWeights(graph, gather.inputs[0])) return std::nullopt;
 
   Patch patch(graph);
   Values operands;

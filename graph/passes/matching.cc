@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "omlite/graph/elements.h"
+#include "omlite/ops/math/matmul.h"
 #include "omlite/ops/tensor/views.h"
 
 namespace omlite::passes {
@@ -89,6 +90,19 @@ bool IsLater(const Dataflow& graph, Value a, Value b) {
 const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value) {
   const std::optional<NodeId> id = graph.info(value).producer;
   return id && EpilogueOf(graph.node(*id).op) != nullptr ? &graph.node(*id) : nullptr;
+}
+
+std::optional<Value> TiedWeights(const Dataflow& graph, Value table) {
+  const Tensor* rows = graph.constant(table);
+  if (rows == nullptr || rows->type().rank() != 2 || rows->type().count() < kLeastSmallWeights)
+    return std::nullopt;
+  for (size_t index = 0; index < graph.node_count(); ++index) {
+    const auto id = static_cast<NodeId>(index);
+    const auto matmul = graph.node(id).alive ? graph.As<ops::MatMul>(id) : Match<ops::MatMul>{};
+    const Tensor* weights = matmul ? graph.constant(matmul.inputs[1]) : nullptr;
+    if (weights != nullptr && AreTransposes(*rows, *weights)) return matmul.inputs[1];
+  }
+  return std::nullopt;
 }
 
 Dims PadRank(const Dims& shape, size_t rank) {

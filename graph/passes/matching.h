@@ -14,7 +14,7 @@ namespace omlite::passes {
 using ops::Function;
 using Call = Match<ops::Elementwise>;
 
-/// Fewer quantized weights than this are not worth a task that dequantizes them in each run.
+/// Fewer weights than this are not worth keeping quantized, or sharing.
 inline constexpr int64_t kLeastSmallWeights = 4096;
 
 /// The node that makes `value`, if it applies `function`.
@@ -66,6 +66,10 @@ bool IsLater(const Dataflow& graph, Value a, Value b);
 
 /// The Conv or MatMul that makes `value`.
 const Dataflow::Vertex* ProductOf(const Dataflow& graph, Value value);
+
+/// The constant second factor of a MatMul that is the transpose of the large constant `table`, if there is
+/// one.
+std::optional<Value> TiedWeights(const Dataflow& graph, Value table);
 
 /// With sizes of 1 in front, up to `rank`.
 Dims PadRank(const Dims& shape, size_t rank);

@@ -6,6 +6,7 @@
 #include "omlite/graph/permutation.h"
 #include "omlite/ops/math/reduce.h"
 #include "omlite/ops/nn/layer_norm.h"
+#include "omlite/ops/nn/rms_norm.h"
 #include "omlite/ops/nn/softmax.h"
 #include "omlite/ops/tensor/views.h"
 
@@ -151,6 +152,41 @@ MaybePatch RecognizeSoftmax(const Site& site) {
   return AlongAxes(site, Patch(graph), sum.op->axes, ops::Softmax{}, {x});
 }
 
+MaybePatch RecognizeRmsNorm(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const auto quotient = QuotientOf(graph, site.output());
+  const Call root = quotient ? CallOf(graph, quotient->second, Function::kSqrt) : Call{};
+  const auto sum = root ? WithNumber(graph, CallOf(graph, root.inputs[0], Function::kAdd)) : std::nullopt;
+  // Beside such an epsilon, the last bits of tiny squares do not count.
+  const Reduction mean = sum && sum->second > 1e-20 ? MeanOf(graph, sum->first) : Reduction{};
+  const Call square = mean ? CallOf(graph, mean.inputs[0], Function::kMul) : Call{};
+  if (!square || square.inputs[0] != quotient->first || square.inputs[1] != quotient->first)
+    return std::nullopt;
+  const ValueType& type = graph.type(quotient->first);
+  const ops::RmsNorm norm{static_cast<float>(sum->second)};
+  Patch patch(graph);
+  if (mean.op->axes != Ints{type.rank() - 1} || type != graph.type(site.output()) ||
+      (site.exactness.of(site.output()) & kDecisive) != 0 ||
+      !patch.RunsOnCore(norm, {quotient->first}, site.profile))
+    return std::nullopt;
+  return site.Finish(std::move(patch), norm, {quotient->first});
+}
+
+MaybePatch AbsorbRmsScale(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const auto operands = WithConstant(graph, CallOf(graph, site.output(), Function::kMul));
+  const auto norm = operands ? graph.PrivateProducer<ops::RmsNorm>(operands->first) : Match<ops::RmsNorm>{};
+  if (!norm || norm.inputs.size() > 1 || !IsPerChannel(graph, operands->second, norm.output))
+    return std::nullopt;
+  Patch patch(graph);
+  const Values inputs = {norm.inputs[0],
+                         patch.Reshape(operands->second, {graph.type(operands->second).count()})};
+  if (!patch.RunsOnCore(*norm.op, inputs, site.profile)) return std::nullopt;
+  return site.Finish(std::move(patch), *norm.op, inputs);
+}
+
+constexpr Rule kRmsRules[] = {{"RMS norm", RecognizeRmsNorm, true},
+                              {"RMS norm's scale", AbsorbRmsScale, true}};
 constexpr Rule kNormalizationRules[] = {{"layer norm", RecognizeLayerNorm, true},
                                         {"layer norm's scale or bias", AbsorbScaleOrBias, true},
                                         {"softmax", RecognizeSoftmax, true}};
@@ -159,5 +195,7 @@ constexpr Rule kNormalizationRules[] = {{"layer norm", RecognizeLayerNorm, true}
 
 const Pass kNormalizations = {"normalizations", "recognizes layer norm and softmax when they are spelled out",
                               kNormalizationRules};
+
+const Pass kRmsNorms = {"rms-norms", "makes one kernel of an RMS norm that is spelled out", kRmsRules};
 
 }  // namespace omlite::passes

@@ -17,8 +17,8 @@ std::vector<Stage> SimplifyingStages() {
   return {
       {&kDeadCode, &kConstantFolding, &kAlgebra, &kViews, &kQuantized},
       {&kConstantFolding, &kDequantizeWeights, &kAlgebra, &kViews},
-      {&kCommonSubexpressions, &kBodyInputs},
-      {&kActivations, &kNormalizations, &kViews},
+      {&kCommonSubexpressions, &kBodyInputs, &kSingleRows},
+      {&kActivations, &kNormalizations, &kRotary, &kViews},
       {&kViews, &kLayout, &kFoldPadding},
       {&kCommonSubexpressions, &kAlgebra, &kViews, &kReshapes, &kNormalizations, &kLookups, &kFoldScales},
       {&kSums},
@@ -29,12 +29,13 @@ std::vector<Stage> SimplifyingStages() {
 
 std::vector<Stage> FusingStages() {
   return {
-      {&kDeadCode, &kSmallWeights},
+      {&kDeadCode, &kSmallWeights, &kRmsNorms},
       // After the types are final, since these hold partial sums in f32.
       {&kSplitWindows, &kBlends},
       // Epilogues first, or a chain would take the biases of two products with it. Then again, for diamonds.
       {&kEpilogues},
       {&kAttention},
+      {&kRepeatedHeads},
       {&kElementwiseFusion},
       {&kEpilogues},
       {&kMultiplyAdds, &kMergeGroups},

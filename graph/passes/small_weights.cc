@@ -1,38 +1,40 @@
-// The quantized weights of a matrix product stay so in the file and in memory. A task just before the product
-// turns them into floats, in the arena.
+// The quantized weights of matrix products and embedding tables stay so in the file and in memory, and a
+// table that is tied to a product shares its bytes.
 
 #include <algorithm>
 
 #include "omlite/graph/elements.h"
-#include "omlite/graph/passes/matching.h"
+#include "omlite/graph/passes/quantized_matrix.h"
 #include "omlite/graph/passes/rewriter.h"
+#include "omlite/graph/permutation.h"
 #include "omlite/ops/math/matmul.h"
-#include "omlite/ops/tensor/views.h"
+#include "omlite/ops/tensor/gather.h"
+#include "omlite/ops/tensor/gather_columns.h"
 
 namespace omlite::passes {
 namespace {
 
-/// How many views and casts may lie between the weights and their product.
-constexpr size_t kMaxStepsToProduct = 4;
-
-Call DequantizedConstant(const Dataflow& graph, Value value) {
-  const Call call = CallOf(graph, value, Function::kDequantize);
-  const auto known = [&](Value input) { return graph.constant(input) != nullptr; };
-  return call && std::ranges::all_of(call.inputs, known) ? call : Call{};
-}
-
-bool LeadsOnToProduct(const Dataflow& graph, NodeId id) {
-  const Call call = graph.As<ops::Elementwise>(id);
-  return (call && call.op->function == Function::kCast) || graph.As<ops::Reshape>(id) ||
-         graph.As<ops::Transpose>(id) || graph.As<ops::Slice>(id);
-}
-
-bool IsMatMulWeight(const Dataflow& graph, Value value, size_t steps = 0) {
+bool LeadsToProductOrLookup(const Dataflow& graph, Value value, size_t steps = 0) {
   return std::ranges::any_of(graph.uses(value), [&](Dataflow::Use use) {
     if (graph.As<ops::MatMul>(use.node)) return use.input == 1;
-    return steps + 1 < kMaxStepsToProduct && LeadsOnToProduct(graph, use.node) &&
-           IsMatMulWeight(graph, graph.node(use.node).outputs[0], steps + 1);
+    if (graph.As<ops::Gather>(use.node)) return use.input == 0;
+    return steps + 1 < kMaxStepsToProduct && IsViewOrCast(graph, use.node) &&
+           LeadsToProductOrLookup(graph, graph.node(use.node).outputs[0], steps + 1);
   });
+}
+
+/// The floats that `weights` end in, if there is room for them.
+std::optional<Tensor> Expanded(const Dataflow& graph, const DequantizedWeights& weights) {
+  ops::Tensors operands;
+  for (const Value input : weights.call.inputs) operands.push_back(*graph.constant(input));
+  const int64_t result_bytes = graph.type(weights.call.output).bytes().value();
+  if (!IsWorthFolding(operands[0].type().bytes(), result_bytes) || !graph.HasRoomFor(result_bytes))
+    return std::nullopt;
+  Result<ops::Tensors> results = graph.node(weights.call.id).op.Evaluate(operands);
+  for (const NodeId id : weights.steps) {
+    if (results) results = graph.node(id).op.Evaluate(*results);
+  }
+  return results ? std::optional(results->front()) : std::nullopt;
 }
 
 MaybePatch FoldOtherWeights(const Site& site) {
@@ -40,131 +42,79 @@ MaybePatch FoldOtherWeights(const Site& site) {
   const Call call = DequantizedConstant(graph, site.output());
   if (!call) return std::nullopt;
   const TensorType& stored = graph.constant(call.inputs[0])->type();
-  if (SizeOf(stored.dtype) == 1 && stored.count() >= kLeastSmallWeights && IsMatMulWeight(graph, call.output))
+  if (SizeOf(stored.dtype) == 1 && stored.count() >= kLeastSmallWeights &&
+      LeadsToProductOrLookup(graph, call.output))
     return std::nullopt;
-  ops::Tensors operands;
-  for (const Value input : call.inputs) operands.push_back(*graph.constant(input));
-  const int64_t result_bytes = graph.type(call.output).bytes().value();
-  if (!IsWorthFolding(stored.bytes(), result_bytes) || !graph.HasRoomFor(result_bytes)) return std::nullopt;
-  const Result<ops::Tensors> results = site.node().op.Evaluate(operands);
-  if (!results) return std::nullopt;
+  const std::optional<Tensor> floats = Expanded(graph, {call});
+  if (!floats) return std::nullopt;
   Patch patch(graph);
-  const Value folded = patch.Constant(results->front());
+  const Value folded = patch.Constant(*floats);
   return site.Finish(std::move(patch), folded);
 }
 
-/// Integers of at most 4 bits as u8 from 0 to 15, if signed by adding 8.
-Tensor AsNibbles(const Tensor& tensor) {
-  Tensor nibbles({DataType::kU8, tensor.shape()});
-  const int offset = IsSignedInteger(tensor.dtype()) ? 8 : 0;
-  std::ranges::transform(tensor.bytes(), nibbles.mutable_values<uint8_t>().begin(), [&](std::byte stored) {
-    return static_cast<uint8_t>(static_cast<int>(stored) + offset);
-  });
-  return nibbles;
-}
-
-/// `shape` at `rank`, with `axis` as two: its halves, and the place within a half.
-Shape InHalves(const Shape& shape, size_t rank, size_t axis) {
-  Shape split = PadRank(shape, rank).fixed();
-  const int64_t halves = split[axis] == 1 ? 1 : 2;
-  split[axis] /= halves;
-  split.insert(split.begin() + static_cast<ptrdiff_t>(axis), halves);
-  return split;
-}
-
-/// The first half of `axis` in the low bits of each byte, and the second in the high ones.
-Tensor PackHalves(const Tensor& nibbles, size_t axis) {
-  Shape shape = InHalves(nibbles.shape(), nibbles.shape().size(), axis);
-  shape[axis] = 1;
-  const auto half = static_cast<size_t>(Product(std::span(shape).subspan(axis)));
-  Tensor packed({DataType::kU8, shape});
-  const auto from = nibbles.values<uint8_t>();
-  const auto to = packed.mutable_values<uint8_t>();
-  for (size_t i = 0; i < to.size(); ++i) {
-    const size_t low = i + (i / half * half);
-    to[i] = static_cast<uint8_t>(from[low] | (from[low + half] << 4));
-  }
-  return packed;
-}
-
-/// Dequantizes 4-bit weights from half the bytes. With a = floor(byte * shift), the nibble is a mod 16.
-std::optional<Value> Unpack(const Site& site, Patch& patch, const Call& call) {
-  const Tensor& weights = *site.graph.constant(call.inputs[0]);
-  const Shape& shape = weights.shape();
-  const size_t axis = std::ranges::find_if(shape, [](int64_t size) { return size % 2 == 0; }) - shape.begin();
-  if (axis == shape.size() || shape != site.graph.shape(call.output)) return std::nullopt;
-  const auto parameter = [&](const Tensor& tensor) {
-    const bool single = tensor.type().count() == 1;
-    return patch.Constant(tensor.Reshaped(single ? Shape{} : InHalves(tensor.shape(), shape.size(), axis)));
-  };
-  Shape shifts(shape.size() + 1, 1);
-  shifts[axis] = 2;
-  const Values inputs = {patch.Constant(PackHalves(AsNibbles(weights), axis)),
-                         parameter(*site.graph.constant(call.inputs[1])),
-                         parameter(AsNibbles(*site.graph.constant(call.inputs[2]))),
-                         patch.Constant(Tensor::Of<float>(shifts, {1, 1.0F / 16})),
-                         patch.Constant(Tensor::Scalar<uint8_t>(0)),
-                         patch.Constant(Tensor::Scalar(1.0F / 16)),
-                         patch.Constant(Tensor::Scalar(16.0F))};
-  const ops::Fused unpack{*ops::ParseExpression(
-      "$7=Dequantize($0,$3,$4) $8=Floor($7) $9=Mul($8,$5) $10=Floor($9) $11=Mul($10,$6) $12=Sub($8,$11) "
-      "$13=Cast($2,f32) $14=Sub($12,$13) $15=Mul($14,$1)")};
-  if (!patch.RunsOnCore(unpack, inputs, site.profile)) return std::nullopt;
-  return patch.Reshape(patch.AddFor(call.id, unpack, inputs), shape, call.id);
-}
-
-Value DequantizeAgain(const Site& site, Patch& patch, const Call& call) {
-  Values inputs = site.graph.node(call.id).inputs;
-  if (BitsOf(patch.type(inputs[0]).dtype) < 8) {
-    if (const std::optional<Value> unpacked = Unpack(site, patch, call)) return *unpacked;
-    for (const size_t i : {0, 2}) inputs[i] = patch.Constant(AsNibbles(*patch.constant(inputs[i])));
-  }
-  return patch.AddFor(call.id, *call.op, inputs);
-}
-
-/// Exporters put every Dequantize of a weight first, which would have all weights in the arena at once. Nodes
-/// that a patch adds run where its site does.
-MaybePatch DequantizeJustInTime(const Site& site) {
+MaybePatch MultiplyPacked(const Site& site) {
   const Dataflow& graph = site.graph;
-  if (!site.As<ops::MatMul>()) return std::nullopt;
-  Values inputs = site.node().inputs;
-  std::vector<NodeId> steps;
-  for (auto id = graph.info(inputs[1]).producer;
-       id && steps.size() < kMaxStepsToProduct && LeadsOnToProduct(graph, *id);
-       id = graph.info(inputs[1]).producer) {
-    inputs[1] = graph.node(steps.emplace_back(*id)).inputs[0];
-  }
-  const Call call = DequantizedConstant(graph, inputs[1]);
-  if (!call) return std::nullopt;
-
+  const auto matmul = site.As<ops::MatMul>();
+  const auto weights = matmul ? DequantizedWeightsOf(graph, matmul.inputs[1]) : std::nullopt;
+  const auto packed = weights ? PackMatrix(graph, *weights, false) : std::nullopt;
+  if (!packed || IsFused(site.node().op)) return std::nullopt;
   Patch patch(graph);
-  inputs[1] = DequantizeAgain(site, patch, call);
-  for (size_t i = steps.size(); i-- > 0;)
-    inputs[1] = patch.AddFor(steps[i], graph.node(steps[i]).op, {inputs[1]});
-  const Value product = patch.AddFor(site.id, site.node().op, inputs);
+  ops::MatMul op = *matmul.op;
+  op.packing = packed->packing;
+  const Values inputs = {matmul.inputs[0], patch.Constant(packed->stored)};
+  if (!patch.RunsOnCore(op, inputs, site.profile)) return std::nullopt;
+  const Value product = patch.Reshape(patch.Add(op, inputs), graph.shape(matmul.output));
   return site.Finish(std::move(patch), product);
 }
 
-Status PlaceWeights(Rewriter& rewriter) {
-  for (const NodeId id : rewriter.graph().RunningOrder()) {
-    MaybePatch patch = DequantizeJustInTime(rewriter.SiteOf(id));
-    if (!patch || !patch->ok()) continue;
-    OMLITE_TRY(rewriter.Apply(id, *std::move(patch)));
-    rewriter.Count({"weights kept small"});
+MaybePatch LookUpColumns(const Site& site) {
+  const Dataflow& graph = site.graph;
+  const auto gather = site.As<ops::Gather>();
+  if (!gather || gather.op->axis != 0 || graph.type(gather.inputs[0]).rank() != 2) return std::nullopt;
+  ops::GatherColumns op{.to = graph.type(gather.output).dtype};
+  std::optional<Value> matrix;
+  Patch patch(graph);
+  if (const auto weights = DequantizedWeightsOf(graph, gather.inputs[0])) {
+    const auto packed = PackMatrix(graph, *weights, true);
+    if (!packed) return std::nullopt;
+    op.packing = packed->packing;
+    matrix = patch.Constant(packed->stored);
+  } else {
+    matrix = TiedWeights(graph, gather.inputs[0]);
   }
-  return Ok();
+  if (!matrix) return std::nullopt;
+  // Looking up their own numbers checks the indices, and turns those that count from the end.
+  const int64_t count = graph.shape(gather.inputs[0])[0].value();
+  const Value numbers =
+      patch.Constant(CastTo(Tensor::Of({count}, IdentityPermutation(count)), DataType::kI32));
+  const Values inputs = {*matrix, patch.AddFor(site.id, ops::Gather{}, {numbers, gather.inputs[1]})};
+  if (!patch.RunsOnCore(op, inputs, site.profile)) return std::nullopt;
+  return site.Finish(std::move(patch), op, inputs);
+}
+
+/// Weights that could not be packed are better expanded now than in each run.
+MaybePatch ExpandTheRest(const Site& site) {
+  if (!site.As<ops::MatMul>() && !site.As<ops::Gather>()) return std::nullopt;
+  const Value input = site.node().inputs[site.As<ops::MatMul>() ? 1 : 0];
+  const auto weights = DequantizedWeightsOf(site.graph, input);
+  const std::optional<Tensor> floats = weights ? Expanded(site.graph, *weights) : std::nullopt;
+  if (!floats) return std::nullopt;
+  Patch patch(site.graph);
+  return std::move(patch.Replace(input, patch.Constant(*floats)));
 }
 
 constexpr Rule kDequantizedWeightRules[] = {{"weights dequantized", FoldOtherWeights}};
+constexpr Rule kSmallWeightRules[] = {{"weights kept small", MultiplyPacked},
+                                      {"table read as columns", LookUpColumns},
+                                      {"weights dequantized", ExpandTheRest}};
 
 }  // namespace
 
-const Pass kDequantizeWeights = {"dequantize-weights",
-                                 "turns quantized constants into floats, except large matmul weights",
-                                 kDequantizedWeightRules};
+const Pass kDequantizeWeights = {
+    "dequantize-weights", "turns quantized constants into floats, except large matmul weights and tables",
+    kDequantizedWeightRules};
 const Pass kSmallWeights = {"small-weights",
-                            "packs 4-bit matmul weights, and dequantizes each just before its use",
-                            {},
-                            PlaceWeights};
+                            "packs quantized matmul weights and tables, and stores tied ones once",
+                            kSmallWeightRules};
 
 }  // namespace omlite::passes

@@ -1,6 +1,7 @@
 // Weights of 2, 4 or 8 bits with a scale for each block. A byte holds its first element in its lowest bits.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "omlite/importers/operator_table.h"
@@ -15,6 +16,10 @@ int64_t ReadBits(Context& c) {
   if (bits != 2 && bits != 4 && bits != 8)
     Unsupported("the attribute 'bits' is {}, which is none of 2, 4, 8", bits);
   return bits;
+}
+
+DataType LevelType(int64_t bits) {
+  return bits == 2 ? DataType::kU2 : bits == 4 ? DataType::kU4 : DataType::kU8;
 }
 
 Value DequantizeBlocks(Context& c, Value levels, Value scales, Value zeros, int64_t axis, int64_t block) {
@@ -47,22 +52,19 @@ class PackedProduct {
     const double middle = 1 << (bits_ - 1);
     Value zeros = c_.has_input(3) && !real_zeros
                       ? Columns(3, "zero_points", blocks_, ((blocks_ * bits_) + 7) / 8)
-                      : Known(c_.Full(level_type(), {blocks_, columns_}, middle));
+                      : Known(c_.Full(LevelType(bits_), {blocks_, columns_}, middle));
     Value offsets = real_zeros ? c_.Mul(c_.Sub(middle, PerBlock(3)), scales) : kOmitted;
     if (c_.has_input(4)) Regroup(a, levels, {&scales, &zeros, &offsets});
 
-    c_.Int("accuracy_level", 0);  // It only allows less than full precision.
+    constexpr int64_t kByteAccuracy = 4;
+    const ops::MatMul product{.may_round = c_.Int("accuracy_level", 0) == kByteAccuracy};
     const Value weights = DequantizeBlocks(c_, levels, scales, zeros, 0, block_);
-    const Value y =
-        c_.Reshape(c_.Emit(ops::MatMul{}, {c_.rank(a) == 1 ? c_.Unsqueeze(a, 0) : a, weights}), shape);
+    const Value y = c_.Reshape(c_.Emit(product, {c_.rank(a) == 1 ? c_.Unsqueeze(a, 0) : a, weights}), shape);
     // A zero point between levels adds the same to each weight of its block.
     return real_zeros ? c_.Add(y, c_.MatMul(BlockSums(a), offsets)) : y;
   }
 
  private:
-  DataType level_type() const {
-    return bits_ == 2 ? DataType::kU2 : bits_ == 4 ? DataType::kU4 : DataType::kU8;
-  }
   Value Known(Value x) { return c_.IsConstant(x) ? c_.Constant(c_.Evaluate(x, "a weight")) : x; }
 
   /// Input `index`, which has `bytes` for each column, as [count, columns].
@@ -71,7 +73,7 @@ class PackedProduct {
     Require(packed.dtype() == DataType::kU8 && packed.type().count() == Times(columns_, bytes),
             "{} is {}, but must have {} bytes for each of {} columns", name, ToString(packed.type()), bytes,
             columns_);
-    const TensorType type{level_type(), {count, columns_}};
+    const TensorType type{LevelType(bits_), {count, columns_}};
     CheckComputable(type);
     Tensor levels(type);
     const std::byte* from = packed.bytes().data();
@@ -165,7 +167,27 @@ Value PackPairs(Builder& b, Value x) {
       b.Evaluate(b.Add(b.Slice(all, -1, 0, pairs, 2), b.Mul(b.Slice(all, -1, 1, pairs, 2), 16)), "data"));
 }
 
-/// Only the rows that are looked up are unpacked.
+/// An embedding table from its constant data, scales and unpacked zero points, which may be kOmitted. The
+/// graph's passes keep it small.
+Value WholeTable(Context& c, std::array<Value, 3> parts, int64_t bits, int64_t block) {
+  auto& [levels, scales, zeros] = parts;
+  if (c.dtype(levels) != DataType::kU8) return DequantizeBlocks(c, levels, scales, zeros, 1, block);
+  const Tensor packed = c.Evaluate(levels, "data");
+  const TensorType type{LevelType(bits), {packed.shape()[0], packed.shape()[1] * 8 / bits}};
+  CheckComputable(type);
+  Tensor table(type);
+  std::byte* to = table.mutable_bytes().data();
+  const auto mask = static_cast<std::byte>((1 << bits) - 1);
+  for (const std::byte byte : packed.bytes()) {
+    for (int64_t shift = 0; shift < 8; shift += bits) *to++ = (byte >> shift) & mask;
+  }
+  zeros =
+      zeros == kOmitted ? c.Full(type.dtype, c.shape(scales), 1 << (bits - 1)) : c.Cast(zeros, type.dtype);
+  return DequantizeBlocks(c, c.Constant(std::move(table)), scales,
+                          c.Constant(c.Evaluate(zeros, "zero_points")), 1, block);
+}
+
+/// Of any other table, only the rows that are looked up are unpacked.
 Values GatherBlockQuantized(Context& c) {
   Value data = c.input(0);
   const DataType type = c.dtype(data);
@@ -191,11 +213,21 @@ Values GatherBlockQuantized(Context& c) {
   if (zeros != kOmitted && in_bytes) zeros = UnpackBytes(c, zeros, bits, blocks.back());
   if (zeros != kOmitted) zeros = c.Conform(zeros, blocks, "zero_points");
   const bool repacks = IsInteger(type) && !in_bytes && axis != last && c.IsConstant(data);
-  if (repacks) data = PackPairs(c, data);
 
   const Value given = c.Cast(c.input(1), DataType::kI64);
   const Value wrapped = c.Where(c.Less(given, 0), c.Add(given, shape[axis]), given);
   const Value rows = c.Clamp(wrapped, 0, shape[axis] - 1);
+  // An index outside the table gives zeros.
+  const auto inside = [&](Value real) {
+    return c.Where(c.Trail(c.Equal(rows, wrapped), last - axis), real, 0);
+  };
+  if (last == 1 && axis == 0 && quantized == 1 && IsInteger(type) &&
+      block % isa::BlockFormat::kLeastRows == 0 && Mod(shape[1], block) == 0 &&
+      std::ranges::all_of(Values{data, scales, zeros == kOmitted ? data : zeros},
+                          [&](Value x) { return c.IsConstant(x); }))
+    return {inside(c.Gather(WholeTable(c, {data, scales, zeros}, bits, block), rows, 0))};
+
+  if (repacks) data = PackPairs(c, data);
   const Value block_rows = axis == quantized ? c.Div(rows, block) : rows;
   Value levels = c.Gather(data, rows, axis);
   if (repacks || (in_bytes && bits < 8)) levels = UnpackBytes(c, levels, bits, shape.back());
@@ -213,8 +245,7 @@ Values GatherBlockQuantized(Context& c) {
                          : c.Reshape(DequantizeBlocks(c, c.Flatten(levels), c.Flatten(row_scales),
                                                       zeros == kOmitted ? zeros : c.Flatten(zeros), 0, 1),
                                      c.shape(levels));
-  // An index outside the table gives zeros.
-  return {c.Where(c.Trail(c.Equal(rows, wrapped), last - axis), real, 0)};
+  return {inside(real)};
 }
 
 constexpr Row kBlockQuantizedRows[] = {

@@ -135,7 +135,11 @@ class GroupQueryLayer {
     if (!c_.has_input(index)) return added;
     const Dim size = c_.dim(added, 3);
     const Value past = c_.Conform(c_.input(index), {batch_, key_heads_, past_, size}, "the past");
-    if (appends_) return c_.Concat({past, added}, 2);
+    if (appends_) {
+      // In the cache's own type, so that it can grow where it lies.
+      const DataType stored = c_.stored_type();
+      return c_.Cast(c_.Concat({c_.Cast(past, stored), c_.Cast(added, stored)}, 2), c_.dtype(past));
+    }
 
     const Dim rows = past_ + queries_ + 1;
     const Value all = c_.Pad(c_.Concat({past, added}, 2), 2, 0, 1);

@@ -8,6 +8,7 @@
 #include "omlite/importers/control/boundary.h"
 #include "omlite/importers/control/lists.h"
 #include "omlite/importers/control/loop.h"
+#include "omlite/importers/control/next_state.h"
 #include "omlite/importers/operator_table.h"
 #include "omlite/importers/scope.h"
 
@@ -22,6 +23,7 @@ struct Branch {
     const Values inside = closure.Capture(captures);
     operands = closure.operands();
     const auto own = std::span(inside).subspan(first, source.captures.size());
+    states.assign(inside.end() - static_cast<ptrdiff_t>(c.output_count()), inside.end());
     outputs = c.scope().Call(source, workspace, {}, {own.begin(), own.end()});
   }
 
@@ -36,7 +38,19 @@ struct Branch {
   Builder b;
   Values operands;
   Values outputs;
+  Values states;  ///< For each of the node's outputs, the state that it replaces, or kOmitted.
 };
+
+void AlignStates(Context& c, Branch& yes, Branch& no) {
+  for (size_t i = 0; i < std::min({yes.states.size(), yes.outputs.size(), no.outputs.size()}); ++i) {
+    if (yes.states[i] == kOmitted || !yes.workspace.IsTensor(yes.outputs[i]) ||
+        !no.workspace.IsTensor(no.outputs[i]))
+      continue;
+    const ValueType of_yes = yes.b.type(yes.outputs[i]);
+    yes.outputs[i] = AsNextState(c, yes.b, yes.outputs[i], yes.states[i], no.b.type(no.outputs[i]));
+    no.outputs[i] = AsNextState(c, no.b, no.outputs[i], no.states[i], of_yes);
+  }
+}
 
 /// The forms that hold the results of both branches, or nothing if they differ in kind, type or rank.
 std::optional<std::vector<Form>> JoinResults(Branch& yes, Branch& no) {
@@ -85,6 +99,7 @@ Values If(Context& c) {
 
   Values captures = c.scope().Captures(then_source);
   for (const Value value : c.scope().Captures(else_source)) captures.push_back(value);
+  for (size_t i = 0; i < c.output_count(); ++i) captures.push_back(c.state_of(i));
   std::vector<Failure>& failures = c.scope().state().failures;
   const size_t earlier_failures = failures.size();
   std::optional<Branch> branches[2];
@@ -103,6 +118,7 @@ Values If(Context& c) {
     if (c.workspace().FollowsSizes(c.input(0))) failures.resize(earlier_failures);
     return AssumeBranch(c, yes.has_value(), "only one branch can be converted");
   }
+  AlignStates(c, *yes, *no);
   const std::optional<std::vector<Form>> forms = JoinResults(*yes, *no);
   if (!forms) return AssumeBranch(c, std::nullopt, "the branches' results differ in type or rank");
 

@@ -16,6 +16,10 @@ inline constexpr int64_t kPassDepth = 384;
 inline constexpr int64_t kRegisterCols = 64;
 /// With no more rows than this, a right operand is used too seldom to pay for putting it in panels.
 inline constexpr int64_t kUnpackedRows = 4;
+/// Likewise for small weights, which each row widens for itself.
+inline constexpr int64_t kWidenedRows = 2;
+/// The rows of a tile whose left factor is rounded to bytes.
+inline constexpr int64_t kRoundedRows = 32;
 inline constexpr int64_t kStreamedCols = 1024;
 
 /// The L2 cache, and the shares of it that a kernel may count on.

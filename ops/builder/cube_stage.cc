@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/block_expander.h"
 #include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/staged_product.h"
@@ -20,6 +21,31 @@ Tile PackedBytes(KernelBuilder& k, const Tile& b) {
                   b.cols, isa::TileLayout::kPanels);
   k.Issue(Opcode::kTPackBytes, {quads, b});
   return quads;
+}
+
+/// A tile in panels as a row of `words` i32 for each panel.
+Tile PanelWords(Tile tile, int64_t words) {
+  tile.layout = isa::TileLayout::kStrided;
+  tile.rows = (tile.cols + (isa::kPanelWidth - 1)) / isa::kPanelWidth;
+  tile.cols = words;
+  tile.row_stride = words;
+  tile.col_stride = 1;
+  tile.dtype = DataType::kI32;
+  return tile;
+}
+
+Scalars FormatArguments(const isa::BlockFormat& format) {
+  return {format.bits, format.rows, format.has_zeros ? 1 : 0};
+}
+
+void MultiplyBlocks(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b,
+                    const isa::BlockFormat& format, const Finishing& finishing) {
+  Scalars arguments = FormatArguments(format);
+  arguments.insert(arguments.end(), {finishing.rounds_to_bytes ? 1 : 0, FloatArgument(finishing.low),
+                                     FloatArgument(finishing.high)});
+  k.Issue(Opcode::kTMatMulBlocks,
+          {dst, a, PanelWords(b, format.PanelWords(b.rows.high())), finishing.bias, finishing.addend},
+          arguments);
 }
 
 void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, const Tile& b, const Finishing& finishing,
@@ -47,9 +73,21 @@ void MultiplyInPlace(KernelBuilder& k, const Tile& dst, Tile a, const Tile& b, c
     const int64_t column_bytes = std::max<int64_t>(b.rows.bound().typical(), 1) * (of_bytes ? 1 : 4);
     k.ForParts(dst.cols, EvenPart(dst.cols.high(), cpu::kPackedBytes / column_bytes, isa::kPanelWidth),
                [&](const Range& cols) {
-                 multiply(cols, of_bytes ? PackedBytes(k, b.Cols(cols)) : Packed(k, b.Cols(cols)));
+                 const Tile part = b.Cols(cols);
+                 multiply(cols, of_bytes                     ? PackedBytes(k, part)
+                                : finishing.blocks.bits != 0 ? Unpacked(k, part, finishing.blocks)
+                                                             : Packed(k, part));
                });
   };
+  const bool of_halves = b.layout == isa::TileLayout::kPanels && b.dtype == DataType::kF16 && !windows &&
+                         b.col_stride == b.rows.high() * isa::kPanelWidth && b.rows.is_constant() &&
+                         HasBlockInstructions(k.profile());
+  if (of_halves || finishing.blocks.bits != 0) {
+    const auto in_registers = [&] {
+      MultiplyBlocks(k, dst, a, b, of_halves ? isa::BlockFormat{16, 1} : finishing.blocks, finishing);
+    };
+    return k.If(finishing.rounds_to_bytes ? 1 : Less(dst.rows, cpu::kWidenedRows + 1), in_registers, packing);
+  }
   if (b.layout == isa::TileLayout::kPanels) return IsHalf(b.dtype) ? packing() : as_it_lies();
   if (opcode != Opcode::kTMatMul || b.dtype != DataType::kF32 || (b.row_stride != 1 && b.col_stride != 1))
     return packing();
@@ -77,6 +115,13 @@ Tile Packed(KernelBuilder& k, const Tile& b) {
     const Tile floats = Widened(k, b);
     k.Issue(floats.space == Space::kGlobal ? Opcode::kTLoad : Opcode::kTMov, {panels, floats});
   });
+  return panels;
+}
+
+Tile Unpacked(KernelBuilder& k, const Tile& b, const isa::BlockFormat& format) {
+  const Tile panels = k.Temporary(Space::kUb, DataType::kF32, b.rows, b.cols, isa::TileLayout::kPanels);
+  k.Issue(Opcode::kTUnpack, {panels, PanelWords(b, format.PanelWords(b.rows.high()))},
+          FormatArguments(format));
   return panels;
 }
 

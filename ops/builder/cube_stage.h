@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "omlite/backend/isa/block_format.h"
 #include "omlite/ops/builder/kernel_builder.h"
 #include "omlite/ops/builder/right_operand.h"
 #include "omlite/ops/builder/vector_stage.h"
@@ -26,6 +27,9 @@ struct Finishing {
   std::function<void(const Tile& out, const Tile& sums, const Range& rows)> rest;
 
   int64_t zero_point = 0;  ///< Subtracted from an 8-bit a. Only in place.
+  /// If it has bits, b is in these blocks, as InBlocks gives it. Only where HasBlockInstructions.
+  isa::BlockFormat blocks;
+  bool rounds_to_bytes = false;
 
   bool clamps() const { return low != Finishing().low || high != Finishing().high; }
 };
@@ -39,6 +43,9 @@ void Multiply(KernelBuilder& k, const Tile& dst, const Tile& a, const Tile& b, c
 /// `b` in panels of f32, as a temporary if it is not so already. For profiles that work in place, where
 /// several products can then share it.
 Tile Packed(KernelBuilder& k, const Tile& b);
+
+/// Columns of a matrix in blocks, as a temporary in panels of f32.
+Tile Unpacked(KernelBuilder& k, const Tile& b, const isa::BlockFormat& format);
 
 /// Whether a staged product's sums can go from L0C to UB without passing through global memory.
 bool SumsReachVector(const Profile& profile);

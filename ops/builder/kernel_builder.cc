@@ -96,10 +96,11 @@ Scalar KernelBuilder::BlockIndex(const Dim& blocks) {
   if (blocks.high() > kMaxBlocks)
     Refuse(fmt::format("a task's {} blocks pass the limit of {}", blocks.high(), kMaxBlocks));
   blocks_ = blocks;
-  return {listing_,
-          {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result},
-          0,
-          blocks.high() - 1};
+  block_ = {listing_,
+            {0, listing_.Append({Opcode::kBlockIndex, listing_.NewRegister()}).statement.result},
+            0,
+            blocks.high() - 1};
+  return block_;
 }
 
 void KernelBuilder::For(const Scalar& count, const std::function<void(const Scalar&)>& body) {

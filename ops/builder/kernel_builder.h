@@ -46,6 +46,9 @@ class KernelBuilder {
   void Parallel(const Dims& grid, const Dim& cycles, const std::function<void(const Scalars&)>& body);
   /// In place of Parallel: makes the task this many blocks, and gives the index of the running one.
   Scalar BlockIndex(const Dim& blocks);
+  /// After either: the index of the running block, and their number.
+  const Scalar& block() const { return block_; }
+  const Dim& blocks() const { return blocks_; }
   /// For each index from 0 to `count` - 1.
   void For(const Scalar& count, const std::function<void(const Scalar&)>& body);
   /// For each part of `total` indices cut into parts of `size`.
@@ -106,6 +109,7 @@ class KernelBuilder {
   isa::LocalSizes sizes_{};
   std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> flags_used_{};
   Dim blocks_ = 1;
+  Scalar block_;
   int64_t most_trips_ = 1;
   bool manual_barriers_ = false;
   bool overflowed_ = false;

@@ -70,6 +70,12 @@ Tile InPanels(Tile packed, const Dim& cols) {
   return packed;
 }
 
+Tile InBlocks(const GlobalTensor& stored, int64_t depth, int64_t cols) {
+  Tile matrix = InPanels(stored.Matrix(), cols);
+  matrix.rows = depth;
+  return matrix;
+}
+
 RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices) : matrices_(matrices) {
   if (!matrices.constant) return;
   const int64_t size = SizeOf(matrices.dtype);

@@ -22,6 +22,8 @@ class RightOperand {
   bool is_ready_ = false;
 };
 
+/// Weights that are stored as i32[panels, words], as a tile whose columns can be cut at panels.
+Tile InBlocks(const GlobalTensor& stored, int64_t depth, int64_t cols);
 /// `packed` has a row for each panel of a matrix with `cols` columns.
 Tile InPanels(Tile packed, const Dim& cols);
 

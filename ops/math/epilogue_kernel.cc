@@ -119,6 +119,13 @@ void Epilogue::Bind(KernelBuilder& k, size_t first, const Dims& view) {
   if (IsByte(k.input(0).dtype)) requantization_ = Requantization::Take(k, rest_, tensors_);
 }
 
+void Epilogue::Rearrange(const std::function<Layout(const Layout&)>& arranged) {
+  view_ = arranged(Layout::Dense(view_)).shape;
+  for (size_t input = 1; input < tensors_.size(); ++input)
+    tensors_[input].layout = arranged(tensors_[input].layout);
+  if (bias_) bias_row_.layout = arranged(bias_row_.layout);
+}
+
 Finishing Epilogue::Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
                           const Range& cols) const {
   Finishing finishing = bounds_;

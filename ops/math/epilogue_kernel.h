@@ -34,6 +34,13 @@ class Epilogue {
 
   /// Finds the further inputs in `k`, from number `first` on. Comes before the members below.
   void Bind(KernelBuilder& k, size_t first, const Dims& view);
+  /// Changes the layouts that Bind found, as the kernel does those of its result.
+  void Rearrange(const std::function<Layout(const Layout&)>& arranged);
+  /// For weights in blocks; see Finishing.
+  void TakeBlocks(const isa::BlockFormat& format, bool rounds_to_bytes) {
+    bounds_.blocks = format;
+    bounds_.rounds_to_bytes = rounds_to_bytes;
+  }
   /// What the instruction that makes `sums` is to do. An addend of another type is first converted into them.
   Finishing Start(KernelBuilder& k, const Tile& sums, const Scalars& batch, const Range& rows,
                   const Range& cols) const;

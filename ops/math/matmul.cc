@@ -6,7 +6,10 @@
 namespace omlite::ops {
 namespace {
 
-Result<ValueType> MatrixProductType(const MatMul& op, const ValueTypes& inputs) {
+Result<ValueType> MatrixProductType(const MatMul& op, ValueTypes inputs) {
+  if (op.packing.present() && inputs.size() > 1) {
+    OMLITE_ASSIGN(inputs[1], op.packing.Infer(inputs[1], inputs[0].dtype));
+  }
   OMLITE_ASSIGN(const DataType dtype, ProductElementType(inputs, op.epilogue, op.zero_point));
   OMLITE_TRY(RequireMinRank("the first factor", inputs[0], 2));
   OMLITE_TRY(RequireMinRank("the second factor", inputs[1], 2));
@@ -34,13 +37,17 @@ Dim MatMul::Macs(const ValueTypes& inputs) const {
 }
 
 std::optional<CpuCall> MatMul::OnCpu(const ValueTypes& /*inputs*/) const {
-  if (!epilogue.steps.empty()) return std::nullopt;
+  if (!epilogue.steps.empty() || packing.present()) return std::nullopt;
   return ProductCall(aicpu::KernelId::kMatMul, {}, zero_point);
 }
 
 Result<Tensors> MatMul::Evaluate(const Tensors& inputs) const {
   OMLITE_ASSIGN(const ValueType product, MatrixProductType(*this, TypesOf(inputs)));
-  return EvaluateProduct(ProductCall(aicpu::KernelId::kMatMul, {}, zero_point), product, epilogue, inputs);
+  Tensors operands = inputs;
+  if (packing.present()) {
+    OMLITE_ASSIGN(operands[1], UnpackBlocks(packing, inputs[1], inputs[0].dtype()));
+  }
+  return EvaluateProduct(ProductCall(aicpu::KernelId::kMatMul, {}, zero_point), product, epilogue, operands);
 }
 
 }  // namespace omlite::ops

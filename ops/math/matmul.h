@@ -1,5 +1,6 @@
 #pragma once
 
+#include "omlite/ops/builder/packed_weights.h"
 #include "omlite/ops/math/expression.h"
 #include "omlite/ops/op.h"
 
@@ -13,10 +14,15 @@ struct MatMul {
   /// shape. It has steps only where the operator runs on the AI Core.
   Expression epilogue;
   int64_t zero_point = 0;  ///< Subtracted from a, which must then be an 8-bit integer that can hold it.
+  /// Whether the model allows a to be rounded to 8 bits, with a scale for each block of packed weights.
+  bool may_round = false;
+  Packing packing;  ///< Of a constant b. Only where the operator runs on the AI Core.
 
   void Fields(FieldVisitor& visit) {
     visit("epilogue", epilogue);
     visit("zero_point", zero_point);
+    visit("may_round", may_round);
+    packing.Fields(visit);
   }
   Result<ValueTypes> Infer(const ValueTypes& inputs) const;
   Dim Macs(const ValueTypes& inputs) const;

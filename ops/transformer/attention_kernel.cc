@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "omlite/ops/builder/cpu_model.h"
@@ -8,6 +7,7 @@
 #include "omlite/ops/math/epilogue_kernel.h"
 #include "omlite/ops/math/matmul.h"
 #include "omlite/ops/transformer/attention.h"
+#include "omlite/ops/transformer/horizon.h"
 
 namespace omlite::ops {
 namespace {
@@ -20,8 +20,6 @@ constexpr int64_t kScoreFloats = cpu::kNearBytes / 4;
 constexpr int64_t kQueriesPerItem = 384;
 /// Among fewer keys, finding the hidden ones costs more than multiplying them.
 constexpr int64_t kLeastKeysToSkip = 48;
-/// From here on, floats count as their bits do. No instruction turns f32 into i32.
-constexpr float kWholeFloats = 0x1p23F;
 
 Usage ScoresUse(const Attention& op, const Usage& use) {
   Usage scores{use.profile, use.inputs, *op.InferScores(use.inputs), use.constants};
@@ -29,115 +27,94 @@ Usage ScoresUse(const Attention& op, const Usage& use) {
   return scores;
 }
 
-Tile SameBitsAs(Tile tile, DataType dtype) {
-  tile.dtype = dtype;
-  return tile;
-}
-
-/// The operator's inputs whose comparison hides a key from a query.
-struct Horizon {
-  size_t of_keys;
-  size_t of_queries;
-};
-
-/// For an epilogue that ends in Where(keys' row <= queries' column, scores, -inf), or in the same with <.
-std::optional<Horizon> HorizonOf(const Expression& epilogue, const Usage& scores) {
-  if (epilogue.steps.empty() || epilogue.steps.back().function != Function::kWhere) return std::nullopt;
-  const auto is_floats = [&](size_t number) {
-    return number > 0 && number < epilogue.inputs && scores.inputs[number + 1].dtype == DataType::kF32;
-  };
-  const auto is_constant_along = [&](size_t number, size_t from_back) {
-    const Dims& shape = scores.inputs[number + 1].shape;
-    return shape.size() < from_back || shape[shape.size() - from_back] == 1;
-  };
-  const std::vector<size_t>& choice = epilogue.steps.back().operands;
-  if (choice[0] < epilogue.inputs || !is_floats(choice[2]) || choice[2] + 1 >= scores.constants.size())
-    return std::nullopt;
-  const std::optional<Tensor>& hidden = scores.constants[choice[2] + 1];
-  const Expression::Step& test = epilogue.steps[choice[0] - epilogue.inputs];
-  const bool hides = hidden && hidden->type().count() == 1 && hidden->values<float>()[0] == -INFINITY &&
-                     (test.function == Function::kLess || test.function == Function::kLessOrEqual) &&
-                     std::ranges::all_of(test.operands, is_floats) &&
-                     is_constant_along(test.operands[0], 2) && is_constant_along(test.operands[1], 1);
-  return hides ? std::optional(Horizon{test.operands[0] + 1, test.operands[1] + 1}) : std::nullopt;
+/// Whether the last batch axis has several heads, with the same keys and values.
+bool HeadsShareKeys(const KernelBuilder& k) {
+  const auto heads = [](const Dims& shape) { return shape.size() < 3 ? Dim(1) : shape[shape.size() - 3]; };
+  return heads(k.output().dims()) != 1 && heads(k.input(1).dims()) == 1 &&
+         heads(k.input(k.input_count() - 1).dims()) == 1;
 }
 
 class AttentionKernel {
  public:
-  AttentionKernel(KernelBuilder& k, const Attention& op, const Usage& scores)
+  /// For `one_query`, it serves only runs with a single query, and takes the heads on the last batch axis for
+  /// its rows if they share their keys and values.
+  AttentionKernel(KernelBuilder& k, const Attention& op, const Usage& scores, bool one_query)
       : k_(k),
         guarded_(op.guarded),
-        shape_(scores.outputs[0].shape),
+        one_query_(one_query),
+        given_(scores.outputs[0].shape),
         tail_(op.epilogue, scores, {true, true}) {
-    tail_.Bind(k, 2, shape_);
-    const GlobalTensor& values = k.input(k.input_count() - 1);
-    if (shape_.back().high() >= kLeastKeysToSkip && values.dtype == DataType::kF32 &&
-        values.layout.strides.back() == 1 && CanScreen(k.profile(), Opcode::kTNonFinite) &&
-        k.profile().has(Opcode::kTIota))
-      horizon_ = HorizonOf(op.epilogue, scores);
+    tail_.Bind(k, 2, given_);
+    tail_.Rearrange([&](const Layout& layout) { return Arranged(layout); });
+    shape_ = Arranged(Layout::Dense(given_)).shape;
+    if (!one_query && shape_.back().high() >= kLeastKeysToSkip)
+      horizon_ = Horizon::Of(k, op.epilogue, given_);
+    PlanSteps();
   }
 
-  void Emit() {
-    const Dim& queries = shape_[shape_.size() - 2];
-    const Dim& keys = shape_.back();
-    const Dim heads = Product(std::span(shape_).first(shape_.size() - 2));
-    const int64_t width = (k_.input(0).dims().back() + k_.output().dims().back()).high();
-    const int64_t most_keys = std::min(kPackedFloats / width, kScoreFloats / 12);
-    key_step_ = PairedPart(keys, most_keys, isa::kPanelWidth);
-    query_step_ =
-        Min(Max(FloorDiv(kScoreFloats / 6, key_step_), 1), keys.is_fixed() ? kQueriesPerItem : 16) * 6;
-    // Fewer queries at a time leave more keys hidden from all of them.
-    if (horizon_) query_step_ = Min(query_step_, Max(RoundUp(FloorDiv(queries, 4), 6), 30));
-    // Each item packs the keys again, so queries are cut only as far as there are too few heads to share out.
-    const bool shared = heads.low() >= k_.profile().cores || Mod(heads, 2) == 0;
-    const Dim parts = shared ? 1 : Min(1 + FloorDiv(queries, 48), 2);
-    const Dim per_item = PairedPart(queries, Min(kQueriesPerItem, RoundUp(CeilDiv(queries, parts), 6)), 6);
+  /// Its last axis cuts the queries.
+  Dims Grid() const {
     Dims grid(shape_.begin(), shape_.end() - 1);
-    grid.back() = CeilDiv(queries, per_item);
-    k_.Parallel(grid, FloorDiv(heads * keys * (queries + 4) * (width + 16), 16), [&](const Scalars& index) {
-      batch_ = Leading(index, 1);
-      const Range rows = PartOf(queries, per_item, index.back());
-      WriteFloats(k_, MatrixOf(k_.output()).Rows(rows), [&](const Tile& out) {
-        k_.If(
-            Less(Scalar(key_step_), keys), [&] { EmitOnline(out, rows); },
-            [&] { EmitAllKeysAtOnce(out, rows); });
-      });
+    grid.back() = CeilDiv(queries(), per_item_);
+    return grid;
+  }
+
+  Dim Cycles() const { return FloorDiv(heads() * shape_.back() * (queries() + 4) * (width() + 16), 16); }
+
+  void EmitItem(const Scalars& index) {
+    batch_ = Leading(index, 1);
+    const Range rows = PartOf(queries(), per_item_, index.back());
+    WriteFloats(k_, QueryRows(k_.output()).Rows(rows), [&](const Tile& out) {
+      k_.If(
+          Less(Scalar(key_step_), shape_.back()), [&] { EmitOnline(out, rows); },
+          [&] { EmitAllKeysAtOnce(out, rows); });
     });
   }
 
  private:
-  Tile MatrixOf(const GlobalTensor& tensor) const {
-    Dims shape = shape_;
+  const Dim& queries() const { return shape_[shape_.size() - 2]; }
+  Dim heads() const { return Product(std::span(shape_).first(shape_.size() - 2)); }
+  int64_t width() const { return (k_.input(0).dims().back() + k_.output().dims().back()).high(); }
+
+  void PlanSteps() {
+    const Dim& keys = shape_.back();
+    key_step_ = PairedPart(keys, std::min(kPackedFloats / width(), kScoreFloats / 12), isa::kPanelWidth);
+    query_step_ =
+        Min(Max(FloorDiv(kScoreFloats / 6, key_step_), 1), keys.is_fixed() ? kQueriesPerItem : 16) * 6;
+    // Fewer queries at a time leave more keys hidden from all of them.
+    if (horizon_) query_step_ = Min(query_step_, Max(RoundUp(FloorDiv(queries(), 4), 6), 30));
+    // Each item packs the keys again, so queries are cut only as far as there are too few heads to share out.
+    const bool shared = heads().low() >= k_.profile().cores || Mod(heads(), 2) == 0;
+    const Dim parts = shared ? 1 : Min(1 + FloorDiv(queries(), 48), 2);
+    per_item_ = PairedPart(queries(), Min(kQueriesPerItem, RoundUp(CeilDiv(queries(), parts), 6)), 6);
+  }
+
+  /// For an operand with a row for each query.
+  Layout Arranged(const Layout& layout) const {
+    if (!one_query_) return layout;
+    const size_t rows = layout.shape.size() - 2;
+    Layout single = layout.Sliced(static_cast<int64_t>(rows), 0, 1);
+    if (!HeadsShareKeys(k_)) return single;
+    std::swap(single.shape[rows], single.shape[rows - 1]);
+    std::swap(single.strides[rows], single.strides[rows - 1]);
+    return single;
+  }
+
+  static Layout Spread(const GlobalTensor& tensor, Dims shape) {
     std::copy(tensor.dims().end() - 2, tensor.dims().end(), shape.end() - 2);
-    return tensor.With(tensor.layout.Broadcast(shape)).Matrix(batch_);
+    return tensor.layout.Broadcast(shape);
+  }
+
+  Tile QueryRows(const GlobalTensor& tensor) const {
+    return tensor.With(Arranged(Spread(tensor, given_))).Matrix(batch_);
+  }
+  /// For the keys and values.
+  Tile MatrixOf(const GlobalTensor& tensor) const {
+    return tensor.With(Spread(tensor, shape_)).Matrix(batch_);
   }
 
   Tile Column(const Scalar& rows, DataType dtype = DataType::kF32) {
     return k_.Temporary(isa::Space::kUb, dtype, rows, 1);
-  }
-
-  /// For each of `keys`, how many of them there are up to it, plus kWholeFloats.
-  Tile Ordinals(const Range& keys) {
-    const Tile bits = k_.Temporary(isa::Space::kUb, DataType::kI32, 1, keys.count);
-    k_.Issue(Opcode::kTIota, {bits}, {FloatArgument(kWholeFloats + 1), 0, 1});
-    return SameBitsAs(bits, DataType::kF32);
-  }
-
-  /// How many of `keys` there are up to the last that one of `queries` may see.
-  Scalar CountVisible(const Range& queries, const Range& keys, const Tile& ordinals) {
-    const auto side = [&](size_t input) {
-      return k_.input(input).With(k_.input(input).layout.Broadcast(shape_)).Matrix(batch_);
-    };
-    const Tile most = Column(1);
-    const Tile hidden = TemporaryLike(k_, ordinals, DataType::kBool);
-    const Tile visible = TemporaryLike(k_, ordinals);
-    Compute(k_, Opcode::kTRowMax, most, {side(horizon_->of_queries).Part(queries, {0, 1}).Transposed()});
-    Compute(k_, Opcode::kTCmp, hidden, {most, side(horizon_->of_keys).Part({0, 1}, keys)},
-            {static_cast<int64_t>(isa::Comparison::kLess)});
-    Compute(k_, Opcode::kTSel, visible, {hidden, Tile::Value(kWholeFloats), ordinals});
-    Compute(k_, Opcode::kTRowMax, most, {visible});
-    const int64_t none = FloatArgument(kWholeFloats).low();
-    return k_.Load(SameBitsAs(most, DataType::kI32), none, none + keys.count.high()) - none;
   }
 
   /// Calls `body` with the scores of each few of `rows` against `keys`, those rows' place in `rows`, and the
@@ -149,20 +126,22 @@ class AttentionKernel {
     const auto ready = [&](const Tile& b) {
       return rows.count.high() <= cpu::kUnpackedRows ? b : Packed(k_, b);
     };
-    const Tile packed_keys = ready(MatrixOf(k_.input(1)).Cols(keys));
+    const Tile stored_keys = MatrixOf(k_.input(1)).Cols(keys);
+    const Tile packed_keys = ready(stored_keys);
     const Tile values = ready(stored_values);
-    const Tile ordinals = horizon_ ? Ordinals(keys) : Tile();
-    // A weight of 0 still makes NaN of a value that is not finite.
-    const Scalar least =
-        horizon_ ? Max(Screen(k_, Opcode::kTNonFinite, stored_values) * keys.count, fewest) : keys.count;
+    const Tile ordinals = horizon_ ? Horizon::Ordinals(k_, keys) : Tile();
+    const Scalar least = horizon_
+                             ? Max(horizon_->MustSeeAll(k_, stored_keys, stored_values) * keys.count, fewest)
+                             : keys.count;
     k_.ForParts(rows.count, query_step_, [&](const Range& part) {
       const Range queries = {rows.first + part.first, part.count};
-      const Scalar count = horizon_ ? Max(CountVisible(queries, keys, ordinals), least) : keys.count;
+      const Scalar count =
+          horizon_ ? Max(horizon_->CountVisible(k_, batch_, queries, keys, ordinals), least) : keys.count;
       k_.If(Less(0, count), [&] {
         const Range seen = {keys.first, count.Within(1, keys.count.high())};
         const Tile scores =
             k_.Temporary(isa::Space::kUb, DataType::kF32, part.count, keys.count).Cols({0, seen.count});
-        Multiply(k_, scores, MatrixOf(k_.input(0)).Rows(queries), packed_keys.Cols({0, seen.count}),
+        Multiply(k_, scores, QueryRows(k_.input(0)).Rows(queries), packed_keys.Cols({0, seen.count}),
                  tail_.Start(k_, scores, batch_, queries, seen));
         tail_.EmitRest(k_, scores, scores, batch_, queries, seen);
         body(scores, part, values.Rows({0, seen.count}));
@@ -220,12 +199,15 @@ class AttentionKernel {
 
   KernelBuilder& k_;
   bool guarded_;
-  Dims shape_;  ///< Of the scores.
+  bool one_query_;
+  Dims given_;  ///< The shape of the scores.
+  Dims shape_;  ///< The same as it is arranged.
   Epilogue tail_;
   std::optional<Horizon> horizon_;
   Scalars batch_;
   Dim key_step_ = 1;
   Dim query_step_ = 1;
+  Dim per_item_ = 1;
 };
 
 }  // namespace
@@ -255,6 +237,25 @@ bool Attention::Accepts(const Usage& use, size_t operand, const Layout& layout) 
   return operand == values || AsRows(layout, layout.shape).has_value();
 }
 
-void Attention::Emit(KernelBuilder& k) const { AttentionKernel(k, *this, ScoresUse(*this, k.use())).Emit(); }
+void Attention::Emit(KernelBuilder& k) const {
+  const Usage scores = ScoresUse(*this, k.use());
+  const Dims& shape = scores.outputs[0].shape;
+  const Dim& queries = shape[shape.size() - 2];
+  AttentionKernel any(k, *this, scores, false);
+  // A decoder's step has one query for all that its cache holds.
+  if (queries.low() != 1 || queries == shape.back())
+    return k.Parallel(any.Grid(), any.Cycles(), [&](const Scalars& index) { any.EmitItem(index); });
+  AttentionKernel step(k, *this, scores, true);
+  const Dim several = Min(queries - 1, 1);
+  Dims grid = any.Grid();
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
+    const Dim fewer = step.Grid()[axis];
+    if (fewer != grid[axis])
+      grid[axis] = Max(Max(fewer * (1 - several), grid[axis] * several), Min(fewer, 1));
+  }
+  k.Parallel(grid, any.Cycles(), [&](const Scalars& index) {
+    k.If(several, [&] { any.EmitItem(index); }, [&] { step.EmitItem(index); });
+  });
+}
 
 }  // namespace omlite::ops

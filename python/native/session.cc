@@ -12,6 +12,7 @@
 #include "omlite/python/native/binding.h"
 #include "omlite/python/native/interrupt.h"
 #include "omlite/python/native/model.h"
+#include "omlite/tools/run/states.h"
 
 namespace omlite::python {
 namespace {
@@ -84,28 +85,43 @@ class HeldSession {
   nb::dict GetState() {
     const auto turn = TakeTurn();
     nb::dict states;
-    for (size_t i = 0; i < session_.states().size(); ++i) {
-      const TensorInfo& info = session_.states()[i];
-      states[TextOf(info.name)] =
-          Finished(CopyOf(info.dtype, info.shape, OrRaise(session_.StateBytes(i))), info.dtype);
+    const std::vector<Tensor> tensors = OrRaise(tools::CopyStates(session_));
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      const Tensor& tensor = tensors[i];
+      states[TextOf(session_.states()[i].name)] =
+          Finished(CopyOf(tensor.dtype(), tensor.shape(), tensor.bytes()), tensor.dtype());
     }
     return states;
   }
 
   void SetState(const nb::dict& states) {
     const auto turn = TakeTurn();
-    std::vector<std::pair<size_t, Array>> checked;
+    std::vector<Tensor> tensors = OrRaise(tools::CopyStates(session_));
     for (const auto& [name, value] : states) {
       const size_t index =
           OrRaise(engine::FindTensor(model_.contents().states, om::Region::kState, BytesOf(name), {}));
       const TensorInfo& info = session_.states()[index];
-      const Array& array = checked.emplace_back(index, ArrayForInput(value, info.dtype, info.name)).second;
-      if (!std::ranges::equal(array.shape, info.shape))
+      const Array array = ArrayForInput(value, info.dtype, info.name);
+      const bool may_differ = session_.state_capacity() > 0 && array.shape.size() == info.shape.size();
+      if (!may_differ && !std::ranges::equal(array.shape, info.shape))
         Raise(Error(Code::kInvalidArgument, "state {} is {} at the sizes of the last run, not {}",
                     Quote(info.name), ToString(info.shape), ToString(array.shape)));
+      tensors[index] = Tensor({info.dtype, {array.shape.begin(), array.shape.end()}});
+      std::ranges::copy(array.bytes, tensors[index].mutable_bytes().begin());
     }
-    for (const auto& [index, array] : checked)
-      std::ranges::copy(array.bytes, OrRaise(session_.StateBytes(index)).begin());
+    OrRaise(tools::SetStates(session_, tensors));
+  }
+
+  int64_t StateLength() {
+    const auto turn = TakeTurn();
+    return session_.state_length();
+  }
+
+  int64_t StateCapacity() const { return session_.state_capacity(); }
+
+  void TruncateState(int64_t length) {
+    const auto turn = TakeTurn();
+    OrRaise(session_.TruncateState(length));
   }
 
   void SetSeed(uint64_t seed) {
@@ -219,12 +235,17 @@ void DefineSession(nb::module_& module) {
            "Computes {name: array} from {name: array}, at the arrays' sizes, and without the GIL.\n\n"
            "The results are new arrays. It raises Error if it fails or takes more than `timeout` seconds. "
            "After that, "
-           "or after Ctrl-C, the state is unspecified, and the session stays usable.")
+           "or after Ctrl-C, a state that runs overwrite is unspecified, and the session stays usable.")
       .def("reset_state", &HeldSession::ResetState,
            "Gives every state its first value, as at the start of a stream.")
       .def("get_state", &HeldSession::GetState, "A copy of each state, by its input's name.")
       .def("set_state", &HeldSession::SetState, nb::arg("states"),
            "Sets the states that are named: all of them, or on an error none.")
+      .def_prop_ro("state_length", &HeldSession::StateLength, "The positions that growing states hold.")
+      .def_prop_ro("state_capacity", &HeldSession::StateCapacity,
+                   "The positions that they have room for; 0 if none grows.")
+      .def("truncate_state", &HeldSession::TruncateState, nb::arg("length"),
+           "Forgets the positions from `length` on.")
       .def("set_seed", &HeldSession::SetSeed, nb::arg("seed"), "Restarts the random numbers.");
 }
 

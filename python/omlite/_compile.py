@@ -106,6 +106,7 @@ def compile(
     input_value: Mapping[str, ArrayLike] | None = None,
     out_nodes: Sequence[str] = (),
     state: Mapping[str, str] | None = None,
+    last_position: Sequence[str] = (),
     default_bound: int | None = None,
     dynamic_batch_size: Sequence[int] | None = None,
     dynamic_image_size: Sequence[Sequence[int]] | None = None,
@@ -135,7 +136,8 @@ def compile(
     dim: a size or a range for each open dimension, as in `{"batch": (1, 8), "length": 128}`.
     input_shape: the same by position, as in `{"image": (1, 3, (32, 960), -1)}`, or the flag's text.
     input_value: inputs that become constants.
-    state: for each output, the input that it becomes in the next run.
+    state: for each output, the input that it becomes in the next run. `{"present.*": "past_key_values.*"}` pairs many.
+    last_position: outputs, such as "logits", that are computed only for the last token.
     keep_dtype: the nodes that keep their type, each as a line of the flag's file.
     calibration: typical inputs for `quantize="int8"`. Each is an array, or a dict of them by the inputs' names.
         Any iterable will do, and so will a folder's path.
@@ -162,6 +164,8 @@ def compile(
         request.samples = calibration
     for library in _listed(op_plugin):
         request.add_flag("op_plugin", library)
+    for output in _listed(last_position):
+        request.add_flag("last_position", output)
     plain = {
         "default_bound": default_bound,
         "dynamic_batch_size": dynamic_batch_size,

@@ -11,6 +11,7 @@
 #include "omlite/graph/evaluate.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/tools/files/tensor_file.h"
+#include "omlite/tools/run/states.h"
 
 namespace omlite::tools {
 namespace {
@@ -28,13 +29,13 @@ std::optional<size_t> PositionOf(std::span<const TensorInfo> infos, std::string_
   return found == infos.end() ? std::nullopt : std::optional<size_t>(found - infos.begin());
 }
 
-/// The session's input or state of this name.
-Result<Tensor> CopyFed(Session& session, const std::string& name) {
+/// The session's input of this name, or that one of its `states`.
+Result<Tensor> CopyFed(Session& session, const ops::Tensors& states, const std::string& name) {
+  if (const std::optional<size_t> state = PositionOf(session.states(), name)) return states[*state];
   const std::optional<size_t> input = PositionOf(session.inputs(), name);
-  const std::optional<size_t> state = PositionOf(session.states(), name);
-  if (!input && !state) return NotTheSource("input", name);
-  const TensorInfo& info = input ? session.inputs()[*input] : session.states()[*state];
-  OMLITE_ASSIGN(const auto bytes, input ? session.InputBytes(*input) : session.StateBytes(*state));
+  if (!input) return NotTheSource("input", name);
+  const TensorInfo& info = session.inputs()[*input];
+  OMLITE_ASSIGN(const auto bytes, session.InputBytes(*input));
   return CopyToTensor({info.dtype, {info.shape.begin(), info.shape.end()}}, bytes);
 }
 
@@ -149,10 +150,11 @@ class RowFiller final : public ValueObserver {
 
 Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, Session& session, Recorder& recorder) {
   const Graph& graph = source.graph;
+  OMLITE_ASSIGN(ops::Tensors states, CopyStates(session));
   ops::Tensors inputs;
   for (const Value input : graph.inputs()) {
     const ValueInfo& info = graph.info(input);
-    OMLITE_ASSIGN(const Tensor fed, CopyFed(session, info.name));
+    OMLITE_ASSIGN(const Tensor fed, CopyFed(session, states, info.name));
     if (!Admits(info.type, fed.shape())) return NotTheSource("input", info.name);
     inputs.push_back(CastTo(fed, info.type.dtype));
   }
@@ -169,8 +171,9 @@ Result<Comparison> RunSideBySide(const compiler::SourceGraph& source, Session& s
     OMLITE_ASSIGN(const Tensor got, CopyOutput(session, i));
     OMLITE_ASSIGN(outputs.emplace_back(), filler.AddOutput(session.outputs()[i].name, got, *references));
   }
+  OMLITE_ASSIGN(states, CopyStates(session));
   for (const StatePair& pair : source.states) {
-    OMLITE_ASSIGN(const Tensor got, CopyFed(session, pair.input));
+    OMLITE_ASSIGN(const Tensor got, CopyFed(session, states, pair.input));
     OMLITE_TRY(filler.AddOutput(pair.output, got, *references).status());
   }
   return std::move(filler).Finish(std::move(outputs));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "omlite/backend/isa/block_format.h"
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/narrow_float.h"
 #include "omlite/base/sizes.h"
@@ -53,11 +54,15 @@ class ExampleMaker {
       AddIndexed(cols);
       AddProducts(cols);
       if (profile_.in_place) AddUnpackedProducts(cols);
+      AddBlockFormats(cols);
       AddWindows(cols);
       AddWinograd(cols);
       AddScreens(cols);
     }
     AddLongLines();
+    AddBlocks({4, 96, true}, true, {2, 2200, 3});
+    AddBlocks({4, 32, false}, true, {27, 64, 18});
+    AddBlocks({16, 1, false}, false, {1, 601, 18});
     for (const auto [rows, channels, cols] :
          {std::array{31, 401, 20}, {31, 1383, 35}, {201, 3, 70}, {2, 5, 1030}})
       AddBytes(rows, rows, channels, cols, {rows, rows, 1, 1, 1, 1, 1, 1, 0, 0, 0});
@@ -397,6 +402,42 @@ class ExampleMaker {
          Draw(0, 2) > 0 ? Random(Space::kBias, kI32, 1, cols) : ExampleTile{},
          Draw(0, 2) > 0 ? ExampleTile{} : Random(Space::kL0C, kI32, rows, cols)},
         Joined(window, {static_cast<int64_t>(DrawValue(type))}));
+  }
+
+  ExampleTile Blocks(const isa::BlockFormat& format, int64_t depth, int64_t cols) {
+    ExampleTile b = Random(Space::kL0B, kI32, CeilDiv(cols, isa::kPanelWidth), format.PanelWords(depth));
+    for (size_t i = 0; i < b.values.size(); ++i) {
+      const auto word = static_cast<int64_t>(i) % (format.bytes() / 4);
+      // No half may be infinite, and scales are ordinary numbers.
+      if (format.bits == 16)
+        b.values[i] =
+            static_cast<int32_t>(static_cast<uint32_t>(static_cast<int32_t>(b.values[i])) & 0xBFFFBFFFU);
+      if (format.bits < 16 && word < isa::kPanelWidth)
+        b.values[i] = std::bit_cast<int32_t>(static_cast<float>(DrawValue(kF32) / 256));
+    }
+    return b;
+  }
+
+  /// `sizes` are the rows, depth and columns.
+  void AddBlocks(const isa::BlockFormat& format, bool rounds, std::array<int64_t, 3> sizes) {
+    const auto [rows, depth, cols] = sizes;
+    const Numbers arguments = {format.bits, format.rows, format.has_zeros ? 1 : 0};
+    const ExampleTile b = Blocks(format, depth, cols);
+    if (!rounds) Add(kTUnpack, {InPanels(Random(Space::kL1, kF32, depth, cols)), b}, arguments);
+    Add(kTMatMulBlocks,
+        {Random(Space::kL0C, kF32, rows, cols), Random(Space::kL0A, kF32, rows, depth), b,
+         Draw(0, 1) > 0 ? Random(Space::kBias, kF32, 1, cols) : ExampleTile{},
+         Draw(0, 1) > 0 ? Random(Space::kL0C, kF32, rows, cols) : ExampleTile{}},
+        Joined(Joined(arguments, {rounds ? 1 : 0}), Bounds(Draw(0, 3) == 0)));
+  }
+
+  void AddBlockFormats(int64_t cols) {
+    AddBlocks({16, 1, false}, false, {2, Draw(1, 20), cols});
+    for (const bool has_zeros : {false, true}) {
+      for (const int64_t bits : {4, 8})
+        AddBlocks({bits, 16 * Draw(1, 3), has_zeros}, false, {Draw(1, 2), Draw(1, 70), cols});
+      AddBlocks({4, 32 * Draw(1, 2), has_zeros}, true, {Draw(1, 9), Draw(1, 100), cols});
+    }
   }
 
   void AddWindows(int64_t channels) {

@@ -97,6 +97,8 @@ class Meaning {
         return Reduction(r, c);
       case isa::Family::kMatrix:
         if (opcode_ == kTPackBytes) return {PackedBytes(r, c)};
+        if (opcode_ == kTUnpack) return {BlockWeight(tiles_[1], r, c)};
+        if (opcode_ == kTMatMulBlocks) return BlockProduct(r, c);
         if (opcode_ == kTMatMulBytes) return {ByteProduct(r, c)};
         return opcode_ == kTMatMulWinograd ? WinogradProduct(r, c) : MatrixProduct(r, c);
       case isa::Family::kWindow:
@@ -316,6 +318,44 @@ class Meaning {
                                              (std::floor(a / 65536) * std::floor(b / 256)));
     }
     return dst_.dtype == DataType::kI32 ? Expected{Wrapped(sum.value, dst_.dtype)} : Bounded(sum);
+  }
+
+  double BlockWeight(const ExampleTile& b, int64_t k, int64_t c) const {
+    const int64_t bits = arguments_[0];
+    const int64_t rows = arguments_[1];
+    const auto field = [&](int64_t bit, int64_t width) {
+      const auto word = static_cast<uint64_t>(Wrapped(b.at(c / 16, bit / 32), DataType::kU32));
+      return static_cast<uint32_t>((word >> static_cast<uint64_t>(bit % 32)) %
+                                   (uint64_t{1} << static_cast<uint64_t>(width)));
+    };
+    const int64_t column = c % 16;
+    if (bits == 16) return DecodeNarrowFloat(DataType::kF16, field(((k * 16) + column) * 16, 16));
+    const int64_t header = 16 * (arguments_[2] != 0 ? 40 : 32);
+    const int64_t block = k / rows * (header + (rows * 16 * bits));
+    const int64_t row = k % rows;
+    const int64_t bit = block + header + (((row * bits / 32 * 16) + column) * 32) + (row % 4 * 8);
+    const double level =
+        bits == 8 ? Wrapped(field(bit, 8), DataType::kI8) : field(bit + (row % 8 / 4 * 4), 4) - 8.0;
+    const double zero =
+        arguments_[2] != 0 ? Wrapped(field(block + ((64 + column) * 8), 8), DataType::kI8) : 0;
+    return Single((level - zero) * std::bit_cast<float>(field(block + (column * 32), 32)));
+  }
+
+  double RoundedToByte(int64_t r, int64_t k) const {
+    const int64_t rows = arguments_[1];
+    double largest = 0;
+    for (int64_t at = k / rows * rows; at < std::min(tiles_[1].cols, (k / rows + 1) * rows); ++at)
+      largest = Larger(largest, std::fabs(Source(1, r, at)));
+    return largest == 0 ? 0 : std::nearbyint(Single(Source(1, r, k) * Single(127 / largest))) * largest / 127;
+  }
+
+  Expected BlockProduct(int64_t r, int64_t c) const {
+    Sum sum;
+    sum.Add(Source(3, 0, c));
+    sum.Add(Source(4, r, c));
+    for (int64_t k = 0; k < tiles_[1].cols; ++k)
+      sum.Add((arguments_[3] != 0 ? RoundedToByte(r, k) : Source(1, r, k)) * BlockWeight(tiles_[2], k, c));
+    return Bounded(sum);
   }
 
   double PackedBytes(int64_t r, int64_t c) const {

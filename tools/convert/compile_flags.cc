@@ -71,7 +71,9 @@ std::vector<Option> CompileFlags::Options() {
       {"--dynamic_image_size", &image_sizes_, "SIZES", "Gears by height and width: \"416,416;832,832\""},
       {"--dynamic_dims", &dims_, "SIZES", "Gears with a value for each -1: \"1,32;4,64\""},
       {"--insert_op_conf", &aipp_path_, "FILE", "Builds image preprocessing (AIPP) into the model"},
-      {"--state", &states_, "OUT:IN", "Carries an output to an input between runs"},
+      {"--state", &states_, "OUT:IN",
+       "Carries an output to an input between runs; 'present.*:past.*' pairs many"},
+      {"--last_position", &last_position_, "OUTPUTS", "Computes these only for the last token: logits"},
       {.name = "--default_bound",
        .target = &default_bound_,
        .value_name = "N",
@@ -89,6 +91,7 @@ std::vector<Option> CompileFlags::Options() {
 
 Status CompileFlags::Prepare() {
   options_.onnx.out_nodes = Split(out_nodes_, ';');
+  options_.onnx.last_position = SplitAll(last_position_, ';');
   for (const std::string& assignment : input_values_) {
     if (assignment.find('=') == std::string::npos)
       return Error(Code::kInvalidArgument, "--input_value: '{}' has no '='; write it like rate=16000",

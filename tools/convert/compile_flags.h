@@ -40,6 +40,7 @@ class CompileFlags {
   std::string image_sizes_;
   std::string dims_;
   std::vector<std::string> states_;
+  std::vector<std::string> last_position_;
   std::vector<std::string> disabled_passes_;
   PrecisionFlags precision_;
   std::vector<std::string> plugins_;

@@ -10,7 +10,7 @@ namespace {
 
 using SummaryRows = std::vector<std::vector<std::string>>;
 
-void AddPortRows(const char* role, const std::vector<CompileSummary::Port>& ports, SummaryRows& rows) {
+void AddPortRows(const char* role, std::span<const CompileSummary::Port> ports, SummaryRows& rows) {
   // An axis that data sizes is shown at its bound, and one that is too long to read as its range.
   constexpr size_t kLongestExpression = 60;
   for (const auto& [name, type, sized_by_data, sizes] : ports) {
@@ -76,7 +76,11 @@ void PrintSummary(const CompileSummary& summary, const CompileOptions& options) 
   if (summary.gears > 1) rows.push_back({"gears", fmt::format("{}; the largest is shown", summary.gears)});
   AddPortRows("input", summary.inputs, rows);
   AddPortRows("output", summary.outputs, rows);
-  AddPortRows("state", summary.states, rows);
+  constexpr size_t kMostStates = 6;
+  const size_t listed = summary.states.size() > kMostStates ? kMostStates - 2 : summary.states.size();
+  AddPortRows("state", std::span(summary.states).first(listed), rows);
+  if (listed < summary.states.size())
+    rows.push_back({"state", fmt::format("and {} more", summary.states.size() - listed)});
   AddSizeRows(summary, rows);
   for (const std::string& note : summary.notes) rows.push_back({"note", note});
   AddPrecisionRows(summary.narrowing, rows);

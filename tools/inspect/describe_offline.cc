@@ -2,6 +2,7 @@
 #include <set>
 
 #include <map>
+#include "omlite/engine/states.h"
 #include "omlite/models/contents.h"
 #include "omlite/models/properties.h"
 #include "omlite/tools/cli/sizes_text.h"
@@ -128,12 +129,9 @@ void AddTensorRows(const om::Contents& contents, const om::LoadedPlan& plan, Tab
     for (size_t i = 0; i < ports->size(); ++i)
       table.push_back({role, DescribeTensor(ports->infos[i], ports->places[i].sizes, plan.sizes)});
   }
-  om::SizeEntries rest = plan.state_sizes;
-  for (const TensorInfo& state : contents.states.infos) {
-    const size_t count = std::min(state.shape.size(), rest.size());
-    table.push_back({"state", DescribeTensor(state, rest.first(count), plan.sizes)});
-    rest = rest.subspan(count);
-  }
+  for (size_t i = 0; i < contents.states.size(); ++i)
+    table.push_back({"state", DescribeTensor(contents.states.infos[i], engine::AxesOfState(contents, plan, i),
+                                             plan.sizes)});
 }
 
 void AddGearRows(const Model& model, size_t shown, Table& table) {

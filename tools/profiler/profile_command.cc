@@ -3,6 +3,7 @@
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/profiler/reports.h"
 #include "omlite/tools/run/session_flags.h"
+#include "omlite/tools/run/states.h"
 
 namespace omlite::tools {
 namespace {
@@ -26,7 +27,8 @@ class ProfileCommand : public Command {
             "made up.",
             options,
             {"omlite profile resnet50.om --html resnet50.html",
-             "omlite profile resnet50_a2a3.om --trace trace.json --json"}};
+             "omlite profile resnet50_a2a3.om --trace trace.json --json",
+             "omlite profile decoder.om --dim past_sequence_length=500"}};
   }
 
   Status Prepare() override { return flags_.Prepare(); }
@@ -65,10 +67,12 @@ class ProfileCommand : public Command {
   }
 
   Result<Timing> Measure(const Model& model, Session& session, TaskStopwatch& tasks) const {
+    Rewinder state(session);
     const Stopwatch watch;
     for (int run = 0; run < 3 || (run < 100 && watch.milliseconds() < 1000); ++run) {
       OMLITE_TRY(session.Run());
       tasks.Lap();
+      OMLITE_TRY(state.Rewind());
     }
     Timing timing = tasks.Summarize(model.contents(), session.gear());
     if (!page_path_.empty())

@@ -152,6 +152,8 @@ const char* ShapesOf(isa::ShapeRule rule) {
     case isa::ShapeRule::kMatMulWindow: return "MxN, pixels x C, taps C x N, 1xN, MxN";
     case isa::ShapeRule::kByteProduct: return "MxN, pixels x C, (ceil(taps C / 4) + 1) x N, 1xN, MxN";
     case isa::ShapeRule::kPackBytes: return "(ceil(K / 4) + 1) x N, KxN";
+    case isa::ShapeRule::kBlockProduct: return "MxN, MxK, panels x words, 1xN, MxN";
+    case isa::ShapeRule::kUnpack: return "KxN, panels x words";
     case isa::ShapeRule::kRowReduce: return "Rx1, RxC";
     case isa::ShapeRule::kColReduce: return "1xC, RxC";
     case isa::ShapeRule::kWindow: return "RxC, pixels x C, then taps x C, 1xC";

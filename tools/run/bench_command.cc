@@ -5,6 +5,7 @@
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/run/commands.h"
 #include "omlite/tools/run/session_flags.h"
+#include "omlite/tools/run/states.h"
 
 namespace omlite::tools {
 namespace {
@@ -12,10 +13,12 @@ namespace {
 /// The times of at least `runs` runs that together take at least `milliseconds`, in ascending order.
 Result<std::vector<double>> TimeRuns(Session& session, int64_t runs, double milliseconds) {
   std::vector<double> times;
+  Rewinder state(session);
   for (const Stopwatch all; std::ssize(times) < runs || all.milliseconds() < milliseconds;) {
     const Stopwatch one;
     OMLITE_TRY(session.Run());
     times.push_back(one.milliseconds());
+    OMLITE_TRY(state.Rewind());
   }
   std::sort(times.begin(), times.end());
   return times;

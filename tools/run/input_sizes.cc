@@ -5,10 +5,12 @@
 #include "omlite/base/error.h"
 #include "omlite/base/text.h"
 #include "omlite/engine/lookup.h"
+#include "omlite/engine/states.h"
 #include "omlite/models/contents.h"
 #include "omlite/models/properties.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/files/tensor_file.h"
+#include "omlite/tools/run/states.h"
 
 namespace omlite::tools {
 namespace {
@@ -62,6 +64,29 @@ bool IsFixedAt(const om::Contents& contents, const Session& session, const Dimen
     }
   }
   return false;
+}
+
+std::string_view LengthName(const om::LoadedPlan& plan) {
+  return plan.sizes.variables[plan.growth[0].variable].name;
+}
+
+/// Gives the growing states `length` positions of zeros.
+Status FillStates(const om::Contents& contents, Session& session, int64_t length) {
+  const om::LoadedPlan& plan = contents.plans[session.gear()];
+  if (length > session.state_capacity())
+    return Error(Code::kInvalidArgument, "--dim: the state has room for {} positions, not {}",
+                 session.state_capacity(), length);
+  std::vector<Tensor> states;
+  for (const TensorInfo& info : session.states()) {
+    Shape shape(info.shape.begin(), info.shape.end());
+    const om::SizeEntries axes = engine::AxesOfState(contents, plan, states.size());
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      if (plan.GrowthOf(axes[axis]) < plan.growth.size())
+        shape[axis] = std::min(length, contents.states.infos[states.size()].shape[axis]);
+    }
+    states.emplace_back(TensorType{info.dtype, shape});
+  }
+  return SetStates(session, states);
 }
 
 /// Decides a session's open dimensions one after another, and knows which are left.
@@ -124,8 +149,32 @@ class DimensionChooser {
                  file.path, Quote(input.name), flags);
   }
 
+  /// With growing states, what nothing has decided is as for one step: the fewest new positions, and a mask
+  /// that fits them.
+  Status ChooseOneStep() {
+    if (plan_.growth.empty()) return Ok();
+    const om::SizeEntry next = plan_.growth[0].next;
+    for (const Axis& axis : OpenAxes()) {
+      if (!chosen_[VariableOf(axis)] && Follows(next, VariableOf(axis)))
+        OMLITE_TRY(Set(axis, std::max<int64_t>(plan_.sizes.variables[VariableOf(axis)].low, 1)));
+    }
+    for (const om::LoadedGuard& guard : plan_.guards) {
+      for (const Axis& axis : OpenAxes()) {
+        const om::SizeEntry variable = VariableOf(axis);
+        if (chosen_[variable] || (guard.right != variable && (!guard.equal || guard.left != variable)))
+          continue;
+        const om::SizeEntry other = guard.right == variable ? guard.left : guard.right;
+        if (Follows(other, plan_.growth[0].variable) && !plan_.sizes.from_data[other])
+          OMLITE_TRY(Set(axis, ValueOf(other)));
+      }
+    }
+    return Ok();
+  }
+
   std::vector<RunSize> Describe() const {
     std::vector<RunSize> sizes;
+    if (!plan_.growth.empty())
+      sizes.push_back({std::string(LengthName(plan_)), session_.state_length(), true});
     std::vector<bool> listed(chosen_.size());
     for (const Axis& axis : OpenAxes()) {
       if (!listed[VariableOf(axis)])
@@ -146,6 +195,25 @@ class DimensionChooser {
   }
   std::string_view NameOf(const Axis& axis) const { return plan_.sizes.variables[VariableOf(axis)].name; }
   int64_t SizeOn(const Axis& axis) const { return session_.inputs()[axis.input].shape[axis.index]; }
+
+  bool Follows(om::SizeEntry entry, om::SizeEntry variable) const {
+    std::vector<bool> follows(plan_.sizes.variables.size());
+    follows[variable] = true;
+    for (const om::SizeStep& step : plan_.sizes.steps)
+      follows.push_back(step.operation != SizeOperation::kConstant &&
+                        (follows[step.left] || follows[step.right]));
+    return follows[entry];
+  }
+
+  int64_t ValueOf(om::SizeEntry entry) const {
+    Ints values(plan_.sizes.variables.size());
+    for (const om::Growth& growth : plan_.growth) values[growth.variable] = session_.state_length();
+    for (const Axis& axis : OpenAxes()) values[VariableOf(axis)] = SizeOn(axis);
+    for (const auto& [operation, left, right] : plan_.sizes.steps)
+      values.push_back(operation == SizeOperation::kConstant ? left
+                                                             : Apply(operation, values[left], values[right]));
+    return values[entry];
+  }
 
   void AddOpenAxes(size_t input, std::vector<Axis>& axes) const {
     for (size_t index = 0; index < plan_.inputs.places[input].sizes.size(); ++index) {
@@ -195,11 +263,16 @@ Result<std::vector<RunSize>> ChooseSizes(const Model& model, Session& session,
   OMLITE_TRY(session.SetInputShapes(shapes));
   if (model.gear_count() > 1) OMLITE_TRY(ChooseGear(model, session, files, shapes));
 
-  DimensionChooser chooser(model.contents().plans[session.gear()], session);
+  const om::LoadedPlan& plan = model.contents().plans[session.gear()];
+  DimensionChooser chooser(plan, session);
+  std::optional<int64_t> length;
   for (const ShapeRequest& request : shapes) OMLITE_TRY(chooser.Note(request));
   for (const DimensionRange& dimension : given.dimensions) {
-    if (!IsFixedAt(model.contents(), session, dimension))
+    if (!plan.growth.empty() && dimension.name == LengthName(plan)) {
+      length = dimension.low;
+    } else if (!IsFixedAt(model.contents(), session, dimension)) {
       OMLITE_TRY(chooser.Choose(dimension.name, dimension.low));
+    }
   }
   OMLITE_TRY(chooser.ChooseByLengths(files));
   for (const InputFile& file : files) {
@@ -212,6 +285,8 @@ Result<std::vector<RunSize>> ChooseSizes(const Model& model, Session& session,
                    FormatType(input.dtype, input.shape));
     }
   }
+  if (length) OMLITE_TRY(FillStates(model.contents(), session, *length));
+  OMLITE_TRY(chooser.ChooseOneStep());
   return chooser.Describe();
 }
 

@@ -23,7 +23,8 @@ struct GivenSizes {
 };
 
 /// Gives a new session the gear or the sizes at which each file fills its input, and returns those of the
-/// inputs' open dimensions. One that nothing decides stays at its greatest.
+/// inputs' open dimensions. One that nothing decides stays at its greatest, or with growing states is as for
+/// one step. The states get the length that `given` names, as zeros.
 Result<std::vector<RunSize>> ChooseSizes(const Model& model, Session& session,
                                          const std::vector<InputFile>& files, const GivenSizes& given);
 
