@@ -29,7 +29,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_source_files_properties(models/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Only so does GCC interleave the steps of independent vectors.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(omlite_objects PRIVATE -falign-jumps=1) # Loops stay aligned. The rest is only padding.
+  # Only so does GCC interleave the steps of independent vectors.
   set_source_files_properties(backend/simd/elementwise.cc backend/simd/functions.cc backend/simd/reduce.cc PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   # On Arm it does so by default, and then spills a product's sums.

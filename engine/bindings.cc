@@ -10,7 +10,7 @@ namespace {
 using om::Region;
 
 /// "input 'x' is f32[2,3] (24 bytes), but its buffer " and the fault.
-Status BufferError(const Sizes& sizes, Region region, size_t index, const Message& fault) {
+[[gnu::cold]] Status BufferError(const Sizes& sizes, Region region, size_t index, const Message& fault) {
   const TensorInfo& info = sizes.infos(region)[index];
   return Errorf(Code::kInvalidArgument, "%s (%zu bytes), but its buffer %s",
                 Message().AddTensor(RoleOf(region), info).text(), info.bytes, fault.text());
@@ -37,8 +37,9 @@ bool Overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
   return !a.empty() && !b.empty() && a_start < b_start + b.size() && b_start < a_start + a.size();
 }
 
-Result<Bindings> Bindings::Create(const om::Contents& contents, const Sizes& sizes,
-                                  std::span<std::byte> arena, std::span<std::byte> worker_memory) {
+[[gnu::cold]] Result<Bindings> Bindings::Create(const om::Contents& contents, const Sizes& sizes,
+                                                std::span<std::byte> arena,
+                                                std::span<std::byte> worker_memory) {
   Bindings bindings;
   bindings.contents_ = &contents;
   bindings.sizes_ = &sizes;

@@ -38,7 +38,7 @@ struct Needed {
 
 /// Does `work` unless one of `required` is null, and keeps the message if it fails.
 template <typename Work>
-omlite_code Answer(const char* function, std::initializer_list<Needed> required, Work work) {
+[[gnu::cold]] omlite_code Answer(const char* function, std::initializer_list<Needed> required, Work work) {
   Status status =
       std::ranges::none_of(required, &Needed::is_null)
           ? work()

@@ -37,8 +37,8 @@ Status DueTask::Execute() const {
 
 std::byte* DueTask::local_memory() const { return workers.own_memory(); }
 
-Result<Executor> Executor::Create(const om::Contents& contents, const simd::Target& target, Workers& workers,
-                                  TaskMonitor* monitor) {
+[[gnu::cold]] Result<Executor> Executor::Create(const om::Contents& contents, const simd::Target& target,
+                                                Workers& workers, TaskMonitor* monitor) {
   Executor executor;
   executor.contents_ = &contents;
   executor.target_ = target;

@@ -18,7 +18,7 @@ size_t PositionOf(const om::LoadedPorts& ports, const TensorId& id) {
   return std::find_if(ports.infos.begin(), ports.infos.end(), named) - ports.infos.begin();
 }
 
-Status NoSuchTensor(const om::LoadedPorts& ports, const char* role, const TensorId& id) {
+[[gnu::cold]] Status NoSuchTensor(const om::LoadedPorts& ports, const char* role, const TensorId& id) {
   Message text;
   text.Add("the model has no %s ", role);
   if (id.index) {
@@ -62,7 +62,8 @@ std::string_view FixedDimension(const om::Contents& contents, std::string_view i
 }
 
 /// For a model with one plan, which does not grant `shape`.
-Status WrongShape(const om::Contents& contents, const TensorInfo& input, std::span<const int64_t> shape) {
+[[gnu::cold]] Status WrongShape(const om::Contents& contents, const TensorInfo& input,
+                                std::span<const int64_t> shape) {
   Message text;
   text.Add("input ").AddName(input.name).Add(" is %s[", Name(input.dtype));
   for (size_t axis = 0; axis < input.shape.size(); ++axis) {
@@ -88,7 +89,7 @@ Status WrongShape(const om::Contents& contents, const TensorInfo& input, std::sp
   return text.ToStatus(Code::kInvalidArgument);
 }
 
-Status NoSuchGear(const om::Contents& contents, std::span<const ShapeRequest> shapes) {
+[[gnu::cold]] Status NoSuchGear(const om::Contents& contents, std::span<const ShapeRequest> shapes) {
   const om::LoadedPlan& first = contents.plans[0];
   if (contents.plans.size() == 1) {
     const ShapeRequest& wrong = *std::find_if(shapes.begin(), shapes.end(),

@@ -22,7 +22,7 @@ Message& Message::Add(const char* format, ...) {
   return *this;
 }
 
-Message& Message::AddName(std::string_view name) {
+[[gnu::cold]] Message& Message::AddName(std::string_view name) {
   constexpr size_t kLongest = 100;
   Add(name.size() > kLongest ? "'..." : "'");
   // Exporters' names differ at their ends.
@@ -36,7 +36,7 @@ Message& Message::AddName(std::string_view name) {
   return Add("'");
 }
 
-Message& Message::AddDimFlag(const DimensionInfo& dimension, int64_t size) {
+[[gnu::cold]] Message& Message::AddDimFlag(const DimensionInfo& dimension, int64_t size) {
   Add(" --dim ");
   SpellShellWord(dimension.name, [this](std::string_view piece) {
     for (const char letter : piece) Add("%c", letter);
@@ -44,7 +44,7 @@ Message& Message::AddDimFlag(const DimensionInfo& dimension, int64_t size) {
   return Add("=%" PRId64 "~%" PRId64, std::min(size, dimension.low), std::max(size, dimension.high));
 }
 
-Message& Message::AddShape(std::span<const int64_t> shape) {
+[[gnu::cold]] Message& Message::AddShape(std::span<const int64_t> shape) {
   Add("[");
   for (size_t axis = 0; axis < shape.size(); ++axis) Add("%s%" PRId64, axis == 0 ? "" : ",", shape[axis]);
   return Add("]");

@@ -39,7 +39,7 @@ Result<HeapArray<MetadataEntry>> ListMetadata(const om::Contents& contents) {
   return entries;
 }
 
-Result<ModelPointer> LoadModel(std::span<const std::byte> bytes, om::Pages owner) {
+[[gnu::cold]] Result<ModelPointer> LoadModel(std::span<const std::byte> bytes, om::Pages owner) {
   OMLITE_ASSIGN(om::Contents contents, om::ReadContents(bytes));
   ModelPointer data(new (std::nothrow) engine::ModelData{std::move(owner), std::move(contents)});
   if (!data) return Errorf(Code::kOutOfMemory, "out of memory for a model");
@@ -58,7 +58,7 @@ Result<ModelPointer> LoadOwnedModel(Result<om::Pages> pages) {
 
 }  // namespace
 
-Result<Model> Model::Open(std::string_view path) {
+[[gnu::cold]] Result<Model> Model::Open(std::string_view path) {
   char name[PATH_MAX];
   if (path.size() >= sizeof name || path.find('\0') != std::string_view::npos)
     return Errorf(Code::kIo, "a model's path must be under %zu bytes long and hold no zero byte",
@@ -69,7 +69,7 @@ Result<Model> Model::Open(std::string_view path) {
   return Model(*std::move(data));
 }
 
-Result<Model> Model::FromMemory(std::span<const std::byte> bytes) {
+[[gnu::cold]] Result<Model> Model::FromMemory(std::span<const std::byte> bytes) {
   if (reinterpret_cast<uintptr_t>(bytes.data()) % sizeof(int64_t) != 0) {
     return Errorf(Code::kInvalidArgument,
                   "the model's bytes do not start at a multiple of 8; declare them alignas(64), or use "
@@ -79,7 +79,7 @@ Result<Model> Model::FromMemory(std::span<const std::byte> bytes) {
   return Model(std::move(data));
 }
 
-Result<Model> Model::FromCopy(std::span<const std::byte> bytes) {
+[[gnu::cold]] Result<Model> Model::FromCopy(std::span<const std::byte> bytes) {
   OMLITE_ASSIGN(ModelPointer data, LoadOwnedModel(om::Pages::CopyOf(bytes)));
   return Model(std::move(data));
 }

@@ -16,7 +16,7 @@ using Kind = om::LoadedTask::Kind;
 
 }  // namespace
 
-Result<Operands> Operands::Create(const om::Contents& contents) {
+[[gnu::cold]] Result<Operands> Operands::Create(const om::Contents& contents) {
   size_t in_plan = 0;
   size_t in_task = 0;
   size_t entries = 0;

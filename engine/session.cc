@@ -133,7 +133,7 @@ Status CollectShapes(engine::SessionData& data) {
 
 }  // namespace
 
-Result<Session> Session::Create(const Model& model, const SessionOptions& options) {
+[[gnu::cold]] Result<Session> Session::Create(const Model& model, const SessionOptions& options) {
   if (options.threads < 1 || options.threads > kMaxThreads)
     return Errorf(Code::kInvalidArgument, "a session takes 1 to %d threads, not %d", kMaxThreads,
                   options.threads);

@@ -31,8 +31,8 @@ Message& AddRefusal(Message& text, const TensorInfo& input, std::span<const int6
       .AddName(dimension.name);
 }
 
-Status OutsideRange(const TensorInfo& input, std::span<const int64_t> shape, const DimensionInfo& dimension,
-                    int64_t size) {
+[[gnu::cold]] Status OutsideRange(const TensorInfo& input, std::span<const int64_t> shape,
+                                  const DimensionInfo& dimension, int64_t size) {
   Message text;
   AddRefusal(text, input, shape, dimension)
       .Add(" is from %" PRId64 " to %" PRId64 ", not %" PRId64, dimension.low, dimension.high, size);
@@ -48,7 +48,8 @@ Status OutsideRange(const TensorInfo& input, std::span<const int64_t> shape, con
       .ToStatus(Code::kInvalidArgument);
 }
 
-Status StateIsFull(const DimensionInfo& dimension, int64_t length, int64_t capacity, int64_t added) {
+[[gnu::cold]] Status StateIsFull(const DimensionInfo& dimension, int64_t length, int64_t capacity,
+                                 int64_t added) {
   Message text;
   text.Add("the state is full: it holds %" PRId64 " of %" PRId64 " positions, and this run adds %" PRId64
            "; reset it or cut it back",
@@ -61,7 +62,7 @@ Status StateIsFull(const DimensionInfo& dimension, int64_t length, int64_t capac
 
 }  // namespace
 
-Result<Sizes> Sizes::Create(const om::Contents& contents) {
+[[gnu::cold]] Result<Sizes> Sizes::Create(const om::Contents& contents) {
   size_t entries = 0;
   size_t variables = 0;
   size_t lengths = 0;

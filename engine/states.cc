@@ -48,7 +48,7 @@ void States::Reset(bool is_zeros) {
   }
 }
 
-Status States::Truncate(int64_t length) {
+[[gnu::cold]] Status States::Truncate(int64_t length) {
   if (sizes_.lengths().empty())
     return Errorf(Code::kInvalidArgument,
                   "no state of this model grows; save the state and restore it instead");
@@ -67,7 +67,7 @@ Status States::Truncate(int64_t length) {
   return Ok();
 }
 
-Result<std::span<std::byte>> States::Elements(size_t state) const {
+[[gnu::cold]] Result<std::span<std::byte>> States::Elements(size_t state) const {
   const TensorInfo& info = sizes_.infos(om::Region::kState)[state];
   if (GrowingAxis(state) == info.shape.size()) return std::span(RunsOf(state).first, info.bytes);
   return Message()
@@ -84,7 +84,7 @@ size_t States::SavedBytes() const {
   return bytes;
 }
 
-Status States::Save(std::span<std::byte> saved) const {
+[[gnu::cold]] Status States::Save(std::span<std::byte> saved) const {
   if (saved.size() != SavedBytes())
     return Errorf(Code::kInvalidArgument, "the state now takes %zu bytes, but the buffer has %zu",
                   SavedBytes(), saved.size());
@@ -100,7 +100,7 @@ Status States::Save(std::span<std::byte> saved) const {
 }
 
 /// Fills in `lengths`, which start as -1.
-Status States::CheckSaved(std::span<const std::byte> saved, std::span<int64_t> lengths) const {
+[[gnu::cold]] Status States::CheckSaved(std::span<const std::byte> saved, std::span<int64_t> lengths) const {
   const om::LoadedPlan& plan = sizes_.plan();
   const auto wrong_size = [given = saved.size()](const char* fault) {
     return Errorf(
@@ -139,7 +139,7 @@ Status States::CheckSaved(std::span<const std::byte> saved, std::span<int64_t> l
   return saved.empty() ? Ok() : wrong_size("many");
 }
 
-Status States::Restore(std::span<const std::byte> saved) {
+[[gnu::cold]] Status States::Restore(std::span<const std::byte> saved) {
   std::array<int64_t, kMaxGrowingLengths> lengths{};
   lengths.fill(-1);
   OMLITE_TRY(CheckSaved(saved, std::span(lengths).first(sizes_.lengths().size())));

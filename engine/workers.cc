@@ -51,7 +51,7 @@ Workers::~Workers() {
   pthread_mutex_destroy(&mutex_);
 }
 
-Status Workers::Start(size_t threads, std::byte* memory, size_t worker_bytes) {
+[[gnu::cold]] Status Workers::Start(size_t threads, std::byte* memory, size_t worker_bytes) {
   OMLITE_ASSIGN(lanes_, HeapArray<Lane>::Create(threads));
   for (size_t i = 0; i < threads; ++i) {
     lanes_[i].memory = memory + (i * worker_bytes);

@@ -231,7 +231,7 @@ Status ReadProperties(const Tables<schema::Property>& sources, Contents& content
 
 }  // namespace
 
-Result<Contents> ReadContents(std::span<const std::byte> file) {
+[[gnu::cold]] Result<Contents> ReadContents(std::span<const std::byte> file) {
   OMLITE_ASSIGN(const Header header, ReadHeader(file));
   Contents contents;
   contents.format_version = header.version;

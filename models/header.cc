@@ -34,7 +34,7 @@ uint64_t HeaderChecksum(const Header& header) { return Checksum(&header, offseto
 
 bool HasMagic(std::span<const std::byte> file) { return StartsWith(file, {kMagic.data(), kMagic.size()}); }
 
-Result<Header> ReadHeader(std::span<const std::byte> file) {
+[[gnu::cold]] Result<Header> ReadHeader(std::span<const std::byte> file) {
   if (!HasMagic(file)) return Errorf(Code::kDamagedFile, "%s", DescribeForeignFile(file));
   Header header;
   if (file.size() < sizeof header)

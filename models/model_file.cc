@@ -42,7 +42,7 @@ Result<Pages> ReadOpenFile(int file) {
 
 }  // namespace
 
-Result<Pages> ReadModelFile(const char* path) {
+[[gnu::cold]] Result<Pages> ReadModelFile(const char* path) {
   // Without O_NONBLOCK, opening a pipe would wait for its writer.
   const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return Errorf(Code::kIo, "cannot open the file: %s", std::strerror(errno));

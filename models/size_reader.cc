@@ -4,7 +4,7 @@
 
 namespace omlite::om {
 
-Result<SizeTable> ReadSizeTable(const schema::Plan& source) {
+[[gnu::cold]] Result<SizeTable> ReadSizeTable(const schema::Plan& source) {
   const size_t variables = source.variables() == nullptr ? 0 : source.variables()->size();
   const size_t steps = source.size_steps() == nullptr ? 0 : source.size_steps()->size();
   SizeTable table;
@@ -38,7 +38,7 @@ Result<SizeTable> ReadSizeTable(const schema::Plan& source) {
   return table;
 }
 
-Result<HeapArray<Growth>> ReadGrowth(const schema::Plan& source, const SizeTable& table) {
+[[gnu::cold]] Result<HeapArray<Growth>> ReadGrowth(const schema::Plan& source, const SizeTable& table) {
   const size_t count = source.growth() == nullptr ? 0 : source.growth()->size();
   if (count > kMaxGrowingLengths)
     return Errorf(Code::kLimitExceeded, "its states grow to %zu different lengths; the limit is %zu", count,
@@ -63,8 +63,8 @@ Result<SizeEntries> EntriesOf(const flatbuffers::Vector<uint32_t>* source, const
   return Errorf(Code::kDamagedFile, "it names a size that the plan lacks");
 }
 
-Status ReadOpenAxes(const schema::Port& source, Region region, const SizeTable& table, TensorInfo& info,
-                    LoadedPorts::Place& place) {
+[[gnu::cold]] Status ReadOpenAxes(const schema::Port& source, Region region, const SizeTable& table,
+                                  TensorInfo& info, LoadedPorts::Place& place) {
   if (source.sizes() == nullptr) return Ok();
   OMLITE_ASSIGN(info.least_shape, NumbersOf(source.least_shape()));
   if (source.sizes()->size() != info.shape.size() || info.least_shape.size() != info.shape.size() ||

@@ -235,7 +235,7 @@ class TaskReader {
 
 }  // namespace
 
-Status ReadTasks(const schema::Plan& source, const Contents& contents, LoadedPlan& plan) {
+[[gnu::cold]] Status ReadTasks(const schema::Plan& source, const Contents& contents, LoadedPlan& plan) {
   Counts counts;
   OMLITE_TRY(CountTasks(*source.tasks(), 0, counts));
   // Tables may share a list, and so name more items than the file has room for.

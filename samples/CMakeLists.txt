@@ -33,6 +33,9 @@ foreach(sample classify detect)
   target_link_libraries(${sample} PRIVATE sample_images)
 endforeach()
 
+add_executable(generate generate.cc)
+target_link_libraries(generate PRIVATE sample_common)
+
 add_executable(stream stream.cc common/wav.cc)
 target_link_libraries(stream PRIVATE sample_common PkgConfig::SAMPLE_SOUND)
 

@@ -174,7 +174,7 @@ bool Converts(DataType from, DataType to) {
                         from == kI32 || from == kI64);
 }
 
-Status CheckLegal(const Program& program, const Profile& profile) {
+[[gnu::cold]] Status CheckLegal(const Program& program, const Profile& profile) {
   for (size_t index = Index(Space::kL1); index < kSpaceCount; ++index) {
     if (program.local_sizes()[index] > profile.buffers[index].bytes) {
       return Errorf(kIllegal,

@@ -172,7 +172,7 @@ class Decoder {
   size_t depth_ = 0;
 };
 
-Result<Program> Program::Decode(std::span<const uint8_t> bytecode) {
+[[gnu::cold]] Result<Program> Program::Decode(std::span<const uint8_t> bytecode) {
   Program program;
   Decoder counter(bytecode, program, false);
   OMLITE_TRY(counter.Run());

@@ -106,7 +106,7 @@ Result<HeapArray<uint8_t>> EncodeProfile(const Profile& profile) {
   return bytes;
 }
 
-Result<Profile> DecodeProfile(std::span<const uint8_t> bytes) {
+[[gnu::cold]] Result<Profile> DecodeProfile(std::span<const uint8_t> bytes) {
   Profile profile;
   for (size_t record = 0; !bytes.empty(); ++record) {
     const auto key = TakeCounted(bytes);

@@ -17,7 +17,7 @@ using isa::kPanelWidth;
 using Fours = hn::Vec<Bits>;
 
 /// Sums for each vector of columns: enough to hide the multiplier's latency.
-constexpr int kChains = kLanes < 8 ? 2 : 4;
+constexpr int kChains = kLanes == 1 ? 1 : kLanes < 8 ? 2 : 4;
 /// The scalar target takes a panel's columns one by one.
 constexpr int kSideBySide = kLanes == 1 ? 1 : kBlockVectors;
 
@@ -111,7 +111,7 @@ HWY_NOINLINE void MultiplyHalves(const float* a, int64_t depth, const std::byte*
   constexpr int64_t kRowBytes = kPanelWidth * 2;
   constexpr int64_t kMostTerms = 256;  // Longer sums are taken in parts, so that they do not drift.
   std::fill_n(sums, kPanelWidth, 0.0F);
-  for (int first = 0; first < kBlockVectors; first += kSideBySide) {
+  _Pragma("GCC unroll 1") for (int first = 0; first < kBlockVectors; first += kSideBySide) {
     for (int64_t k = 0; k < depth;) {
       Vector parts[kSideBySide][kChains];
       OMLITE_UNROLL for (auto& chains : parts) {
@@ -127,7 +127,7 @@ HWY_NOINLINE void MultiplyHalves(const float* a, int64_t depth, const std::byte*
       while (k + kChains <= end) {
         OMLITE_UNROLL for (int chain = 0; chain < kChains; ++chain) step(chain);
       }
-      while (k < end) step(1);
+      while (kChains > 1 && k < end) step(kChains - 1);
       OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
         OMLITE_UNROLL for (int chain = 1; chain < kChains; ++chain) parts[v][0] =
             hn::Add(parts[v][0], parts[v][chain]);

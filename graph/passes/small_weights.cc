@@ -57,11 +57,12 @@ MaybePatch MultiplyPacked(const Site& site) {
   const auto matmul = site.As<ops::MatMul>();
   const auto weights = matmul ? DequantizedWeightsOf(graph, matmul.inputs[1]) : std::nullopt;
   const auto packed = weights ? PackMatrix(graph, *weights, false) : std::nullopt;
-  if (!packed || IsFused(site.node().op)) return std::nullopt;
+  if (!packed) return std::nullopt;
   Patch patch(graph);
   ops::MatMul op = *matmul.op;
   op.packing = packed->packing;
-  const Values inputs = {matmul.inputs[0], patch.Constant(packed->stored)};
+  Values inputs = site.node().inputs;
+  inputs[1] = patch.Constant(packed->stored);
   if (!patch.RunsOnCore(op, inputs, site.profile)) return std::nullopt;
   const Value product = patch.Reshape(patch.Add(op, inputs), graph.shape(matmul.output));
   return site.Finish(std::move(patch), product);

@@ -40,13 +40,14 @@ class GroupQueryLayer {
             key_heads_);
     RefuseOtherForms();
     ReadOperands();
-    ReadLengths();
+    slides_ = c.Flag("sliding_window_cache");
+    slides_ ? ReadWindow() : ReadLengths();
   }
 
   Values Run() {
     if (c_.Flag("do_rotary")) Rotate();
-    const Value k = Present(kPastKey, heads_.k);
-    const Value v = Present(kPastValue, heads_.v);
+    const Value k = Attended(kPastKey, heads_.k);
+    const Value v = Attended(kPastValue, heads_.v);
     Value scores = ScaledScores(c_, Grouped(heads_.q), Grouped(k));
     if (const float cap = c_.Float("softcap", 0); cap > 0)
       scores = c_.Mul(c_.Apply(Function::kTanh, {c_.Div(scores, cap)}), cap);
@@ -55,14 +56,13 @@ class GroupQueryLayer {
       scores = c_.Add(scores, Grouped(c_.Pad(bias, 3, 0, keys_ - total_)));
     }
     const Value y = c_.MatMul(Weights(Masked(scores)), Grouped(v));
-    return {JoinHeads(c_, c_.Reshape(y, c_.shape(heads_.q))), k, v};
+    return {JoinHeads(c_, c_.Reshape(y, c_.shape(heads_.q))), Present(k), Present(v)};
   }
 
  private:
   enum : uint8_t { kPastKey = 3, kPastValue, kLastKeys, kTotal, kCos, kSin, kPositions, kBias, kSinks };
 
   void RefuseOtherForms() {
-    RefuseUnless(c_, "sliding_window_cache", 0);
     c_.Choice("k_quant_type", {"NONE"});
     c_.Choice("v_quant_type", {"NONE"});
     size_t index = kSinks;
@@ -92,6 +92,8 @@ class GroupQueryLayer {
     const Dims shape{batch_, key_heads_, queries_, c_.dim(heads_.q, 3)};
     heads_.k = c_.Conform(heads_.k, shape, "the key");
     heads_.v = c_.Conform(heads_.v, shape, "the value");
+    const Value last_keys = c_.Conform(c_.Flatten(c_.input(kLastKeys)), {batch_}, "seqlens_k");
+    lengths_ = c_.Add(c_.Cast(last_keys, DataType::kI64), 1);
   }
 
   /// A past of open length is a cache that grows by each step's keys. One of fixed length may also be a
@@ -107,8 +109,6 @@ class GroupQueryLayer {
     total_ = grows ? most : c_.AsSize(total_, most, kMismatch);
     keys_ = grows ? most : Max(total_, past_);
 
-    const Value last_keys = c_.Conform(c_.Flatten(c_.input(kLastKeys)), {batch_}, "seqlens_k");
-    lengths_ = c_.Add(c_.Cast(last_keys, DataType::kI64), 1);
     appends_ = grows && (past_ == 0 || batch_ == 1);
     if (appends_ && past_ != 0) {
       c_.Equate(Min(past_, most - 1 - c_.ToDim(c_.input(kLastKeys), "seqlens_k")), 0,
@@ -117,6 +117,51 @@ class GroupQueryLayer {
     // The first prompt starts at 0, and any padding follows it. Later tokens end where their sample does.
     starts_ = appends_ ? c_.IndexList({past_})
                        : c_.Where(c_.Equal(c_.Index(total_), queries_), 0, c_.Sub(lengths_, queries_));
+  }
+
+  /// A sliding cache keeps its size, and holds only the latest keys, from its first row on.
+  void ReadWindow() {
+    RefuseInput(c_, kBias, "attention_bias");
+    const int64_t window = c_.Int("local_window_size", -1);
+    Require(window > 0 && c_.has_input(kPastKey), "a sliding cache needs a past and local_window_size");
+    past_ = c_.dim(c_.input(kPastKey), 2);
+    c_.RequireAtMost(window, past_, "a sliding cache must have room for local_window_size keys");
+    keys_ = past_ + queries_;
+    const Value total = c_.Cast(c_.Reshape(c_.input(kTotal), {}), DataType::kI64);
+    starts_ = c_.Where(c_.Equal(total, queries_), 0, c_.Sub(lengths_, queries_));
+  }
+
+  /// The position in the first row of a sliding cache, as [batch, 1], once it has seen `count` keys. When it
+  /// is full, it drops all that it can spare.
+  Value FirstHeld(Value count) {
+    const Dim spare = Max(past_ - c_.Int("local_window_size") + 1, 1);
+    return c_.Trail(c_.Mul(c_.Div(c_.Max(c_.Add(count, spare - 1 - past_), 0), spare), spare), 1);
+  }
+
+  /// Those of a sliding cache's rows and then of the new keys, as [batch, keys]. An unused row has one that
+  /// no query reaches.
+  Value SlidingPositions() {
+    const Value held = c_.Add(FirstHeld(starts_), c_.Iota(past_));
+    const Value used =
+        c_.Where(c_.Less(held, c_.Trail(starts_, 1)), held, c_.Trail(c_.Add(starts_, queries_), 1));
+    return c_.Concat({used, PositionsFrom(c_, starts_, queries_)}, 1);
+  }
+
+  /// `rows`, which is [batch, 1, count], picks from each head of `all`.
+  Value RowsOfHeads(Value all, Value rows) {
+    const Dim each = c_.dim(all, 2);
+    const Value first_rows = c_.Reshape(c_.Mul(c_.Iota(batch_ * key_heads_), each), {batch_, key_heads_, 1});
+    return c_.Gather(c_.Reshape(all, {batch_ * key_heads_ * each, c_.dim(all, 3)}), c_.Add(first_rows, rows),
+                     0);
+  }
+
+  Value Present(Value attended) {
+    if (!slides_) return attended;
+    const Value start = c_.Trail(starts_, 1);
+    const Value position = c_.Add(FirstHeld(lengths_), c_.Iota(past_));
+    const Value rows = c_.Where(c_.Less(position, start), c_.Sub(position, FirstHeld(starts_)),
+                                c_.Add(c_.Sub(position, start), past_));
+    return RowsOfHeads(attended, c_.Unsqueeze(c_.Min(rows, keys_ - 1), 1));
   }
 
   void Rotate() {
@@ -130,11 +175,13 @@ class GroupQueryLayer {
       *x = Standard(c_, "RotaryEmbedding", {*x, c_.input(kCos), c_.input(kSin), positions}, how);
   }
 
-  /// Each sample's past up to its start, then `added`, then zeros.
-  Value Present(size_t index, Value added) {
+  /// Each sample's past up to its start, then `added`, then zeros. Or all of a sliding cache, and then
+  /// `added`.
+  Value Attended(size_t index, Value added) {
     if (!c_.has_input(index)) return added;
     const Dim size = c_.dim(added, 3);
     const Value past = c_.Conform(c_.input(index), {batch_, key_heads_, past_, size}, "the past");
+    if (slides_) return c_.Concat({past, added}, 2);
     if (appends_) {
       // In the cache's own type, so that it can grow where it lies.
       const DataType stored = c_.stored_type();
@@ -147,8 +194,7 @@ class GroupQueryLayer {
     const Value place = c_.Iota(keys_);
     const Value row =
         c_.Where(c_.Less(place, start), place, c_.Min(c_.Add(c_.Sub(place, start), past_), rows - 1));
-    const Value first_rows = c_.Reshape(c_.Mul(c_.Iota(batch_ * key_heads_), rows), {batch_, key_heads_, 1});
-    return c_.Gather(c_.Reshape(all, {batch_ * key_heads_ * rows, size}), c_.Add(first_rows, row), 0);
+    return RowsOfHeads(all, row);
   }
 
   /// Gives the query heads that share a key head an axis of their own, along which keys and values broadcast.
@@ -163,7 +209,9 @@ class GroupQueryLayer {
     const int64_t window = c_.Int("local_window_size", -1);
     const bool causal = c_.Flag("causal", true);
     Require(window != 0 && (causal || window < 0), "local_window_size cannot be {}", window);
-    const Value columns = ComparablePositions(c_, keys_, 0, queries_);
+    const Value columns =
+        slides_ ? Grouped(c_.Reshape(c_.Cast(SlidingPositions(), DataType::kF32), {batch_, 1, 1, keys_}))
+                : ComparablePositions(c_, keys_, 0, queries_);
     const auto beside_columns = [&](Value positions) {
       return c_.Cast(c_.Trail(c_.Unsqueeze(positions, 1), 1), c_.dtype(columns));
     };
@@ -171,7 +219,7 @@ class GroupQueryLayer {
     const Value last = c_.Trail(c_.Sub(lengths_, 1), 1);
     const Value newest = Grouped(beside_columns(causal ? c_.Min(own, last) : last));
     scores = c_.Where(c_.Apply(Function::kLessOrEqual, {columns, newest}), scores, kHiddenScore);
-    if (window < 0 || window >= keys_.high()) return scores;
+    if (window < 0 || (!slides_ && window >= keys_.high())) return scores;
     return c_.Where(c_.Less(c_.Sub(newest, window), columns), scores, kHiddenScore);
   }
 
@@ -195,7 +243,8 @@ class GroupQueryLayer {
   Dim queries_;
   Dim past_;
   Dim total_;
-  Dim keys_;              ///< The length of the present.
+  Dim keys_;  ///< How many the queries meet.
+  bool slides_ = false;
   bool appends_ = false;  ///< Whether every sample's new keys follow the whole past.
   Value lengths_{};       ///< i64[batch]: how many keys each sample has after this step.
   Value starts_{};        ///< i64[batch or 1]: the position of its first new key.
@@ -205,7 +254,7 @@ Values GroupQueryAttention(Context& c) { return GroupQueryLayer(c).Run(); }
 
 constexpr Row kGroupQueryRows[] = {
     {"GroupQueryAttention", 1, InF32<GroupQueryAttention>,
-     "No quantized or sliding cache, norm weights, `query_seqlens` or `output_qk`."},
+     "No quantized cache, norm weights, `query_seqlens` or `output_qk`."},
     {"RotaryEmbedding", 1, ContribRotaryEmbedding, "No packed batches."},
 };
 

@@ -144,6 +144,29 @@ def test_group_query_attention(attributes, batch, length, past, packed):
     )
 
 
+@pytest.mark.parametrize("room", [4, 6])
+def test_a_sliding_cache(room):
+    cache, seen = [np.zeros((1, 2, room, HEAD), np.float32)] * 2, 0
+    for length in 3, 1, 1, 1, 1, 9, 1, 2:
+        seen += length
+        inputs = {"x": floats(1, length, WIDTH + 4 * HEAD, seed=seen), "k": None, "v": None}
+        inputs |= {
+            "keys": cache[0],
+            "values": cache[1],
+            "last": np.int32([seen - 1]),
+            "total": np.array(seen, np.int32),
+        }
+        how = {"num_heads": HEADS, "kv_num_heads": 2, "do_rotary": 1, "local_window_size": 4, "sliding_window_cache": 1}
+        model, feed = one_node(
+            "GroupQueryAttention", inputs | {"cos": COS, "sin": SIN}, (), ("y", "k2", "v2"), "com.microsoft", **how
+        )
+        y, *cache = omlite.Session(omlite.compile(model)).run(feed).values()
+        wanted, *wanted_cache = reference(model, feed)
+        assert_allclose(y, wanted, atol=1e-4)
+        held = seen if seen <= room else seen + (room - 3) * ((room - seen) // (room - 3))
+        assert_allclose(np.array(cache)[..., :held, :], np.array(wanted_cache)[..., :held, :], atol=1e-5)
+
+
 @pytest.mark.parametrize("interleaved", [0, 1])
 def test_rotary_embedding(interleaved):
     positions = integers(np.int64, BATCH, LENGTH, low=0, high=32)
@@ -186,14 +209,28 @@ def test_block_quantized_product(bits, depth, block, zeros):
     check("MatMulNBits", inputs, K=depth, N=10, bits=bits, block_size=block)
 
 
+@pytest.mark.parametrize("level", [0, 4])
+@pytest.mark.parametrize("block", [32, 128])
+def test_a_large_block_quantized_product_rounds_as_its_level_says(level, block):
+    blocks = 256 // block
+    inputs = {
+        "x": floats(BATCH, LENGTH, 256),
+        "w": integers(np.uint8, 40, blocks, block // 2),
+        "scales": scales(40, blocks),
+        "zeros": integers(np.uint8, 40, blocks // 2),
+    }
+    check("MatMulNBits", inputs, K=256, N=40, bits=4, block_size=block, accuracy_level=level)
+
+
 @pytest.mark.parametrize("bits", [4, 8])
 @pytest.mark.parametrize("has_zeros", [False, True])
-def test_block_quantized_table(bits, has_zeros):
+@pytest.mark.parametrize("rows", [9, 99])
+def test_block_quantized_table(bits, has_zeros, rows):
     inputs = {
-        "table": integers(np.uint8, 9, 64 * bits // 8),
-        "x": integers(np.int64, BATCH, LENGTH, low=-9, high=9),
-        "scales": scales(9, 4),
-        "zeros": integers(np.uint8, 9, 4 * bits // 8) if has_zeros else None,
+        "table": integers(np.uint8, rows, 64 * bits // 8),
+        "x": integers(np.int64, BATCH, LENGTH, low=-rows, high=rows),
+        "scales": scales(rows, 4),
+        "zeros": integers(np.uint8, rows, 4 * bits // 8) if has_zeros else None,
     }
     check("GatherBlockQuantized", inputs, bits=bits, block_size=16)
 

@@ -122,5 +122,25 @@ TEST_CASE("a C session's state is carried and reset, and a cancel ends one run")
   CHECK(*static_cast<float*>(sum) == 0);
 }
 
+TEST_CASE("a C session's state grows, is cut back, and is saved and restored") {
+  const CHandles c(R"(<ir_version: 8, opset_import: ["": 17]>
+    g (float[1,n] past) => (float[1,1] y, float[1,m] present) <float[1,1] one = {1}> {
+      present = Concat<axis = 1>(past, one) y = ReduceSum(present) })",
+                   {.states = {{"present", "past"}}});
+  CHECK(omlite_session_state_capacity(c.session) == 1024);
+  for (int run = 0; run < 3; ++run) REQUIRE(omlite_session_run(c.session) == OMLITE_OK);
+  std::vector<char> saved(omlite_session_saved_state_bytes(c.session));
+  CHECK(omlite_session_save_state(c.session, saved.data(), saved.size()) == OMLITE_OK);
+  CHECK(omlite_session_truncate_state(c.session, 1) == OMLITE_OK);
+  CHECK(omlite_session_truncate_state(c.session, 2) == OMLITE_INVALID_ARGUMENT);
+  CHECK(omlite_session_restore_state(c.session, nullptr, saved.size()) == OMLITE_INVALID_ARGUMENT);
+  CHECK(omlite_session_state_length(c.session) == 1);
+  CHECK(omlite_session_restore_state(c.session, saved.data(), saved.size()) == OMLITE_OK);
+  REQUIRE(omlite_session_run(c.session) == OMLITE_OK);
+  const void* sum = nullptr;
+  REQUIRE(omlite_session_output(c.session, 0, OMLITE_F32, &sum, nullptr) == OMLITE_OK);
+  CHECK(*static_cast<const float*>(sum) == 4);
+}
+
 }  // namespace
 }  // namespace omlite::test

@@ -123,6 +123,25 @@ TEST_CASE("changing shapes, being refused them, and running at them allocate not
   CheckFails(failures[2], "m must be at most n");
 }
 
+TEST_CASE("a growing state's steps allocate nothing, nor do saving it and cutting it back") {
+  const Model model = Must(Model::FromCopy(
+      Must(Must(Compile(GraphFrom(kGrowingGraph), {.states = {{"present", "past"}}})).Bytes())));
+  Session session = Must(Session::Create(model, {.threads = 2}));
+  std::array<std::byte, 1000> room{};
+  bool right = true;
+  Status full;
+  CHECK(AllocationsIn([&] {
+          for (const int64_t count : {5, 1, 1, 4})
+            right = right && session.SetInputShape("x", {2, count, 3}) && session.Run();
+          full = session.Run();
+          const std::span saved = std::span(room).first(session.saved_state_bytes());
+          right =
+              right && session.SaveState(saved) && session.TruncateState(2) && session.RestoreState(saved);
+        }) == 0);
+  CHECK(right);
+  CheckFails(full, "the state is full");
+}
+
 TEST_CASE("each allocation that fails while loading is an error") {
   std::vector<std::byte> bytes;
   SUBCASE("fixed") { bytes = BytesOf(EverythingImage()); }

@@ -237,6 +237,29 @@ TEST_CASE("format: a state of open size, and random numbers") {
   WriteShapedCase(EmptySet("format/random"), Must(Compile(GraphFrom(kDrawingGraph))), {inputs, inputs});
 }
 
+TEST_CASE("format: a state that grows") {
+  std::vector<ops::Tensors> runs;
+  for (const int64_t count : {4, 1, 2})
+    runs.push_back({NoiseOf({kF32, {2, count, 3}}, count), I64({1}, {1})});
+  WriteShapedCase(EmptySet("format/growing_state"),
+                  Must(Compile(GraphFrom(kGrowingGraph), {.states = {{"present", "past"}}})), runs);
+}
+
+TEST_CASE("format: weights in blocks") {
+  const Graph graph = GraphFrom(R"(
+      size n 1 9
+      x: f32[n,64]
+      bytes = Dequantize(Quantize(f32[64,70]{...}, 0.01, i8[]{0}), f32[70]{...}, i8[]{0})
+      levels = Quantize(f32[2,32,70]{...}, 0.15, u4[]{8})
+      nibbles = Reshape(Dequantize(levels, f32[2,1,70]{...}, Quantize(f32[2,1,70]{...}, 0.3, u4[]{8})), shape=[64,70])
+      return MatMul(x, bytes), MatMul(x, nibbles), MatMul(Neg(x), nibbles, may_round=true))");
+  const std::vector<ops::Tensors> runs = {{NoiseOf({kF32, {1, 64}}, 1)}, {NoiseOf({kF32, {9, 64}}, 2)}};
+  const std::vector<ops::Tensors> results =
+      WriteShapedCase(EmptySet("format/blocks"), Must(Compile(graph)), runs);
+  for (size_t run = 0; run < runs.size(); ++run)
+    CheckTensors(results[run], Must(Evaluate(graph, runs[run])), kRoundingTolerance);
+}
+
 /// Checks the outputs against the unoptimized graph, in f32, before they become the standard.
 void WriteOnnxCase(const std::string& name, const std::vector<std::byte>& file, const CompileOptions& options,
                    double error, double tolerance) {

@@ -48,4 +48,15 @@ inline constexpr std::string_view kRangedStateGraph = R"(
     total = Add(x, previous)
     return y: Neg(total), total: total)";
 
+/// For the state present:past, which has room for 12 positions. A `row` other than 0 or 1 fails the run late.
+inline constexpr std::string_view kGrowingGraph = R"(
+    size n 1 5
+    size before 0 12
+    x: f32[2,n,3]
+    row: i64[1]
+    past: f32[2,before,3]
+    present = Concat(past, Relu(x), axis=1)
+    scores = MatMul(x, Transpose(present, perm=[0,2,1]))
+    return scores: Add(scores, Gather(Reshape(Reduce(present, axes=[1,2]), shape=[2]), row)), present: present)";
+
 }  // namespace omlite::test
