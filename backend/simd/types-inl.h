@@ -37,9 +37,13 @@ HWY_INLINE Vector LoadWhole(const std::byte* from, int vector) {
 
 // Highway's scalar conversions of f16 are not IEEE.
 
+#if HWY_TARGET == HWY_SCALAR
+HWY_NOINLINE inline float WidenedHalf(Float16 half) { return ToFloat(half); }
+#endif
+
 HWY_INLINE Vector LoadHalf(const std::byte* from, int vector) {
 #if HWY_TARGET == HWY_SCALAR
-  return hn::Set(Wide(), ToFloat(reinterpret_cast<const Float16*>(from)[vector]));
+  return hn::Set(Wide(), WidenedHalf(reinterpret_cast<const Float16*>(from)[vector]));
 #else
   return hn::PromoteTo(Wide(), LoadAs<hwy::float16_t>(from, vector));
 #endif

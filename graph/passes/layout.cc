@@ -144,7 +144,16 @@ MaybePatch SinkPastElementwise(const Site& site) {
   return Sink(site, std::move(patch), moved, *call.op, inputs, moved.op->perm);
 }
 
+/// Whether the Concat adds to an input that may be empty. If that is a state, it grows where it lies.
+bool ExtendsCache(const Site& site) {
+  const auto concat = site.As<ops::Concat>();
+  if (!concat || site.graph.info(concat.inputs[0]).producer) return false;
+  const Dim& length = site.graph.shape(concat.inputs[0])[concat.op->axis];
+  return length.variable() != nullptr && length.low() == 0;
+}
+
 MaybePatch SinkPastConcat(const Site& site) {
+  if (ExtendsCache(site)) return std::nullopt;
   const Dataflow& graph = site.graph;
   const auto concat = site.As<ops::Concat>();
   const Transposition moved = concat ? LeadingTranspose(site) : Transposition{};

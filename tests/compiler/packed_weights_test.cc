@@ -21,7 +21,7 @@ std::string Levels(const std::string& shape, const std::string& type) {
 }
 
 std::string Dequantized(const std::string& shape, const std::string& parameters, const std::string& type) {
-  return fmt::format("Dequantize({}, f32[{}]{{...}}, {})", Levels(shape, type), parameters,
+  return fmt::format("Dequantize({}, Mul(f32[{}]{{...}}, 0.01), {})", Levels(shape, type), parameters,
                      Levels(parameters, type));
 }
 

@@ -186,7 +186,7 @@ TEST_CASE("the layers with ranges reach the fast forms and the narrow types") {
                  .graph_text;
   }
   for (const std::string form :
-       {"winograd=", "Stripes(", "Attention(", "joined=", "zero_point=", "f16[", "u8["})
+       {"winograd=", "Stripes(", "Attention(", "joined=", "zero_point=", "f16[", "bits=4"})
     CHECK_MESSAGE(forms.find(form) != std::string::npos, form);
 }
 

@@ -72,7 +72,6 @@ TEST_CASE("a full state, or a run that fails, leaves the state as it was") {
   const Result<ops::Tensors> full = Advance(runner, NewPositions(3));
   CHECK(full.code() == Code::kOutOfRange);
   CheckFails(full, "it holds 10 of 12 positions, and this run adds 3");
-  CheckFails(full, "--dim before=0~");
   CHECK(!Advance(runner, NewPositions(2, 7)));
   CHECK(Saved(runner.session()) == before);
   Must(Advance(runner, NewPositions(2)));

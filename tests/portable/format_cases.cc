@@ -249,9 +249,9 @@ TEST_CASE("format: weights in blocks") {
   const Graph graph = GraphFrom(R"(
       size n 1 9
       x: f32[n,64]
-      bytes = Dequantize(Quantize(f32[64,70]{...}, 0.01, i8[]{0}), f32[70]{...}, i8[]{0})
+      bytes = Dequantize(Quantize(f32[64,70]{...}, 0.01, i8[]{0}), Mul(f32[70]{...}, 0.01), i8[]{0})
       levels = Quantize(f32[2,32,70]{...}, 0.15, u4[]{8})
-      nibbles = Reshape(Dequantize(levels, f32[2,1,70]{...}, Quantize(f32[2,1,70]{...}, 0.3, u4[]{8})), shape=[64,70])
+      nibbles = Reshape(Dequantize(levels, Mul(f32[2,1,70]{...}, 0.05), Quantize(f32[2,1,70]{...}, 0.3, u4[]{8})), shape=[64,70])
       return MatMul(x, bytes), MatMul(x, nibbles), MatMul(Neg(x), nibbles, may_round=true))");
   const std::vector<ops::Tensors> runs = {{NoiseOf({kF32, {1, 64}}, 1)}, {NoiseOf({kF32, {9, 64}}, 2)}};
   const std::vector<ops::Tensors> results =

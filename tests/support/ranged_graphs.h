@@ -51,7 +51,7 @@ inline constexpr std::string_view kRangedStateGraph = R"(
 /// For the state present:past, which has room for 12 positions. A `row` other than 0 or 1 fails the run late.
 inline constexpr std::string_view kGrowingGraph = R"(
     size n 1 5
-    size before 0 12
+    size before 0 11
     x: f32[2,n,3]
     row: i64[1]
     past: f32[2,before,3]

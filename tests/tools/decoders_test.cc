@@ -53,7 +53,10 @@ TEST_CASE("bench, profile and compare take a step at a given length") {
                "past=7, length=1, length+past=8");
       folder.CheckRefuses({"omlite", command, "m.om", "--dim=past=9"}, 1, "room for 8 positions");
     }
-    CheckHas(folder.MustRun({"omlite", "compare", "m.onnx", "m.om", "--dim=past=3"}), "present_sums");
+    const std::string ids = folder.Write("ids.bin", std::string(16, '\0'));
+    const std::string mask = folder.Write("mask.bin", std::string(40, '\0'));
+    CheckHas(folder.MustRun({"omlite", "compare", "m.onnx", "m.om", "--dim=past=3", "--input", ids, mask}),
+             "present_sums");
   }
 }
 
