@@ -299,7 +299,8 @@ constexpr InstructionInfo kTable[] = {
      "sums of the columns, whose bytes count as i8."},
     {kTMatMulBlocks, "tmatmul_blocks", Family::kMatrix, Pipe::kCube, false, kBlockProductTiles,
      kBlockProductArguments, ShapeRule::kBlockProduct, true,
-     "tmatmul by the matrix that tunpack makes of b. Sums must stay below 2^96. With rounds, each block's "
+     "tmatmul by the matrix that tunpack makes of b. Sums must stay below 2^96, and 4-bit levels may be "
+     "summed apart from their zero points. With rounds, each block's "
      "part of a row of a is first rounded to a whole multiple of its largest magnitude over 127."},
     {kTUnpack, "tunpack", Family::kMatrix, Pipe::kCube, false, kUnpackTiles, kBlockFormat, ShapeRule::kUnpack,
      true, "The weights in b, which has a row for each panel, laid out as backend/isa/block_format.h says."},

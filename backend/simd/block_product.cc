@@ -56,54 +56,102 @@ HWY_INLINE void ForRowsOfWords(const std::byte* words, int vector, const Take& t
   four(4, hn::And(centred, high));
 }
 
-template <int kBits>
-HWY_INLINE Vector ZerosOf(const std::byte* block, int vector) {
-  return hn::Mul(LoadWhole<int8_t>(block + BlockFormat::kZerosOffset, vector),
-                 hn::Set(Wide(), kExcess<kBits>));
-}
+/// Each kind multiplies the floats at `x` by a block's levels less their zero points, for kSideBySide vectors
+/// of columns from `first` on. Its sums are kTooLarge times the true ones.
+template <bool kHasZeros>
+struct ByteBlocks {
+  static constexpr float kTooLarge = kExcess<8>;
 
-template <int kBits, bool kHasZeros>
-HWY_NOINLINE void MultiplyLevels(const BlockFormat& format, const float* a, int64_t depth,
-                                 const std::byte* panel, float* sums) {
-  constexpr int64_t kStep = 32 / kBits;
-  const int64_t rows = format.rows;
-  const int64_t levels_offset = format.levels_offset();
-  float padded[BlockFormat::kMostRows];
-  for (int first = 0; first < kBlockVectors; first += kSideBySide) {
-    Vector totals[kSideBySide];
-    OMLITE_UNROLL for (Vector& total : totals) total = hn::Zero(Wide());
-    const std::byte* words = panel;
-    for (int64_t k = 0; k < depth; k += rows) {
-      const float* x = a + k;
-      if (depth - k < rows) [[unlikely]] {
-        std::fill(std::copy(x, a + depth, padded), padded + rows, 0.0F);
-        x = padded;
-      }
-      const std::byte* block = std::exchange(words, words + levels_offset);
-      FetchAhead(block);
-      Vector parts[kSideBySide][kChains];
-      Vector zeros[kSideBySide];
+  static HWY_INLINE void Multiply(const BlockFormat& format, const float* x, const std::byte* block,
+                                  int first, Vector (&sums)[kSideBySide]) {
+    Vector parts[kSideBySide][kChains];
+    Vector zeros[kSideBySide];
+    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+      zeros[v] =
+          kHasZeros ? hn::Mul(ZerosOf(block, first + v), hn::Set(Wide(), kTooLarge)) : hn::Zero(Wide());
+      OMLITE_UNROLL for (Vector& part : parts[v]) part = hn::Zero(Wide());
+    }
+    const std::byte* words = block + format.levels_offset();
+    for (const float* end = x + format.rows; x < end; x += 4, words += kWordsBytes) {
+      FetchAhead(words);
       OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
-        zeros[v] = kHasZeros ? ZerosOf<kBits>(block, first + v) : hn::Zero(Wide());
-        OMLITE_UNROLL for (Vector& part : parts[v]) part = hn::Zero(Wide());
-      }
-      for (const float* end = x + rows; x < end; x += kStep, words += kWordsBytes) {
-        FetchAhead(words);
-        OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
-          ForRowsOfWords<kBits>(words, first + v, [&](int row, Vector levels) HWY_ATTR {
-            Vector& part = parts[v][row % kChains];
-            part = hn::MulAdd(hn::Set(Wide(), x[row]), kHasZeros ? hn::Sub(levels, zeros[v]) : levels, part);
-          });
-        }
-      }
-      OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
-        OMLITE_UNROLL for (int chain = 1; chain < kChains; ++chain) parts[v][0] =
-            hn::Add(parts[v][0], parts[v][chain]);
-        totals[v] = hn::MulAdd(parts[v][0], LoadAs<float>(block, first + v), totals[v]);
+        ForRowsOfWords<8>(words, first + v, [&](int row, Vector levels) HWY_ATTR {
+          Vector& part = parts[v][row % kChains];
+          part = hn::MulAdd(hn::Set(Wide(), x[row]), kHasZeros ? hn::Sub(levels, zeros[v]) : levels, part);
+        });
       }
     }
-    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v)
-        Whole::Store(hn::Mul(totals[v], hn::Set(Wide(), 1 / kExcess<kBits>)), sums + ((first + v) * kLanes));
+    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+      sums[v] = parts[v][0];
+      OMLITE_UNROLL for (int chain = 1; chain < kChains; ++chain) sums[v] = hn::Add(sums[v], parts[v][chain]);
+    }
+  }
+};
+
+/// Widening would take longer than reading memory does. So a level is only masked, with a sum for each of its
+/// four places in a half word, and the zero point multiplies the sum of x.
+struct NibbleBlocks {
+  static constexpr float kTooLarge = 1;
+  static constexpr int kPlaces = 4;
+
+  static HWY_INLINE void Multiply(const BlockFormat& format, const float* x, const std::byte* block,
+                                  int first, Vector (&sums)[kSideBySide]) {
+    Vector all = hn::Zero(Wide());
+    for (int64_t k = 0; k < format.rows; k += kLanes) all = hn::Add(all, Whole::Load(x + k));
+    Vector parts[kSideBySide][kPlaces];
+    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+      OMLITE_UNROLL for (Vector& part : parts[v]) part = hn::Zero(Wide());
+      const Vector middle = hn::Set(Wide(), 8);
+      parts[v][0] = hn::Neg(hn::Mul(hn::SumOfLanes(Wide(), all),
+                                    format.has_zeros ? hn::Add(ZerosOf(block, first + v), middle) : middle));
+    }
+    const std::byte* words = block + format.levels_offset();
+    for (const float* end = x + format.rows; x < end; x += 8, words += kWordsBytes) {
+      FetchAhead(words);
+      Fours stored[kSideBySide];
+      OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) stored[v] = LoadAs<uint32_t>(words, first + v);
+      OMLITE_UNROLL for (int nibble = 0; nibble < 2 * kPlaces; ++nibble) {
+        const Vector factor = hn::Set(Wide(), x[(nibble / 2) + (nibble % 2 * 4)]);
+        const Fours mask = hn::Set(Bits(), 15U << (nibble % kPlaces * 4));
+        OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+          if (nibble == kPlaces) stored[v] = hn::ShiftRight<16>(stored[v]);
+          Vector& part = parts[v][nibble % kPlaces];
+          part =
+              hn::MulAdd(factor, hn::ConvertTo(Wide(), hn::BitCast(Words(), hn::And(stored[v], mask))), part);
+        }
+      }
+    }
+    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+      sums[v] = parts[v][kPlaces - 1];
+      OMLITE_UNROLL for (int place = kPlaces - 2; place >= 0; --place) sums[v] =
+          hn::MulAdd(sums[v], hn::Set(Wide(), 1.0F / 16), parts[v][place]);
+    }
+  }
+};
+
+template <class Blocks>
+HWY_NOINLINE void MultiplyLevels(const BlockFormat format, const float* a, int64_t depth,
+                                 const std::byte* panel, float* sums) {
+  float padded[BlockFormat::kMostRows];
+  for (int first = 0; first < kBlockVectors; first += kSideBySide) {
+    float* totals = sums + (first * kLanes);
+    OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) Whole::Store(hn::Zero(Wide()), totals + (v * kLanes));
+    const std::byte* block = panel;
+    for (int64_t k = 0; k < depth; k += format.rows, block += format.bytes()) {
+      const float* x = a + k;
+      if (depth - k < format.rows) [[unlikely]] {
+        std::fill(std::copy(x, a + depth, padded), padded + format.rows, 0.0F);
+        x = padded;
+      }
+      FetchAhead(block);
+      Vector own[kSideBySide];
+      Blocks::Multiply(format, x, block, first, own);
+      OMLITE_UNROLL for (int v = 0; v < kSideBySide; ++v) {
+        const Vector sum = hn::Mul(own[v], hn::Set(Wide(), 1 / Blocks::kTooLarge));
+        Whole::Store(hn::MulAdd(sum, LoadAs<float>(block, first + v), Whole::Load(totals + (v * kLanes))),
+                     totals + (v * kLanes));
+      }
+    }
   }
 }
 
@@ -162,8 +210,7 @@ HWY_NOINLINE void UnpackBlock(const BlockFormat& format, const std::byte* block,
   constexpr int64_t kStep = 32 / kBits;
   for (int v = 0; v < kBlockVectors; ++v) {
     const Vector scales = LoadAs<float>(block, v);
-    const Vector zeros =
-        format.has_zeros ? LoadWhole<int8_t>(block + BlockFormat::kZerosOffset, v) : hn::Zero(Wide());
+    const Vector zeros = format.has_zeros ? ZerosOf(block, v) : hn::Zero(Wide());
     const std::byte* words = block + format.levels_offset();
     for (int64_t k = 0; k < rows; k += kStep, words += kWordsBytes) {
       FetchAhead(words);
@@ -220,9 +267,9 @@ void FinishPanel(const SumsOut& out, const float* sums, int64_t row, int64_t row
 void MultiplyRowByPanel(const BlockFormat& format, const float* a, int64_t depth, const std::byte* panel,
                         float* sums) {
   if (format.bits == 16) return MultiplyHalves(a, depth, panel, sums);
-  const auto of_four = format.has_zeros ? MultiplyLevels<4, true> : MultiplyLevels<4, false>;
-  const auto of_eight = format.has_zeros ? MultiplyLevels<8, true> : MultiplyLevels<8, false>;
-  (format.bits == 4 ? of_four : of_eight)(format, a, depth, panel, sums);
+  if (format.bits == 4) return MultiplyLevels<NibbleBlocks>(format, a, depth, panel, sums);
+  (format.has_zeros ? MultiplyLevels<ByteBlocks<true>> : MultiplyLevels<ByteBlocks<false>>)(format, a, depth,
+                                                                                            panel, sums);
 }
 
 void InstallBlockProduct(Target& target) {

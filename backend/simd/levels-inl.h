@@ -24,6 +24,10 @@ HWY_INLINE void FetchAhead(const std::byte* weights) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance));
 }
 
+HWY_INLINE Vector ZerosOf(const std::byte* block, int vector) {
+  return LoadWhole<int8_t>(block + isa::BlockFormat::kZerosOffset, vector);
+}
+
 /// Where a product's sums go.
 struct SumsOut {
   float* c;

@@ -138,7 +138,7 @@ HWY_NOINLINE void MultiplyTile(const Rounded& a, int64_t row, const std::byte* w
       AddRun<Dots>(dots, runs, words);
       OMLITE_UNROLL for (int v = 0; v < kBlockVectors; ++v) {
         Vector zeros = hn::Set(Wide(), 8);
-        if (format.has_zeros) zeros = hn::Add(zeros, LoadWhole<int8_t>(block + BlockFormat::kZerosOffset, v));
+        if (format.has_zeros) zeros = hn::Add(zeros, ZerosOf(block, v));
         OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
           const Vector total = hn::ConvertTo(Wide(), hn::BitCast(Words(), Dots::Total(dots[r][v])));
           const Vector scales = hn::Mul(LoadAs<float>(block, v), hn::Set(Wide(), runs[r].scale));

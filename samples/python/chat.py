@@ -30,6 +30,7 @@ class Chat:
             state={"present.*": "past_key_values.*"},
             dim={"sequence_length": (1, AT_ONCE), "past_sequence_length": (0, CAPACITY)},
             last_position="logits",
+            quantize="w8",  # Weights that are quantized already stay as they are.
         )
         self.session = omlite.Session(model, threads=2)
         self.feed([self.start, *self.ids(f"system\n{SYSTEM}"), self.end])

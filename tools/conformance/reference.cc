@@ -97,7 +97,7 @@ class Meaning {
         return Reduction(r, c);
       case isa::Family::kMatrix:
         if (opcode_ == kTPackBytes) return {PackedBytes(r, c)};
-        if (opcode_ == kTUnpack) return {BlockWeight(tiles_[1], r, c)};
+        if (opcode_ == kTUnpack) return {BlockWeight(tiles_[1], r, c).value};
         if (opcode_ == kTMatMulBlocks) return BlockProduct(r, c);
         if (opcode_ == kTMatMulBytes) return {ByteProduct(r, c)};
         return opcode_ == kTMatMulWinograd ? WinogradProduct(r, c) : MatrixProduct(r, c);
@@ -320,7 +320,8 @@ class Meaning {
     return dst_.dtype == DataType::kI32 ? Expected{Wrapped(sum.value, dst_.dtype)} : Bounded(sum);
   }
 
-  double BlockWeight(const ExampleTile& b, int64_t k, int64_t c) const {
+  /// Its slack is the size of the terms that an instruction may make it of.
+  Expected BlockWeight(const ExampleTile& b, int64_t k, int64_t c) const {
     const int64_t bits = arguments_[0];
     const int64_t rows = arguments_[1];
     const auto field = [&](int64_t bit, int64_t width) {
@@ -329,7 +330,7 @@ class Meaning {
                                    (uint64_t{1} << static_cast<uint64_t>(width)));
     };
     const int64_t column = c % 16;
-    if (bits == 16) return DecodeNarrowFloat(DataType::kF16, field(((k * 16) + column) * 16, 16));
+    if (bits == 16) return {DecodeNarrowFloat(DataType::kF16, field(((k * 16) + column) * 16, 16))};
     const int64_t header = 16 * (arguments_[2] != 0 ? 40 : 32);
     const int64_t block = k / rows * (header + (rows * 16 * bits));
     const int64_t row = k % rows;
@@ -338,7 +339,8 @@ class Meaning {
         bits == 8 ? Wrapped(field(bit, 8), DataType::kI8) : field(bit + (row % 8 / 4 * 4), 4) - 8.0;
     const double zero =
         arguments_[2] != 0 ? Wrapped(field(block + ((64 + column) * 8), 8), DataType::kI8) : 0;
-    return Single((level - zero) * std::bit_cast<float>(field(block + (column * 32), 32)));
+    const double scale = std::bit_cast<float>(field(block + (column * 32), 32));
+    return {Single((level - zero) * scale), bits == 4 ? (level + 8) * std::fabs(scale) : 0};
   }
 
   double RoundedToByte(int64_t r, int64_t k) const {
@@ -353,8 +355,12 @@ class Meaning {
     Sum sum;
     sum.Add(Source(3, 0, c));
     sum.Add(Source(4, r, c));
-    for (int64_t k = 0; k < tiles_[1].cols; ++k)
-      sum.Add((arguments_[3] != 0 ? RoundedToByte(r, k) : Source(1, r, k)) * BlockWeight(tiles_[2], k, c));
+    for (int64_t k = 0; k < tiles_[1].cols; ++k) {
+      const double a = arguments_[3] != 0 ? RoundedToByte(r, k) : Source(1, r, k);
+      const Expected weight = BlockWeight(tiles_[2], k, c);
+      sum.Add(a * weight.value);
+      sum.size += std::fabs(a) * weight.slack;
+    }
     return Bounded(sum);
   }
 
