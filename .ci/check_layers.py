@@ -21,7 +21,8 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "graph": ("base/", "backend/", "ops/"),
     "importers": ("base/", "backend/aicpu/", "ops/", "graph/"),
     "compiler": RUNTIME + COMPILER,
-    "tools": RUNTIME + COMPILER,
+    "ascend": RUNTIME + COMPILER,
+    "tools": (*RUNTIME, *COMPILER, "ascend/"),
     "python": (*RUNTIME, *COMPILER, "tools/"),
     "samples": ("omlite.h", "runtime.h", "compiler.h", "compiler/plugin.h", "ops/"),
 }

@@ -4,22 +4,22 @@ option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
 find_package(nlohmann_json REQUIRED)
 
 # What the libraries share with atc-lite.
-set(acl_common_sources ${PROJECT_SOURCE_DIR}/engine/acl/json.cc ${PROJECT_SOURCE_DIR}/engine/acl/operator_call.cc)
+set(acl_common_sources ${PROJECT_SOURCE_DIR}/ascend/acl/json.cc ${PROJECT_SOURCE_DIR}/ascend/acl/operator_call.cc)
 add_library(omlite_acl_common STATIC ${acl_common_sources})
 omlite_configure(omlite_acl_common -O0)
 target_link_libraries(omlite_acl_common PUBLIC omlite_runtime PRIVATE nlohmann_json::nlohmann_json)
 
-add_library(omlite_single_operator STATIC compiler/acl/single_operator.cc)
+add_library(omlite_single_operator STATIC ascend/op_compiler/single_operator.cc)
 omlite_configure(omlite_single_operator -O1) # The linker may give the converter this copy of a template.
 target_link_libraries(omlite_single_operator PUBLIC omlite_acl_common omlite_compiler fmt::fmt)
 
 if(NOT OMLITE_BUILD_ASCEND AND NOT OMLITE_BUILD_TESTS)
-  target_include_directories(omlite_acl_common PUBLIC engine/acl/include)
+  target_include_directories(omlite_acl_common PUBLIC ascend/acl/include)
   return()
 endif()
 
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/acl/include/acl ${OMLITE_INCLUDE_DIR}/acl SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/hccl/include/hccl ${OMLITE_INCLUDE_DIR}/hccl SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/ascend/acl/include/acl ${OMLITE_INCLUDE_DIR}/acl SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/ascend/hccl/include/hccl ${OMLITE_INCLUDE_DIR}/hccl SYMBOLIC)
 
 # Each has its own copy of what it needs of omlite, and finds the others beside itself. As on a board, their
 # names carry no version.
@@ -34,20 +34,20 @@ function(omlite_ascend_library name level)
     INSTALL_RPATH "$ORIGIN" INTERFACE_COMPILE_FEATURES "")
 endfunction()
 
-omlite_glob(acl_sources engine/acl/*.cc)
+omlite_glob(acl_sources ascend/acl/*.cc)
 list(REMOVE_ITEM acl_sources ${acl_common_sources})
 omlite_ascend_library(ascendcl -O1 ${acl_sources})
 target_link_libraries(ascendcl PRIVATE omlite_acl_common Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT OMLITE_SANITIZE)
   find_package(mimalloc REQUIRED)
-  set_source_files_properties(engine/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
+  set_source_files_properties(ascend/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
     OMLITE_MIMALLOC_LIBRARY="$<TARGET_SONAME_FILE_NAME:mimalloc>")
 endif()
 
-omlite_ascend_library(acl_op_compiler -O0 compiler/acl/op_compiler.cc)
+omlite_ascend_library(acl_op_compiler -O0 ascend/op_compiler/op_compiler.cc)
 target_link_libraries(acl_op_compiler PUBLIC ascendcl PRIVATE omlite_single_operator)
 
-omlite_glob(hccl_sources engine/hccl/*.cc)
+omlite_glob(hccl_sources ascend/hccl/*.cc)
 omlite_ascend_library(hccl -O1 ${hccl_sources})
 target_link_libraries(hccl PUBLIC ascendcl PRIVATE omlite_acl_common)
 if(OMLITE_WITH_MPI)

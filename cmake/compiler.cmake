@@ -7,7 +7,6 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
-list(FILTER compiler_sources EXCLUDE REGEX "/compiler/acl/[^/]*$") # see ascend.cmake
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})
 omlite_configure(omlite_compiler -O1)
 # These loop over every weight of a language model.

@@ -67,7 +67,7 @@ endif()
 
 if(OMLITE_ASCEND_LIBRARIES)
   omlite_install_targets(ascend ${OMLITE_ASCEND_LIBRARIES})
-  install(DIRECTORY engine/acl/include/ engine/hccl/include/ TYPE INCLUDE COMPONENT ascend)
+  install(DIRECTORY ascend/acl/include/ ascend/hccl/include/ TYPE INCLUDE COMPONENT ascend)
   install(CODE "set(omlite_libraries ${OMLITE_ASCEND_LIBRARIES})
     set(omlite_bindir \"${CMAKE_INSTALL_BINDIR}\")
     set(omlite_includedir \"${CMAKE_INSTALL_INCLUDEDIR}\")

@@ -36,7 +36,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Headers are included as "omlite/<folder>/...", in the tree as after installation.
 set(OMLITE_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${OMLITE_INCLUDE_DIR}/omlite)
-foreach(folder base backend models engine ops graph importers compiler tools python tests)
+foreach(folder base backend models engine ops graph importers compiler ascend tools python tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${OMLITE_INCLUDE_DIR}/omlite/${folder} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/engine/runtime.h ${OMLITE_INCLUDE_DIR}/omlite/runtime.h SYMBOLIC)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "omlite/ascend/acl/json.h"
 #include "omlite/base/text.h"
-#include "omlite/engine/acl/json.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
 #include "omlite/tests/support/paths.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "omlite/ascend/acl/json.h"
 #include "omlite/base/error.h"
-#include "omlite/engine/acl/json.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/convert/atc_flags.h"

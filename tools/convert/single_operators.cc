@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "omlite/ascend/acl/json.h"
+#include "omlite/ascend/op_compiler/single_operator.h"
 #include "omlite/base/error.h"
-#include "omlite/compiler/acl/single_operator.h"
-#include "omlite/engine/acl/json.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/convert/atc_flags.h"
 #include "omlite/tools/files/file.h"
