@@ -34,10 +34,13 @@ function(omlite_ascend_library name level)
     INSTALL_RPATH "$ORIGIN" INTERFACE_COMPILE_FEATURES "")
 endfunction()
 
-omlite_glob(acl_sources ascend/acl/*.cc)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OMLITE_CODECS REQUIRED IMPORTED_TARGET libexif libjpeg spng)
+
+omlite_glob(acl_sources ascend/acl/*.cc ascend/dvpp/*.cc)
 list(REMOVE_ITEM acl_sources ${acl_common_sources})
 omlite_ascend_library(ascendcl -O1 ${acl_sources})
-target_link_libraries(ascendcl PRIVATE omlite_acl_common Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(ascendcl PRIVATE omlite_acl_common PkgConfig::OMLITE_CODECS Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT OMLITE_SANITIZE)
   find_package(mimalloc REQUIRED)
   set_source_files_properties(ascend/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS

@@ -2,7 +2,7 @@
 
 set(missing_packages "")
 foreach(pair CLI/App.hpp=libcli11-dev flatbuffers/flatbuffers.h=libflatbuffers-dev fmt/core.h=libfmt-dev
-    GraphicsMagick/magick/api.h=libgraphicsmagick1-dev hwy/highway.h=libhwy-dev mimalloc.h=libmimalloc-dev
+    GraphicsMagick/magick/api.h=libgraphicsmagick1-dev hwy/highway.h=libhwy-dev
     onnx/onnx_pb.h=libonnx-dev google/protobuf/message.h=libprotobuf-dev toml++/toml.h=libtomlplusplus-dev
     xxhash.h=libxxhash-dev nlohmann/json.hpp=nlohmann-json3-dev)
   string(REPLACE "=" ";" pair ${pair})

@@ -85,15 +85,13 @@ Status Conversion::Add(Graph graph, std::span<const NodeVerdict> nodes) {
   om::Image& image = contents_->image;
   OMLITE_TRY(Verify(graph));
   if (!options_->aipp.empty()) {
-    Result<Graph> preprocessing = InsertAipp(graph, options_->aipp);
+    std::vector<AippInput> images;
+    Result<Graph> preprocessing = InsertAipp(graph, options_->aipp, &images);
     OMLITE_TRY(At("--insert_op_conf", preprocessing.status()));
     graph = *std::move(preprocessing);
-    OMLITE_ASSIGN(const std::vector<AippConfig> configs, ParseAipp(options_->aipp));
-    for (size_t i = 0; image.plans.empty() && i < configs.size(); ++i) {
-      const AippConfig& config = configs[i];
-      AddProperty({om::AippInputKey(config.input_name ? *config.input_name
-                                                      : graph.info(graph.inputs()[config.input_rank]).name),
-                   "static"});
+    for (const auto& [name, is_dynamic, fields] : images) {
+      if (image.plans.empty()) AddProperty({om::AippInputKey(name), is_dynamic ? "dynamic" : "static"});
+      AddProperty({om::AippFieldsKey(name, image.plans.size()), fields});
     }
   }
   passes::Provenance provenance(graph);

@@ -11,10 +11,9 @@
 namespace omlite::compiler {
 namespace {
 
-// A key that ends with a dot is followed by an input's or a dimension's name, or an output's position.
+// A key that ends with a dot is followed by an input's or a dimension's name.
 constexpr std::string_view kPinnedTextKey = "source.text.";
 constexpr std::string_view kPinnedTensorKey = "source.tensor.";
-constexpr std::string_view kOutNodeKey = "source.output.";
 constexpr std::string_view kStateKey = "source.state.";
 constexpr std::string_view kLastPositionKey = "source.last.";
 constexpr std::string_view kRangeKey = "source.range.";
@@ -56,7 +55,7 @@ Result<std::vector<om::Property>> RecordSource(const CompileOptions& options,
     }
   }
   for (size_t i = 0; i < options.onnx.out_nodes.size(); ++i)
-    add(kOutNodeKey, std::to_string(i), options.onnx.out_nodes[i]);
+    add(om::kOutNodeKeyPrefix, std::to_string(i), options.onnx.out_nodes[i]);
   for (const StatePair& pair : options.states) add(kStateKey, pair.input, pair.output);
   for (const std::string& output : options.onnx.last_position) add(kLastPositionKey, output, "");
   for (const DimensionRange& range : options.onnx.dims)
@@ -81,7 +80,7 @@ Result<SourceGraph> RestoreSource(const std::string& onnx_path, const om::Conten
     };
     if (is(ShapeKey(gear))) options.input_shapes.push_back({name, NumbersIn(value)});
     if (is(kPinnedTextKey)) options.input_values.push_back({name, std::string(value)});
-    if (is(kOutNodeKey)) options.out_nodes.emplace_back(value);
+    if (is(om::kOutNodeKeyPrefix)) options.out_nodes.emplace_back(value);
     if (is(kStateKey)) options.states.push_back({std::string(value), name});
     if (is(kLastPositionKey)) options.last_position.push_back(name);
     if (is(kBoundKey)) std::from_chars(value.begin(), value.end(), options.default_bound.emplace());

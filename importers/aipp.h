@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ struct AippConfig {
   int line = 0;  ///< Where it starts in the text, from 1.
   int64_t input_rank = 0;
   std::optional<std::string> input_name;  ///< Takes the place of the rank.
+  /// Above 0 for dynamic AIPP: the most bytes of an image. AscendCL then does the steps, which are unset
+  /// here.
+  int64_t dynamic_bytes = 0;
   Format format = Format::kRgb888;
   bool swap_rb_uv = false;
   bool x_first = false;
@@ -47,13 +51,22 @@ struct AippConfig {
   Channels offset{};  ///< Mean and min together.
   Channels scale{};
   float padding_value = 0;
+  std::map<std::string, double> fields;  ///< The numbers and switches in effect, under the file's names.
 };
 
-/// Reads Protobuf's text format, in UTF-8 or UTF-16. An error names the line and the field.
+/// What AscendCL needs to know of an input with AIPP.
+struct AippInput {
+  std::string name;
+  bool is_dynamic = false;
+  std::string fields;  ///< As om::AippFieldsKey describes.
+};
+
+/// Reads Protobuf's text format, in UTF-8. An error names the line and the field.
 Result<std::vector<AippConfig>> ParseAipp(std::string_view text);
 
 /// `graph` with the preprocessing in front of the inputs that a configuration names. Each of those keeps its
-/// name and position, and becomes the bytes of an image.
-Result<Graph> InsertAipp(const Graph& graph, std::string_view text);
+/// name and position, and becomes the bytes of an image unless its AIPP is dynamic. They are added to
+/// `inputs`.
+Result<Graph> InsertAipp(const Graph& graph, std::string_view text, std::vector<AippInput>* inputs = nullptr);
 
 }  // namespace omlite

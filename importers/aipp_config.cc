@@ -32,8 +32,10 @@ constexpr std::string_view kAippNumbers =
     "var_reci_chn_0 var_reci_chn_1 var_reci_chn_2 var_reci_chn_3";
 /// Templates spell these out, so they are refused only where they ask for something.
 constexpr std::string_view kAippIdleSwitches = "resize single_line_mode support_rotation";
-constexpr std::string_view kAippIdleNumbers =
-    "resize_output_w resize_output_h rotation_angle cpadding_value raw_rgbir_to_f16_n";
+constexpr std::string_view kAippIdleNumbers = "rotation_angle";
+/// These matter only to steps, formats and layouts that are refused.
+constexpr std::string_view kAippIgnoredNumbers =
+    "resize_output_w resize_output_h cpadding_value raw_rgbir_to_f16_n";
 
 constexpr int64_t kMaxImageSize = 4096;
 constexpr int64_t kMaxImagePadding = 32;
@@ -74,9 +76,10 @@ proto::FileDescriptorProto AippSchema() {
   add_choice("aipp_mode", "static dynamic undefined");
   add_choice("input_format", kAippFormats);
   add(op, "related_input_name", Field::TYPE_BYTES);
+  add(op, "input_edge_idx", Field::TYPE_UINT32)->set_label(Field::LABEL_REPEATED);
   for (const std::string_view names : {kAippSwitches, kAippIdleSwitches})
     for (const std::string& name : Pieces(names)) add(op, name, Field::TYPE_BOOL);
-  for (const std::string_view names : {kAippNumbers, kAippIdleNumbers})
+  for (const std::string_view names : {kAippNumbers, kAippIdleNumbers, kAippIgnoredNumbers})
     for (const std::string& name : Pieces(names)) add(op, name, Field::TYPE_DOUBLE);
 
   proto::DescriptorProto* whole = file.add_message_type();
@@ -149,7 +152,12 @@ class AippFields {
 
   int line() const { return line_; }
   bool Has(const std::string& name) const { return values_.HasField(message_, Find(name)); }
-  bool Switch(const std::string& name) const { return values_.GetBool(message_, Find(name)); }
+  const std::map<std::string, double>& consulted() const { return consulted_; }
+  bool Switch(const std::string& name) const {
+    const bool on = values_.GetBool(message_, Find(name));
+    consulted_[name] = on ? 1 : 0;
+    return on;
+  }
   std::string Text(const std::string& name) const { return values_.GetString(message_, Find(name)); }
   double Value(const std::string& name) const { return values_.GetDouble(message_, Find(name)); }
 
@@ -162,7 +170,7 @@ class AippFields {
     const double value = Has(name) ? Value(name) : otherwise;
     if (!(value >= least && value <= most))
       Fail(name, fmt::format("{} is not from {} to {}", value, least, most));
-    return value;
+    return consulted_[name] = value;
   }
 
   int64_t Whole(const std::string& name, int64_t least, int64_t most, int64_t otherwise = 0) const {
@@ -187,11 +195,10 @@ class AippFields {
   const proto::Reflection& values_;
   const proto::TextFormat::ParseInfoTree& places_;
   int line_;
+  mutable std::map<std::string, double> consulted_;
 };
 
 AippConfig::Format ReadSupportedFormat(const AippFields& fields) {
-  if (fields.Choice("aipp_mode").name() != "static")
-    fields.Fail("aipp_mode", "only static is supported", Code::kUnsupported);
   for (const std::string& name : Pieces(kAippIdleSwitches))
     if (fields.Switch(name)) fields.Fail(name, "it is not supported; remove it", Code::kUnsupported);
   for (const std::string& name : Pieces(kAippIdleNumbers))
@@ -227,30 +234,26 @@ AippConfig::Axis ReadImageAxis(const AippFields& fields, AippConfig::Format form
 }
 
 AippConfig::ColourConversion ReadColourConversion(const AippFields& fields, AippConfig::Format format) {
-  // atc's defaults: narrow-range BT.601 to BGR.
-  constexpr int64_t kMatrix[3][3] = {{298, 516, 0}, {298, -100, -208}, {298, 0, 409}};
+  // atc's defaults: narrow-range BT.601, to BGR and from RGB.
+  constexpr int64_t kFromYuv[3][3] = {{298, 516, 0}, {298, -100, -208}, {298, 0, 409}};
+  constexpr int64_t kFromRgb[3][3] = {{66, 129, 25}, {-38, -74, 112}, {112, -94, -18}};
   constexpr int64_t kBias[3] = {16, 128, 128};
   if (format == AippConfig::Format::kYuv400) fields.Fail("csc_switch", "YUV400_U8 has no colour to convert");
-  const std::string_view side = format == AippConfig::Format::kYuv420Sp ? "input" : "output";
+  const bool from_yuv = format == AippConfig::Format::kYuv420Sp;
+  const std::string_view side = from_yuv ? "input" : "output";
   AippConfig::ColourConversion conversion;
   for (size_t row = 0; row < 3; ++row) {
     conversion.bias[row] = fields.Whole(fmt::format("{}_bias_{}", side, row), 0, UINT8_MAX, kBias[row]);
     for (size_t column = 0; column < 3; ++column) {
-      conversion.matrix[row][column] =
-          fields.Whole(fmt::format("matrix_r{}c{}", row, column), INT16_MIN, INT16_MAX, kMatrix[row][column]);
+      conversion.matrix[row][column] = fields.Whole(fmt::format("matrix_r{}c{}", row, column), INT16_MIN,
+                                                    INT16_MAX, (from_yuv ? kFromYuv : kFromRgb)[row][column]);
     }
   }
   return conversion;
 }
 
-AippConfig ReadAippOp(const AippFields& fields) {
-  AippConfig config{.line = fields.line(), .format = ReadSupportedFormat(fields)};
-  config.input_rank = fields.Whole("related_input_rank", 0, INT32_MAX);
-  if (fields.Has("related_input_name")) {
-    if (config.input_rank != 0)
-      fields.Fail("related_input_name", "it cannot be combined with related_input_rank");
-    config.input_name = fields.Text("related_input_name");
-  }
+void ReadStaticSteps(const AippFields& fields, AippConfig& config) {
+  config.format = ReadSupportedFormat(fields);
   config.swap_rb_uv = fields.Switch("rbuv_swap_switch");
   config.x_first = fields.Switch("ax_swap_switch") && config.format == AippConfig::Format::kXrgb8888;
   config.crop = fields.Switch("crop");
@@ -265,6 +268,25 @@ AippConfig ReadAippOp(const AippFields& fields) {
   }
   if (fields.Switch("padding"))
     config.padding_value = fields.Number("padding_value", -kLargestHalf, kLargestHalf);
+}
+
+AippConfig ReadAippOp(const AippFields& fields) {
+  AippConfig config{.line = fields.line(), .input_rank = fields.Whole("related_input_rank", 0, INT32_MAX)};
+  if (!fields.Text("related_input_name").empty()) {
+    if (config.input_rank != 0)
+      fields.Fail("related_input_name", "it cannot be combined with related_input_rank");
+    config.input_name = fields.Text("related_input_name");
+  }
+  const std::string mode = fields.Choice("aipp_mode").name();
+  if (mode == "undefined") fields.Fail("aipp_mode", "it must be static or dynamic");
+  if (mode == "static") {
+    ReadStaticSteps(fields, config);
+  } else {
+    config.dynamic_bytes = fields.Whole("max_src_image_size", 0, INT32_MAX);
+    if (config.dynamic_bytes == 0)
+      fields.Fail("max_src_image_size", "dynamic AIPP needs the most bytes that a source image will have");
+  }
+  config.fields = fields.consulted();
   return config;
 }
 

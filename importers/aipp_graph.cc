@@ -99,12 +99,34 @@ class ImagePreprocessor {
              "it is {}, but AIPP needs a fixed height and width; give them as numbers with --input_shape",
              ToString(wanted));
     }
+    config_.fields.insert({{"type", static_cast<int>(dtype_)},
+                           {"channels", channels_},
+                           {"channels_first", channels_first_},
+                           {"height", height.value()},
+                           {"width", width.value()}});
+    if (config_.dynamic_bytes > 0) {
+      if (dtype_ != DataType::kF32 && dtype_ != DataType::kF16)
+        Refuse(Code::kUnsupported, "it is {}, but dynamic AIPP gives f32 or f16; use static AIPP",
+               Name(dtype_));
+      return;
+    }
     config_.height = FitImageAxis(config_, config_.height, height.value(), 'h');
     config_.width = FitImageAxis(config_, config_.width, width.value(), 'w');
+    config_.fields["input_format"] = static_cast<int>(config_.format) + 1;
+    for (const auto& [letter, axis] : {std::pair{"h", config_.height}, {"w", config_.width}}) {
+      config_.fields[fmt::format("src_image_size_{}", letter)] = axis.source_size;
+      if (config_.crop) config_.fields[fmt::format("crop_size_{}", letter)] = axis.crop_size;
+    }
     CheckChannels();
   }
 
-  /// Returns what takes the place of the model's input.
+  std::string FieldsText() const {
+    std::string text;
+    for (const auto& [name, value] : config_.fields) text += fmt::format("{} {} ", name, value);
+    return text;
+  }
+
+  /// For static AIPP. Returns what takes the place of the model's input.
   Value Build(const std::string& name) {
     const int64_t rows = config_.height.source_size;
     const Dims shape{batch_, subsampled() ? rows / 2 * 3 : rows, config_.width.source_size, pixel_bytes()};
@@ -215,7 +237,7 @@ class ImagePreprocessor {
       sum = sum ? formula_.Apply(kAdd, {x, *sum}) : x;
     }
     if (!conversion) return *sum;
-    Term x = formula_.Apply(kFloor, {*sum});
+    Term x = formula_.Apply(kFloor, {formula_.Apply(kAdd, {*sum, Number(0.5F)})});
     if (!subsampled()) x = formula_.Apply(kAdd, {x, PerChannel(conversion->bias)});
     x = formula_.Apply(kMax, {x, Number(0)});
     return formula_.Apply(kMin, {x, Number(UINT8_MAX)});
@@ -286,7 +308,8 @@ std::string PreprocessedName(const Graph& graph, const std::string& input) {
   return name;
 }
 
-Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& configs) {
+Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& configs,
+                        std::vector<AippInput>* described) {
   const auto images = FindImageInputs(source, configs);
   Graph graph;
   std::map<Value, Value> copies;
@@ -306,10 +329,16 @@ Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& conf
       continue;
     }
     const AippConfig& config = *images.at(input);
-    const auto image = Catching([&] { return ImagePreprocessor(graph, config, info.type).Build(info.name); });
+    const bool is_dynamic = config.dynamic_bytes > 0;
+    const auto image = Catching([&] {
+      ImagePreprocessor preprocessor(graph, config, info.type);
+      if (described != nullptr) described->push_back({info.name, is_dynamic, preprocessor.FieldsText()});
+      return is_dynamic ? OrRefuse(graph.AddInput(info.name, info.type)) : preprocessor.Build(info.name);
+    });
     OrRefuse(
         At(fmt::format("line {}: the aipp_op for input {}", config.line, Quote(info.name)), image.status()));
-    graph.SetName(copies[input] = *image, PreprocessedName(source, info.name));
+    copies[input] = *image;
+    if (!is_dynamic) graph.SetName(*image, PreprocessedName(source, info.name));
   }
   for (const Guard& guard : source.guards()) graph.AddGuard(guard);
   for (const Node& node : source.nodes()) {
@@ -331,10 +360,10 @@ Graph WithPreprocessing(const Graph& source, const std::vector<AippConfig>& conf
 
 namespace omlite {
 
-Result<Graph> InsertAipp(const Graph& graph, std::string_view text) {
+Result<Graph> InsertAipp(const Graph& graph, std::string_view text, std::vector<AippInput>* inputs) {
   OMLITE_ASSIGN(const std::vector<AippConfig> configs, ParseAipp(text));
   OMLITE_ASSIGN(const Graph joined,
-                importer::Catching([&] { return importer::WithPreprocessing(graph, configs); }));
+                importer::Catching([&] { return importer::WithPreprocessing(graph, configs, inputs); }));
   return Canonical(joined);
 }
 

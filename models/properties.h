@@ -19,6 +19,8 @@ inline constexpr std::string_view kGearInputsKey = "gears.inputs";
 inline constexpr std::string_view kInputFormatKey = "input_format";
 /// The text of the AIPP configuration that was compiled in.
 inline constexpr std::string_view kAippKey = "source.aipp";
+/// An output's position follows. The value is that output's entry in --out_nodes.
+inline constexpr std::string_view kOutNodeKeyPrefix = "source.output.";
 /// See DimensionKey.
 inline constexpr std::string_view kDimensionKeyPrefix = "dimension.";
 /// See MetadataKey.
@@ -27,8 +29,14 @@ inline constexpr std::string_view kMetadataKeyPrefix = "metadata.";
 /// Its value is what the source model's metadata has under `key`.
 inline std::string MetadataKey(const std::string& key) { return std::string(kMetadataKeyPrefix) + key; }
 
-/// Its value is "static" if AIPP prepares the input of that name.
+/// Its value is "static" or "dynamic" if AIPP prepares the input of that name.
 inline std::string AippInputKey(const std::string& input) { return "aipp." + input; }
+/// Its value is names and numbers in turn, with spaces between them: the configuration's fields that are in
+/// effect, with `input_format` as an aclAippInputFormat, and the `type` (a DataType), `channels`,
+/// `channels_first`, `height` and `width` of the model's own input.
+inline std::string AippFieldsKey(const std::string& input, size_t gear) {
+  return "aipp_fields." + std::to_string(gear) + "." + input;
+}
 
 /// Its value is the name of an open dimension that the conversion fixed to one size, at this axis of the
 /// input of that name.

@@ -51,7 +51,7 @@ target_sources(ascend_test PRIVATE ascend/fixture.cc)
 target_link_libraries(ascend_test PRIVATE omlite_test_onnx acl_op_compiler hccl)
 add_test(NAME ascend COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ascend/every_function_test.sh $<TARGET_FILE:ascend_test>
   $<TARGET_FILE:ascendcl> $<TARGET_FILE:acl_op_compiler> $<TARGET_FILE:hccl>)
-add_dependencies(ascend_test atc-lite acl_classify acl_pipeline hccl_mlp)
+add_dependencies(ascend_test atc-lite acl_classify acl_pipeline dvpp_classify hccl_mlp)
 if(MPI_CXX_FOUND)
   target_compile_definitions(ascend_test PRIVATE OMLITE_WITH_MPI)
 endif()

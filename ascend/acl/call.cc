@@ -142,7 +142,7 @@ const char* aclGetRecentErrMsg() {
   return handed_message;
 }
 
-const char* aclrtGetSocName() { return Environment("OMLITE_ACL_SOC", "host"); }
+const char* aclrtGetSocName() { return Environment("OMLITE_ACL_SOC", "Ascend310P3"); }
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line, const char* format,
                ...) {

@@ -76,6 +76,10 @@ std::vector<const aclDataBuffer*> Dataset::Buffers() const {
   return buffers;
 }
 
+Region Dataset::Carrier(size_t index, const char* name) {
+  return DeviceRegion(Handles<DataBuffer>::Get(At(index).buffer)->data, 1, name);
+}
+
 }  // namespace omlite::acl
 
 using namespace omlite;
@@ -240,10 +244,12 @@ aclDataBuffer* aclmdlGetDatasetBuffer(const aclmdlDataset* dataset, size_t index
   return GuardValue(__func__, [&] { return Handles<Dataset>::Get(dataset)->At(index).buffer; });
 }
 
-aclError aclmdlSetDatasetTensorDesc(aclmdlDataset* /*dataset*/, aclTensorDesc* /*desc*/, size_t /*index*/) {
-  return Report(
-      __func__, ACL_ERROR_API_NOT_SUPPORT,
-      "shape ranges are not supported; convert with --dynamic_dims and call aclmdlSetInputDynamicDims");
+aclError aclmdlSetDatasetTensorDesc(aclmdlDataset* dataset, aclTensorDesc* desc, size_t index) {
+  return Guard(__func__, [&] {
+    const std::shared_ptr<ResultSpec> result = Handles<Dataset>::Get(dataset)->At(index).result;
+    const std::lock_guard lock(result->mutex);
+    result->spec = desc == nullptr ? std::nullopt : std::optional(SpecOf(desc));
+  });
 }
 
 aclTensorDesc* aclmdlGetDatasetTensorDesc(const aclmdlDataset* handle, size_t index) {
@@ -252,7 +258,8 @@ aclTensorDesc* aclmdlGetDatasetTensorDesc(const aclmdlDataset* handle, size_t in
     Dataset::Entry& entry = dataset->At(index);
     const std::lock_guard lock(entry.result->mutex);
     if (!entry.result->spec)
-      Fail(ACL_ERROR_INVALID_PARAM, "no finished run has had buffer %zu as an output", index);
+      Fail(ACL_ERROR_INVALID_PARAM,
+           "buffer %zu was not described, and no finished run has had it as an output", index);
     if (!Handles<TensorDesc>::Find(entry.desc)) entry.desc = AddTensorDesc({});
     Handles<TensorDesc>::Get(entry.desc)->spec = *entry.result->spec;
     return entry.desc;

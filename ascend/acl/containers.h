@@ -2,7 +2,7 @@
 
 // The application's descriptions of its data. Each serves one thread at a time.
 
-#include "omlite/ascend/acl/call.h"
+#include "omlite/ascend/acl/memory.h"
 #include "omlite/ascend/acl/operator_call.h"
 
 namespace omlite::acl {
@@ -29,7 +29,7 @@ struct TensorDesc {
 /// Null if there are none.
 aclTensorDesc* MakeTensorDescArray(const std::vector<TensorDesc>& tensors);
 
-/// Where a run, on any thread, leaves the type and shape of one output.
+/// The type and shape of a dataset's buffer, from the application or from a run on any thread.
 struct ResultSpec {
   std::mutex mutex;
   std::optional<TensorSpec> spec;
@@ -48,6 +48,8 @@ struct Dataset {
   /// Fails if there is no such entry.
   Entry& At(size_t index);
   std::vector<const aclDataBuffer*> Buffers() const;
+  /// The first byte of a buffer that only carries a choice, such as a gear. `name` is for a failure.
+  Region Carrier(size_t index, const char* name);
 
   std::vector<Entry> entries;
 };

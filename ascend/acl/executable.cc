@@ -13,14 +13,25 @@
 namespace omlite::acl {
 namespace {
 
-Region RegionFor(const DataBuffer& buffer, const TensorInfo& info, const char* role, size_t index, int code) {
-  const std::string name =
-      std::string(role) + " " + std::to_string(index) + " ('" + std::string(info.name) + "')";
-  if (buffer.size < info.bytes) {
-    Fail(code, "%s is %s%s, which takes %zu bytes, but its buffer has %zu", name.c_str(), Name(info.dtype),
-         ListText(info.shape).c_str(), info.bytes, buffer.size);
-  }
-  return DeviceRegion(buffer.data, info.bytes, name.c_str());
+std::string PortText(const char* role, size_t index, const TensorInfo& info) {
+  return std::string(role) + " " + std::to_string(index) + " ('" + std::string(info.name) + "')";
+}
+
+void CheckRoom(size_t room, const TensorInfo& info, const char* role, size_t index, int code,
+               const char* remedy = "") {
+  if (room >= info.bytes) return;
+  Fail(code, "%s is %s%s, which takes %zu bytes, but its buffer has %zu%s",
+       PortText(role, index, info).c_str(), Name(info.dtype), ListText(info.shape).c_str(), info.bytes, room,
+       remedy);
+}
+
+/// With no bytes for a shape outside the model's, which the session refuses with a fuller reason.
+TensorInfo WithShape(TensorInfo info, std::span<const int64_t> shape) {
+  info.bytes = shape.size() == info.shape.size() ? SizeOf(info.dtype) : 0;
+  for (size_t axis = 0; info.bytes > 0 && axis < shape.size(); ++axis)
+    info.bytes *= shape[axis] >= 0 && shape[axis] <= info.shape[axis] ? shape[axis] : 0;
+  info.shape = shape;
+  return info;
 }
 
 void CopyBytes(std::span<const std::byte> from, std::span<std::byte> to) {
@@ -61,32 +72,46 @@ int CodeOfFault(const Status& status) {
 
 }  // namespace
 
-Job Job::Prepare(const ModelView& view, size_t gear, std::span<const aclDataBuffer* const> inputs,
-                 std::span<const aclDataBuffer* const> outputs, int input_code, int output_code) {
+void Job::TakeBuffers(const ModelView& view, std::span<const aclDataBuffer* const> given_inputs,
+                      std::span<const aclDataBuffer* const> given_outputs, int input_code, int output_code) {
   const auto input_infos = view.Infos(gear, om::Region::kInput);
   const auto output_infos = view.Infos(gear, om::Region::kOutput);
-  if (inputs.size() != input_infos.size())
-    Fail(input_code, "it has %zu inputs, but %zu buffers were given", input_infos.size(), inputs.size());
-  if (outputs.size() != output_infos.size())
-    Fail(output_code, "it has %zu outputs, but %zu buffers were given", output_infos.size(), outputs.size());
-  Job job{.gear = gear,
-          .outputs = std::vector<Region>(outputs.size()),
-          .device = CurrentContext()->device,
-          .thread = static_cast<uint32_t>(gettid())};
-  for (size_t i = 0; i < inputs.size(); ++i)
-    job.inputs.push_back(
-        RegionFor(*Handles<DataBuffer>::Get(inputs[i]), input_infos[i], "input", i, input_code));
+  if (given_inputs.size() != input_infos.size())
+    Fail(input_code, "it has %zu inputs, but %zu buffers were given", input_infos.size(),
+         given_inputs.size());
+  if (given_outputs.size() != output_infos.size())
+    Fail(output_code, "it has %zu outputs, but %zu buffers were given", output_infos.size(),
+         given_outputs.size());
+  device = CurrentContext()->device;
+  thread = static_cast<uint32_t>(gettid());
+  for (size_t i = 0; i < given_inputs.size(); ++i) {
+    const DataBuffer buffer = *Handles<DataBuffer>::Get(given_inputs[i]);
+    TensorInfo info = shapes.empty() ? input_infos[i] : WithShape(input_infos[i], shapes[i]);
+    const auto frames = images.contains(i) ? images.at(i).SourceShape() : std::vector<int64_t>();
+    if (!frames.empty())
+      info = WithShape({.name = info.name, .dtype = DataType::kU8, .shape = frames}, frames);
+    CheckRoom(buffer.size, info, "input", i, input_code,
+              shapes.empty() ? "" : "; aclmdlSetDatasetTensorDesc sets its shape");
+    inputs.push_back(DeviceRegion(buffer.data, info.bytes, PortText("input", i, info).c_str()));
+  }
+  outputs.resize(given_outputs.size());
   // Nothing is allocated until all that was given has passed.
   for (const bool allocating : {false, true}) {
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const auto buffer = Handles<DataBuffer>::Get(outputs[i]);
-      if (allocating != (buffer->data == nullptr && buffer->size == 0)) continue;
-      if (allocating)
-        *buffer = {AllocateOnDevice(std::max<size_t>(output_infos[i].bytes, 1)), output_infos[i].bytes};
-      job.outputs[i] = RegionFor(*buffer, output_infos[i], "output", i, output_code);
+      const auto buffer = Handles<DataBuffer>::Get(given_outputs[i]);
+      const TensorInfo& info = output_infos[i];
+      const bool may_be_less = view.has_ranges() || info.sized_by_data;
+      if (allocating != (buffer->data == nullptr)) continue;
+      if (allocating && may_be_less && is_awaited) {
+        unallocated[i] = buffer;
+        continue;
+      }
+      if (allocating) *buffer = {AllocateBlock(std::max<size_t>(info.bytes, 1), device), info.bytes};
+      if (!may_be_less) CheckRoom(buffer->size, info, "output", i, output_code);
+      outputs[i] =
+          DeviceRegion(buffer->data, std::min(info.bytes, buffer->size), PortText("output", i, info).c_str());
     }
   }
-  return job;
 }
 
 Executable::Executable(Model model, Region work, Region weights)
@@ -108,16 +133,33 @@ Session Executable::MakeSession() {
   return OrFail(Session::Create(model, options), ACL_ERROR_GE_LOAD_MODEL);
 }
 
+void Executable::SetShapes(const Job& job) {
+  if (job.shapes.empty()) return OrFail(session_.SetGear(job.gear), ACL_ERROR_INTERNAL_ERROR);
+  std::vector<ShapeRequest> requests;
+  requests.reserve(job.shapes.size());
+  for (const std::vector<int64_t>& shape : job.shapes) requests.push_back({requests.size(), shape});
+  OrFail(session_.SetInputShapes(requests), ACL_ERROR_INVALID_PARAM);
+  for (size_t i = 0; i < job.outputs.size(); ++i) {
+    const TensorInfo& info = session_.outputs()[i];
+    if (!info.sized_by_data && !job.unallocated.contains(i))
+      CheckRoom(job.outputs[i].bytes.size(), info, "output", i, ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
+  }
+}
+
 /// A buffer that the session cannot use in place, because it is misaligned or is both an input and an output,
 /// goes through the arena.
 void Executable::Bind(const Job& job) {
-  OrFail(session_.SetGear(job.gear), ACL_ERROR_INTERNAL_ERROR);
   for (size_t i = 0; i < job.inputs.size(); ++i) {
     job.inputs[i].CheckNotFreed();
-    if (session_.BindInputBytes(i, job.inputs[i].bytes)) continue;
+    if (!job.images.contains(i) && session_.BindInputBytes(i, job.inputs[i].bytes)) continue;
     CheckOutsideWork(job.inputs[i]);
     OrFail(session_.UnbindInput(i), ACL_ERROR_INTERNAL_ERROR);
-    CopyBytes(job.inputs[i].bytes, OrFail(session_.InputBytes(i), ACL_ERROR_INTERNAL_ERROR));
+    const std::span<std::byte> place = OrFail(session_.InputBytes(i), ACL_ERROR_INTERNAL_ERROR);
+    if (job.images.contains(i)) {
+      job.images.at(i).Apply(job.inputs[i].bytes, session_.inputs()[i].dtype, place);
+    } else {
+      CopyBytes(job.inputs[i].bytes, place);
+    }
   }
   for (size_t i = 0; i < job.outputs.size(); ++i) {
     const Region& output = job.outputs[i];
@@ -135,8 +177,21 @@ void Executable::CheckOutsideWork(const Region& region) const {
 }
 
 void Executable::Collect(const Job& job) {
-  for (size_t i = 0; i < job.outputs.size(); ++i)
-    CopyBytes(OrFail(session_.OutputBytes(i), ACL_ERROR_INTERNAL_ERROR), job.outputs[i].bytes);
+  for (size_t i = 0; i < job.outputs.size(); ++i) {
+    if (job.unallocated.contains(i)) continue;
+    const auto bytes = OrFail(session_.OutputBytes(i), ACL_ERROR_INTERNAL_ERROR);
+    if (bytes.size() > job.outputs[i].bytes.size()) {
+      const auto shape = OrFail(session_.OutputShape(i), ACL_ERROR_INTERNAL_ERROR);
+      CheckRoom(job.outputs[i].bytes.size(), WithShape(session_.outputs()[i], shape), "output", i,
+                ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
+    }
+    CopyBytes(bytes, job.outputs[i].bytes);
+  }
+  for (const auto& [i, buffer] : job.unallocated) {
+    const auto bytes = OrFail(session_.OutputBytes(i), ACL_ERROR_INTERNAL_ERROR);
+    *buffer = {AllocateBlock(std::max<size_t>(bytes.size(), 1), job.device), bytes.size()};
+    CopyBytes(bytes, {static_cast<std::byte*>(buffer->data), buffer->size});
+  }
   for (size_t i = 0; i < job.results.size(); ++i) {
     const auto shape = OrFail(session_.OutputShape(i), ACL_ERROR_INTERNAL_ERROR);
     const std::lock_guard lock(job.results[i]->mutex);
@@ -166,6 +221,7 @@ void Executable::Run(const Job& job, bool exclusive) {
         work_.block ? std::unique_lock(work_.block->working) : std::unique_lock<std::mutex>();
     work_.CheckNotFreed();
     weights_.CheckNotFreed();
+    SetShapes(job);
     Bind(job);
     status = session_.Run(LimitsOfThisRun());
     if (status) return Collect(job);

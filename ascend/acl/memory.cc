@@ -71,24 +71,10 @@ size_t DeviceCapacity() {
   return bytes;
 }
 
-void* AllocateBlock(size_t size, std::optional<int32_t> device) {
-  if (size == 0) Fail(ACL_ERROR_INVALID_PARAM, "the size is 0");
-  auto& table = Global<BlockTable>();
-  const std::lock_guard lock(table.mutex);
-  size_t& used = table.used_bytes[device];
-  if (size > DeviceCapacity() - used)
-    Fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%zu bytes were asked for, and %zu are free", size,
-         DeviceCapacity() - used);
-  const auto block = std::make_shared<Block>(size, device);
-  table.blocks.emplace(reinterpret_cast<uintptr_t>(block->data), block);
-  used += size;
-  return block->data;
-}
-
 aclError Malloc(const char* function, void** pointer, size_t size) {
   return Guard(function, [&] {
     NotNull(pointer, "devPtr");
-    *pointer = AllocateOnDevice(size);
+    *pointer = AllocateBlock(size, CurrentContext()->device);
   });
 }
 
@@ -157,7 +143,19 @@ Region DeviceRegion(const void* pointer, size_t size, const char* name, int code
   return region;
 }
 
-void* AllocateOnDevice(size_t size) { return AllocateBlock(size, CurrentContext()->device); }
+void* AllocateBlock(size_t size, std::optional<int32_t> device) {
+  if (size == 0) Fail(ACL_ERROR_INVALID_PARAM, "the size is 0");
+  auto& table = Global<BlockTable>();
+  const std::lock_guard lock(table.mutex);
+  size_t& used = table.used_bytes[device];
+  if (size > DeviceCapacity() - used)
+    Fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%zu bytes were asked for, and %zu are free", size,
+         DeviceCapacity() - used);
+  const auto block = std::make_shared<Block>(size, device);
+  table.blocks.emplace(reinterpret_cast<uintptr_t>(block->data), block);
+  used += size;
+  return block->data;
+}
 
 std::string DescribeLiveMemory() {
   auto& table = Global<BlockTable>();

@@ -2,6 +2,7 @@
 
 // Device memory and pinned host memory. Both are ordinary memory whose blocks are tracked.
 
+#include <any>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -23,9 +24,8 @@ struct Block {
   std::atomic<bool> freed = false;
 
   std::mutex working;  ///< Held by the run that has it as work memory.
-  std::mutex gears_mutex;
-  /// The values of the gear chosen at each address that serves as a gear input.
-  std::map<const void*, std::vector<int64_t>> gears;
+  std::mutex notes_mutex;
+  std::map<const void*, std::any> notes;  ///< See Region::Leave.
 };
 
 /// Bytes that have been checked against their block.
@@ -36,6 +36,20 @@ struct OMLITE_API Region {
   bool on_device() const { return block && block->device; }
   /// For queued work when its turn comes.
   void CheckNotFreed() const;
+
+  /// Keeps a note with the region's first address, such as the gear chosen there. It needs a block.
+  void Leave(std::any note) const {
+    const std::lock_guard lock(block->notes_mutex);
+    block->notes[bytes.data()] = std::move(note);
+  }
+  /// The last note left there, if it is a T.
+  template <typename T>
+  std::optional<T> Note() const {
+    const std::lock_guard lock(block->notes_mutex);
+    const auto found = block->notes.find(bytes.data());
+    const T* note = found == block->notes.end() ? nullptr : std::any_cast<T>(&found->second);
+    return note == nullptr ? std::nullopt : std::optional(*note);
+  }
 };
 
 /// Fails with `code`, calling the pointer `name`, unless the bytes lie in one live block of device memory.
@@ -44,8 +58,8 @@ OMLITE_API Region DeviceRegion(const void* pointer, size_t size, const char* nam
 /// The same, but any memory will do.
 Region AnyRegion(const void* pointer, size_t size, const char* name, int code = ACL_ERROR_INVALID_PARAM);
 
-/// As aclrtMalloc on the current device.
-void* AllocateOnDevice(size_t size);
+/// As aclrtMalloc on that device, or aclrtMallocHost on none.
+void* AllocateBlock(size_t size, std::optional<int32_t> device);
 /// The blocks that have not been freed, in words; empty if there are none.
 std::string DescribeLiveMemory();
 

@@ -80,16 +80,55 @@ ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
     for (size_t axis = 0; input && axis < std::min(info.shape.size(), largest.shape.size()); ++axis)
       if (info.shape[axis] != largest.shape[axis]) port.spec.shape[axis] = -1;
   }
+  const TensorInfo& bounds = (input ? view.model.inputs() : view.model.outputs())[index];
+  for (size_t axis = 0; view.has_ranges() && axis < bounds.shape.size(); ++axis)
+    if (bounds.least_shape[axis] != bounds.shape[axis]) port.spec.shape[axis] = -1;
   if (input) {
-    port.has_aipp = !PropertyOf(view.model, om::AippInputKey(name)).empty();
+    const std::string_view mode = PropertyOf(view.model, om::AippInputKey(name));
+    if (!mode.empty()) port.aipp = mode == "dynamic" ? ACL_DATA_WITH_DYNAMIC_AIPP : ACL_DATA_WITH_STATIC_AIPP;
     const aclFormat format =
-        port.has_aipp ? ACL_FORMAT_NHWC
+        !mode.empty() ? ACL_FORMAT_NHWC
                       : FormatFromName(PropertyOf(view.model, om::kInputFormatKey)).value_or(ACL_FORMAT_NCHW);
     if (largest.shape.size() == (format == ACL_FORMAT_NCDHW ? 5 : 4)) port.spec.format = format;
   } else if (const std::string_view node = PropertyOf(view.model, om::ProducerKey(index)); !node.empty()) {
-    port.name = std::string(node) + ":" + name;
+    const auto chooses_it = [&](const om::LoadedProperty& property) {
+      return property.key.starts_with(om::kOutNodeKeyPrefix) && property.value == node;
+    };
+    port.name = node;
+    if (std::ranges::none_of(view.model.contents().properties, chooses_it)) port.name += ":" + name;
   }
   return port;
+}
+
+/// Shows each image with dynamic AIPP as the bytes that it takes, and adds the input for its parameters.
+void AddAippCarriers(ModelView& view) {
+  const size_t count = view.inputs.size();
+  for (size_t i = 0; i < count; ++i) {
+    ModelView::Port& image = view.inputs[i];
+    if (image.aipp != ACL_DATA_WITH_DYNAMIC_AIPP) continue;
+    if (image.spec.shape.size() != 4) Fail(ACL_ERROR_PARSE_MODEL, "input %zu has AIPP, but is no image", i);
+    const int64_t most = view.AippFieldsOf(i, 0).Whole("max_src_image_size");
+    image.spec = {ACL_UINT8, ACL_FORMAT_NHWC, {image.spec.shape[0], most}};
+    image.bytes = static_cast<size_t>(view.Infos(view.largest_gear, om::Region::kInput)[i].shape[0]) * most;
+    image.partner = view.inputs.size();
+    std::string name = ACL_DYNAMIC_AIPP_NAME;
+    if (image.partner > count) name += "_" + std::to_string(image.partner - count);
+    view.inputs.push_back(
+        {name, name, {ACL_UINT8, ACL_FORMAT_ND, {kAlignment}}, kAlignment, ACL_DYNAMIC_AIPP_NODE, i});
+  }
+}
+
+/// A name that fits in an aclmdlIODims.
+std::string ShortName(const ModelView::Port& port, Ports side, size_t index) {
+  if (port.name.size() < ACL_MAX_TENSOR_NAME_LEN) return port.name;
+  return (side == kInputs ? "acl_input_" : "acl_output_") + std::to_string(index);
+}
+
+std::optional<size_t> FindPort(const ModelView& view, Ports side, std::string_view name) {
+  const auto& ports = view.*side;
+  for (size_t i = 0; i < ports.size(); ++i)
+    if (ports[i].name == name || ports[i].bare_name == name || ShortName(ports[i], side, i) == name) return i;
+  return std::nullopt;
 }
 
 /// The description keeps the view alive.
@@ -113,43 +152,29 @@ const ModelView::Port& PortOf(const aclmdlDesc* desc, Ports side, size_t index) 
   return PortOf(ViewOf(desc), side, index);
 }
 
-void StoreDims(std::span<const int64_t> shape, const std::string& name, aclmdlIODims* dims) {
-  NotNull(dims, "dims");
-  if (shape.size() > ACL_MAX_DIM_CNT)
-    Fail(ACL_ERROR_INVALID_PARAM, "%zu dimensions do not fit in an aclmdlIODims", shape.size());
-  dims->name[name.copy(dims->name, sizeof dims->name - 1)] = '\0';
-  dims->dimCount = shape.size();
-  std::ranges::copy(shape, dims->dims);
-}
-
 aclError GetPortDims(const char* function, const aclmdlDesc* desc, Ports side, size_t index,
                      aclmdlIODims* dims) {
   return Guard(function, [&] {
     const ModelView::Port& port = PortOf(desc, side, index);
-    StoreDims(port.spec.shape, port.name, dims);
+    StoreDims(port.spec.shape, ShortName(port, side, index), dims);
   });
 }
 
 aclError GetPortIndex(const char* function, const aclmdlDesc* desc, Ports side, const char* name,
                       size_t* index) {
   return Guard(function, [&] {
-    const std::string_view wanted = NotNull(name, "name");
-    const auto& ports = ViewOf(desc).*side;
-    std::string names;
-    for (size_t i = 0; i < ports.size(); ++i) {
-      if (ports[i].name == wanted || ports[i].bare_name == wanted) {
-        *NotNull(index, "index") = i;
-        return;
-      }
-      names.append(" '").append(ports[i].name).append("'");
+    if (const auto found = FindPort(ViewOf(desc), side, NotNull(name, "name"))) {
+      *NotNull(index, "index") = *found;
+      return;
     }
+    std::string names;
+    for (const ModelView::Port& port : ViewOf(desc).*side) names.append(" '").append(port.name).append("'");
     Fail(ACL_ERROR_INVALID_PARAM, "the model has no '%s', only%s", name, names.c_str());
   });
 }
 
 Region GearInput(Dataset& dataset, size_t index) {
-  const auto buffer = Handles<DataBuffer>::Get(dataset.At(index).buffer);
-  return DeviceRegion(buffer->data, 1, "the input " ACL_DYNAMIC_TENSOR_NAME);
+  return dataset.Carrier(index, "the input " ACL_DYNAMIC_TENSOR_NAME);
 }
 
 void ChooseGear(uint32_t id, aclmdlDataset* dataset, size_t index, Gears kind, const Numbers& values) {
@@ -169,9 +194,7 @@ void ChooseGear(uint32_t id, aclmdlDataset* dataset, size_t index, Gears kind, c
     Fail(kind == Gears::kBatch ? ACL_ERROR_GE_DYNAMIC_BATCH_SIZE_INVALID : ACL_ERROR_GE_PARAM_INVALID,
          "model %u has no gear %s, only%s", id, ListText(values).c_str(), gears.c_str());
   }
-  const Region input = GearInput(*Handles<Dataset>::Get(dataset), index);
-  const std::lock_guard lock(input.block->gears_mutex);
-  input.block->gears[input.bytes.data()] = values;
+  GearInput(*Handles<Dataset>::Get(dataset), index).Leave(values);
   view->chosen_gear = gear;
 }
 
@@ -192,6 +215,21 @@ std::string_view PropertyOf(const Model& model, std::string_view key) {
   return {};
 }
 
+void StoreDims(std::span<const int64_t> shape, const std::string& name, aclmdlIODims* dims) {
+  NotNull(dims, "dims");
+  if (shape.size() > ACL_MAX_DIM_CNT)
+    Fail(ACL_ERROR_INVALID_PARAM, "%zu dimensions do not fit in an aclmdlIODims", shape.size());
+  dims->name[name.copy(dims->name, sizeof dims->name - 1)] = '\0';
+  dims->dimCount = shape.size();
+  std::ranges::copy(shape, dims->dims);
+}
+
+const ModelView::Port& InputOf(const ModelView& view, size_t index) { return PortOf(view, kInputs, index); }
+
+AippFields ModelView::AippFieldsOf(size_t input, size_t gear) const {
+  return AippFields(PropertyOf(model, om::AippFieldsKey(inputs[input].name, gear)));
+}
+
 ModelView::ModelView(Model loaded)
     : model(std::move(loaded)),
       largest_gear(engine::LargestGear(model.contents())),
@@ -200,25 +238,36 @@ ModelView::ModelView(Model loaded)
     sizes.emplace_back(OrFail(engine::Sizes::Create(model.contents()), ACL_ERROR_BAD_ALLOC)).Select(plan);
   for (size_t i = 0; i < model.inputs().size(); ++i) inputs.push_back(DescribePort(*this, i, true));
   for (size_t i = 0; i < model.outputs().size(); ++i) outputs.push_back(DescribePort(*this, i, false));
+  AddAippCarriers(*this);
   ReadGears(*this);
 }
 
 size_t GearOf(const ModelView& view, Dataset& inputs) {
   if (view.gears == Gears::kNone) return 0;
-  if (inputs.entries.size() != view.inputs.size()) {
-    Fail(ACL_ERROR_MODEL_INPUT_NOT_MATCH,
-         "it has %zu inputs, the last being " ACL_DYNAMIC_TENSOR_NAME ", but %zu buffers were given",
-         view.inputs.size(), inputs.entries.size());
-  }
-  const Region input = GearInput(inputs, view.inputs.size() - 1);
-  const std::lock_guard lock(input.block->gears_mutex);
-  const auto chosen = input.block->gears.find(input.bytes.data());
-  if (chosen == input.block->gears.end()) return view.largest_gear;
-  const size_t gear = std::ranges::find(view.gear_values, chosen->second) - view.gear_values.begin();
+  const auto chosen = GearInput(inputs, view.inputs.size() - 1).Note<Numbers>();
+  if (!chosen) return view.largest_gear;
+  const size_t gear = std::ranges::find(view.gear_values, *chosen) - view.gear_values.begin();
   if (gear == view.gear_values.size())
-    Fail(ACL_ERROR_GE_PARAM_INVALID, "the gear %s was chosen for another model",
-         ListText(chosen->second).c_str());
+    Fail(ACL_ERROR_GE_PARAM_INVALID, "the gear %s was chosen for another model", ListText(*chosen).c_str());
   return gear;
+}
+
+std::vector<Numbers> ShapesOf(const ModelView& view, const Dataset& inputs) {
+  std::vector<Numbers> shapes;
+  for (size_t i = 0; view.has_ranges() && i < view.model.inputs().size(); ++i) {
+    const TensorInfo& info = view.model.inputs()[i];
+    Numbers& shape = shapes.emplace_back(info.shape.begin(), info.shape.end());
+    const std::lock_guard lock(inputs.entries[i].result->mutex);
+    const std::optional<TensorSpec>& given = inputs.entries[i].result->spec;
+    // Programs describe a scalar as [1].
+    if (!given || (shape.empty() && given->shape == Numbers{1})) continue;
+    if (view.inputs[i].aipp == ACL_DATA_WITHOUT_AIPP || given->shape.empty() || shape.empty()) {
+      shape = given->shape;
+    } else {
+      shape[0] = given->shape[0];  // The rest has several spellings, and is fixed.
+    }
+  }
+  return shapes;
 }
 
 }  // namespace omlite::acl
@@ -241,6 +290,26 @@ aclError aclmdlGetDesc(aclmdlDesc* desc, uint32_t id) {
   return Guard(__func__, [&] { Handles<ModelDesc>::Get(desc)->view = FindModel(id).executable->view(); });
 }
 
+aclError aclmdlGetDescFromFile(aclmdlDesc* desc, const char* path) {
+  return Guard(__func__,
+               [&] { Handles<ModelDesc>::Get(desc)->view = std::make_shared<ModelView>(OpenModel(path)); });
+}
+
+aclError aclmdlGetDescFromMem(aclmdlDesc* desc, const void* model, size_t size) {
+  return Guard(__func__, [&] {
+    Handles<ModelDesc>::Get(desc)->view = std::make_shared<ModelView>(CopyModel(model, size));
+  });
+}
+
+const char* aclmdlGetTensorRealName(const aclmdlDesc* desc, const char* name) {
+  return GuardValue(__func__, [&] {
+    for (const Ports side : {kInputs, kOutputs})
+      if (const auto index = FindPort(ViewOf(desc), side, NotNull(name, "name")))
+        return PortOf(desc, side, *index).name.c_str();
+    Fail(ACL_ERROR_INVALID_PARAM, "the model has no input or output '%s'", name);
+  });
+}
+
 size_t aclmdlGetNumInputs(aclmdlDesc* desc) {
   return GuardValue(__func__, [&] { return ViewOf(desc).inputs.size(); });
 }
@@ -258,7 +327,28 @@ size_t aclmdlGetOutputSizeByIndex(aclmdlDesc* desc, size_t index) {
 }
 
 aclError aclmdlGetInputDims(const aclmdlDesc* desc, size_t index, aclmdlIODims* dims) {
-  return GetPortDims(__func__, desc, kInputs, index, dims);
+  return Guard(__func__, [&] {
+    const ModelView::Port& port = PortOf(desc, kInputs, index);
+    Numbers shape = port.spec.shape;
+    if (shape.size() == 4 && ViewOf(desc).AippFieldsOf(index, 0).Whole("input_format") == ACL_YUV420SP_U8)
+      shape = {shape[0], shape[1] < 0 ? -1 : shape[1] / 3 * 2, shape[2], 3};
+    StoreDims(shape, ShortName(port, kInputs, index), dims);
+  });
+}
+
+aclError aclmdlGetInputDimsRange(const aclmdlDesc* desc, size_t index, aclmdlIODimsRange* ranges) {
+  return Guard(__func__, [&] {
+    const Numbers& shape = PortOf(desc, kInputs, index).spec.shape;
+    const ModelView& view = ViewOf(desc);
+    if (shape.size() > ACL_MAX_DIM_CNT)
+      Fail(ACL_ERROR_INVALID_PARAM, "%zu dimensions do not fit", shape.size());
+    NotNull(ranges, "dimsRange")->rangeCount = view.gears == Gears::kNone ? shape.size() : 0;
+    for (size_t axis = 0; axis < ranges->rangeCount; ++axis) {
+      const bool is_open = shape[axis] < 0;
+      ranges->range[axis][0] = is_open ? view.model.inputs()[index].least_shape[axis] : shape[axis];
+      ranges->range[axis][1] = is_open ? view.model.inputs()[index].shape[axis] : shape[axis];
+    }
+  });
 }
 
 aclError aclmdlGetOutputDims(const aclmdlDesc* desc, size_t index, aclmdlIODims* dims) {
@@ -298,14 +388,6 @@ aclDataType aclmdlGetOutputDataType(const aclmdlDesc* desc, size_t index) {
   return GuardValue(__func__, [&] { return PortOf(desc, kOutputs, index).spec.type; }, ACL_DT_UNDEFINED);
 }
 
-aclError aclmdlGetAippType(uint32_t id, size_t index, aclmdlInputAippType* type, size_t* attached) {
-  return Guard(__func__, [&] {
-    const bool has_aipp = PortOf(*FindModel(id).executable->view(), kInputs, index).has_aipp;
-    *NotNull(type, "type") = has_aipp ? ACL_DATA_WITH_STATIC_AIPP : ACL_DATA_WITHOUT_AIPP;
-    *NotNull(attached, "dynamicAttachedDataIndex") = ACL_INVALID_NODE_INDEX;
-  });
-}
-
 aclError aclmdlGetInputDimsV2(const aclmdlDesc* desc, size_t index, aclmdlIODims* dims) {
   return GetPortDims(__func__, desc, kInputs, index, dims);
 }
@@ -314,7 +396,11 @@ aclError aclmdlGetCurOutputDims(const aclmdlDesc* desc, size_t index, aclmdlIODi
   return Guard(__func__, [&] {
     const ModelView::Port& port = PortOf(desc, kOutputs, index);
     const ModelView& view = ViewOf(desc);
-    StoreDims(view.Infos(view.chosen_gear, om::Region::kOutput)[index].shape, port.name, dims);
+    if (view.has_ranges())
+      Fail(ACL_ERROR_API_NOT_SUPPORT,
+           "the model has shape ranges; ask aclmdlGetDatasetTensorDesc after a run");
+    StoreDims(view.Infos(view.chosen_gear, om::Region::kOutput)[index].shape,
+              ShortName(port, kOutputs, index), dims);
   });
 }
 

@@ -20,7 +20,8 @@ struct ModelTable {
 Model LoadedOrFail(Result<Model> model) {
   const Code code = model.code();
   if (code == Code::kOutOfMemory) OrFail(model.status(), ACL_ERROR_BAD_ALLOC);
-  return OrFail(std::move(model), code == Code::kIo ? ACL_ERROR_INVALID_FILE : ACL_ERROR_PARSE_MODEL);
+  return OrFail(std::move(model),
+                code == Code::kIo ? ACL_ERROR_GE_EXEC_MODEL_PATH_INVALID : ACL_ERROR_PARSE_MODEL);
 }
 
 /// The weights stay where the model has them, but a block that cannot be allocated is of no use to a caller.
@@ -130,20 +131,64 @@ void CheckModelContext(const LoadedModel& model, uint32_t id) {
          "model %u was loaded in another context; call aclrtSetCurrentContext first", id);
 }
 
-Job PrepareModelRun(const LoadedModel& model, uint32_t id, const aclmdlDataset* input,
-                    aclmdlDataset* output) {
+Job PrepareModelRun(const LoadedModel& model, uint32_t id, const aclmdlDataset* input, aclmdlDataset* output,
+                    bool is_awaited) {
   CheckModelContext(model, id);
   const ModelView& view = *model.executable->view();
   const auto inputs = Handles<Dataset>::Get(input);
   const auto outputs = Handles<Dataset>::Get(output);
   std::vector<const aclDataBuffer*> buffers = inputs->Buffers();
-  const size_t gear = GearOf(view, *inputs);
-  if (view.gears != ModelView::Gears::kNone) buffers.pop_back();
-  Job job = Job::Prepare(view, gear, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,
-                         ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
+  const size_t own_inputs = view.model.inputs().size();
+  if (buffers.size() != view.inputs.size()) {
+    Fail(ACL_ERROR_MODEL_INPUT_NOT_MATCH, "it has %zu inputs, %sbut %zu buffers were given",
+         view.inputs.size(),
+         view.inputs.size() == own_inputs ? "" : ("the last being " + view.inputs.back().name + ", ").c_str(),
+         buffers.size());
+  }
+  buffers.resize(own_inputs);
+  Job job{.gear = GearOf(view, *inputs), .shapes = ShapesOf(view, *inputs), .is_awaited = is_awaited};
+  for (size_t i = 0; i < own_inputs; ++i) {
+    if (view.inputs[i].aipp != ACL_DATA_WITH_DYNAMIC_AIPP) continue;
+    const auto parameters = inputs->Carrier(view.inputs[i].partner, kAippCarrierName).Note<AippParameters>();
+    if (!parameters)
+      Fail(ACL_ERROR_INVALID_PARAM, "input %zu has dynamic AIPP; call aclmdlSetAIPPByInputIndex first", i);
+    const std::span<const int64_t> shape =
+        job.shapes.empty() ? view.Infos(job.gear, om::Region::kInput)[i].shape : job.shapes[i];
+    job.images.try_emplace(i, *parameters, view.AippFieldsOf(i, job.gear), shape);
+  }
+  job.TakeBuffers(view, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,
+                  ACL_ERROR_MODEL_OUTPUT_NOT_MATCH);
   for (const Dataset::Entry& entry : outputs->entries) job.results.push_back(entry.result);
   return job;
 }
+
+void QueueModelRun(const char* name, uint32_t id, const aclmdlDataset* input, aclmdlDataset* output,
+                   aclrtStream handle, bool is_awaited) {
+  const LoadedModel model = FindModel(id);
+  const auto stream = DeviceStream::InCurrentContext(handle);
+  if (is_awaited) stream->CheckNotHeldByCaller();
+  Job job = PrepareModelRun(model, id, input, output, is_awaited);
+  job.stream = stream->id;
+  stream->Enqueue(name, [model, job = std::move(job)] { model.executable->Run(job, true); });
+}
+
+struct ExecutionOptions {
+  static constexpr const char* kName = "execution configuration";
+  static constexpr int kBadHandle = ACL_ERROR_INVALID_PARAM;
+
+  void Set(aclmdlExecConfigAttr option, const void* value, size_t size) {
+    if (option != ACL_MDL_STREAM_SYNC_TIMEOUT && option != ACL_MDL_EVENT_SYNC_TIMEOUT)
+      Fail(ACL_ERROR_API_NOT_SUPPORT, "option %d is not supported", option);
+    int32_t given = 0;
+    if (size != sizeof given)
+      Fail(ACL_ERROR_INVALID_PARAM, "option %d takes %zu bytes, not %zu", option, sizeof given, size);
+    std::memcpy(&given, NotNull(value, "attrValue"), size);
+    TimeoutOf(given);
+    if (option == ACL_MDL_STREAM_SYNC_TIMEOUT) timeout = given;
+  }
+
+  int32_t timeout = -1;
+};
 
 }  // namespace
 
@@ -244,19 +289,36 @@ aclError aclmdlExecute(uint32_t id, const aclmdlDataset* input, aclmdlDataset* o
   return Guard(__func__, [&] {
     const TraceSpan span("call", "aclmdlExecute");
     const LoadedModel model = FindModel(id);
-    model.executable->Run(PrepareModelRun(model, id, input, output), true);
+    model.executable->Run(PrepareModelRun(model, id, input, output, true), true);
   });
 }
 
 aclError aclmdlExecuteAsync(uint32_t id, const aclmdlDataset* input, aclmdlDataset* output,
                             aclrtStream handle) {
+  return Guard(__func__, [&] { QueueModelRun("aclmdlExecuteAsync", id, input, output, handle, false); });
+}
+
+aclmdlExecConfigHandle* aclmdlCreateExecConfigHandle() {
+  return GuardValue(__func__, [] {
+    return Handles<ExecutionOptions>::Add<aclmdlExecConfigHandle>(std::make_shared<ExecutionOptions>());
+  });
+}
+
+aclError aclmdlDestroyExecConfigHandle(const aclmdlExecConfigHandle* handle) {
+  return Guard(__func__, [&] { Handles<ExecutionOptions>::Remove(handle); });
+}
+
+aclError aclmdlSetExecConfigOpt(aclmdlExecConfigHandle* handle, aclmdlExecConfigAttr option,
+                                const void* value, size_t size) {
+  return Guard(__func__, [&] { Handles<ExecutionOptions>::Get(handle)->Set(option, value, size); });
+}
+
+aclError aclmdlExecuteV2(uint32_t id, const aclmdlDataset* input, aclmdlDataset* output, aclrtStream stream,
+                         const aclmdlExecConfigHandle* handle) {
   return Guard(__func__, [&] {
-    const LoadedModel model = FindModel(id);
-    const auto stream = DeviceStream::InCurrentContext(handle);
-    Job job = PrepareModelRun(model, id, input, output);
-    job.stream = stream->id;
-    stream->Enqueue("aclmdlExecuteAsync",
-                    [model, job = std::move(job)] { model.executable->Run(job, true); });
+    const int32_t timeout = handle == nullptr ? -1 : Handles<ExecutionOptions>::Get(handle)->timeout;
+    QueueModelRun("aclmdlExecuteV2", id, input, output, stream, timeout == -1);
+    SynchronizeStream(stream, timeout);
   });
 }
 

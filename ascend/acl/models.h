@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "omlite/ascend/acl/aipp.h"
 #include "omlite/ascend/acl/containers.h"
 #include "omlite/ascend/acl/memory.h"
 #include "omlite/engine/session.h"
@@ -25,7 +26,9 @@ struct ModelView {
     std::string bare_name;
     TensorSpec spec;
     size_t bytes = 0;
-    bool has_aipp = false;
+    aclmdlInputAippType aipp = ACL_DATA_WITHOUT_AIPP;
+    size_t partner =
+        ACL_INVALID_NODE_INDEX;  ///< Joins an image with dynamic AIPP and its parameters, both ways.
   };
 
   explicit ModelView(Model loaded);
@@ -35,10 +38,14 @@ struct ModelView {
     return sizes[gear].infos(region);
   }
 
+  bool has_ranges() const { return !model.dimensions().empty(); }
+  /// All zero for an input without AIPP, and in a file of release 1.0.
+  AippFields AippFieldsOf(size_t input, size_t gear) const;
+
   const Model model;
   std::vector<engine::Sizes> sizes;  ///< For each gear.
   const size_t largest_gear;
-  std::vector<Port> inputs;  ///< With the gear input, if there are gears.
+  std::vector<Port> inputs;  ///< The model's, then those of dynamic AIPP, then the gear input.
   std::vector<Port> outputs;
   Gears gears = Gears::kNone;
   std::vector<std::vector<int64_t>> gear_values;  ///< What chooses each gear.
@@ -47,14 +54,19 @@ struct ModelView {
 
 /// The buffers of one run, checked against the model.
 struct Job {
-  /// Allocates for an output buffer of (null, 0). `input_code` and `output_code` are for a buffer that does
-  /// not fit.
-  static Job Prepare(const ModelView& view, size_t gear, std::span<const aclDataBuffer* const> inputs,
-                     std::span<const aclDataBuffer* const> outputs, int input_code, int output_code);
+  /// Call it once `gear`, `shapes`, `images` and `is_awaited` are set. It allocates for an output whose
+  /// address is null. `input_code` and `output_code` are for a buffer that does not fit.
+  void TakeBuffers(const ModelView& view, std::span<const aclDataBuffer* const> given_inputs,
+                   std::span<const aclDataBuffer* const> given_outputs, int input_code, int output_code);
 
   size_t gear = 0;
+  std::vector<std::vector<int64_t>> shapes;  ///< For each input, if the model has ranges.
+  std::map<size_t, AippRun> images;          ///< The inputs with dynamic AIPP.
+  bool is_awaited = false;                   ///< The call returns only after the run.
   std::vector<Region> inputs;
   std::vector<Region> outputs;
+  /// The outputs that get their memory after the run, which decides their size.
+  std::map<size_t, std::shared_ptr<DataBuffer>> unallocated;
   std::vector<std::shared_ptr<ResultSpec>> results;  ///< One for each output, or none.
   int32_t device = 0;
   uint32_t stream = 0;  ///< 0 for a run on the caller's thread.
@@ -91,6 +103,7 @@ class Executable final : public std::enable_shared_from_this<Executable>, privat
 
  private:
   Session MakeSession();
+  void SetShapes(const Job& job);
   void Bind(const Job& job);
   void CheckOutsideWork(const Region& region) const;
   void Collect(const Job& job);
@@ -114,6 +127,12 @@ struct LoadedModel {
 LoadedModel FindModel(uint32_t id);
 /// The gear that a model's input dataset asks for.
 size_t GearOf(const ModelView& view, Dataset& inputs);
+/// The inputs' shapes that it asks for; none if the model has no ranges.
+std::vector<std::vector<int64_t>> ShapesOf(const ModelView& view, const Dataset& inputs);
+/// Fails if there is no such input.
+const ModelView::Port& InputOf(const ModelView& view, size_t index);
+/// Fails for a shape that does not fit.
+void StoreDims(std::span<const int64_t> shape, const std::string& name, aclmdlIODims* dims);
 size_t CountLoadedModels();
 void ForgetModels();
 

@@ -154,9 +154,10 @@ void QueueOperator(const OperatorCall& call, const aclDataBuffer* const* inputs,
                    const aclDataBuffer* const* outputs, aclrtStream handle) {
   const auto stream = DeviceStream::InCurrentContext(handle);
   const auto executable = FindOperator(SignatureOf(call));
-  Job job = Job::Prepare(*executable->view(), 0, BuffersOf(call.inputs, inputs, "inputs"),
-                         BuffersOf(call.outputs, outputs, "outputs"), ACL_ERROR_OP_INPUT_NOT_MATCH,
-                         ACL_ERROR_OP_OUTPUT_NOT_MATCH);
+  Job job;
+  job.TakeBuffers(*executable->view(), BuffersOf(call.inputs, inputs, "inputs"),
+                  BuffersOf(call.outputs, outputs, "outputs"), ACL_ERROR_OP_INPUT_NOT_MATCH,
+                  ACL_ERROR_OP_OUTPUT_NOT_MATCH);
   job.stream = stream->id;
   stream->Enqueue("aclopExecute", [executable, job = std::move(job)] { executable->Run(job, false); });
 }

@@ -196,6 +196,10 @@ size_t EndStreams(aclrtContext context, std::optional<std::chrono::milliseconds>
   return late.size();
 }
 
+void SynchronizeStream(aclrtStream handle, int32_t timeout) {
+  Synchronize({{handle, DeviceStream::Of(handle)}}, timeout);
+}
+
 }  // namespace omlite::acl
 
 using namespace omlite;
@@ -235,11 +239,11 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
-  return Guard(__func__, [&] { Synchronize({{stream, DeviceStream::Of(stream)}}, -1); });
+  return Guard(__func__, [&] { SynchronizeStream(stream, -1); });
 }
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
-  return Guard(__func__, [&] { Synchronize({{stream, DeviceStream::Of(stream)}}, timeout); });
+  return Guard(__func__, [&] { SynchronizeStream(stream, timeout); });
 }
 
 aclError aclrtSynchronizeDevice() {

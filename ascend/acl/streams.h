@@ -81,6 +81,8 @@ const std::atomic<bool>* AbortFlag();
 OMLITE_API void CheckNotAborted();
 inline constexpr std::chrono::milliseconds kAbortPause(20);
 
+/// As aclrtSynchronizeStreamWithTimeout.
+void SynchronizeStream(aclrtStream handle, int32_t timeout);
 /// Waits for the streams of a context, or of all if it is null, and destroys the default ones. Those that
 /// are still at work after `patience` are aborted. Returns how many were.
 size_t EndStreams(aclrtContext context, std::optional<std::chrono::milliseconds> patience = {});

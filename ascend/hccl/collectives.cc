@@ -22,6 +22,7 @@ enum class Kind : uint32_t {
   kScatter,
   kBroadcast,
   kAlltoAll,
+  kAlltoAllV,
   kBarrier,
   kTransfer
 };
@@ -42,6 +43,7 @@ constexpr Pattern kPatterns[] = {{.name = "HcclAllReduce", .reduces = true},
                                  {.name = "HcclScatter", .from_root = true, .splits = true},
                                  {.name = "HcclBroadcast", .from_root = true},
                                  {.name = "HcclAlltoAll", .splits = true},
+                                 {.name = "HcclAlltoAllV"},
                                  {.name = "HcclBarrier"},
                                  {.name = "HcclSend or HcclRecv"}};
 
@@ -67,6 +69,13 @@ struct Arguments {
   }
 };
 
+/// One side of HcclAlltoAllV.
+struct UnevenParts {
+  const void* buffer;
+  const void* counts;
+  const void* starts;
+};
+
 /// One rank's side of one call: checked on the caller's thread, and then run on the stream's.
 class Exchange {
  public:
@@ -89,6 +98,11 @@ class Exchange {
     if (Sends(self_->rank)) send_ = Buffer(send, pattern.splits ? ranks : 1, "sendBuf");
     if (Receives(self_->rank))
       receive_ = Buffer(receive, pattern.reduces || pattern.from_root ? 1 : ranks, "recvBuf");
+  }
+
+  void SetUneven(const UnevenParts& send, const UnevenParts& receive) {
+    uneven_send_ = Regions(send, "sendBuf");
+    uneven_receive_ = Regions(receive, "recvBuf");
   }
 
   void SetTransfer(void* buffer, uint32_t peer, bool sending) {
@@ -121,6 +135,22 @@ class Exchange {
   acl::Region Buffer(const void* pointer, size_t parts, const char* name) const {
     if (part_bytes_ > 0) NotNull(pointer, name);
     return acl::DeviceRegion(pointer, parts * part_bytes_, name, HCCL_E_PARA);
+  }
+
+  std::vector<acl::Region> Regions(const UnevenParts& parts, const char* name) const {
+    const size_t element = SizeOf(FromHccl(arguments_.type));
+    const auto* counts = static_cast<const uint64_t*>(NotNull(parts.counts, "an array of counts"));
+    const auto* starts = static_cast<const uint64_t*>(NotNull(parts.starts, "an array of displacements"));
+    std::vector<acl::Region> regions(self_->size());
+    for (size_t peer = 0; peer < regions.size(); ++peer) {
+      if (counts[peer] == 0) continue;
+      if (std::max(counts[peer], starts[peer]) > SIZE_MAX / 2 / element)
+        Fail(HCCL_E_PARA, "the count is too large");
+      regions[peer] = acl::DeviceRegion(NotNull(parts.buffer, name), (starts[peer] + counts[peer]) * element,
+                                        name, HCCL_E_PARA);
+      regions[peer].bytes = regions[peer].bytes.last(counts[peer] * element);
+    }
+    return regions;
   }
 
   static void Run(const std::vector<Exchange>& exchanges) {
@@ -157,13 +187,16 @@ class Exchange {
   }
 
   /// The letter's data, if its sender made the same call.
-  std::span<const std::byte> Open(const Letter& letter, uint32_t peer, bool has_data) const {
+  std::span<const std::byte> Open(const Letter& letter, uint32_t peer, size_t bytes) const {
     Arguments theirs;
     const auto data = ReadLetter(letter, theirs);
-    if (theirs != arguments_ || data.size() != (has_data ? part_bytes_ : 0)) {
+    if (theirs != arguments_) {
       Fail(HCCL_E_PARA, "rank %u called %s, but rank %u called %s", self_->rank, arguments_.Text().c_str(),
            peer, theirs.Text().c_str());
     }
+    if (data.size() != bytes)
+      Fail(HCCL_E_PARA, "rank %u expects %zu bytes from rank %u, which sent %zu", self_->rank, bytes, peer,
+           data.size());
     return data;
   }
 
@@ -178,6 +211,12 @@ class Exchange {
     if (topic_ != Topic::kCollective) return {Write(peer_, send_.bytes)};
     std::vector<Letter> sent(self_->size());
     for (uint32_t peer = 0; peer < sent.size(); ++peer) {
+      if (arguments_.kind == Kind::kAlltoAllV) {
+        uneven_send_[peer].CheckNotFreed();
+        uneven_receive_[peer].CheckNotFreed();
+        sent[peer] = Write(peer, uneven_send_[peer].bytes);
+        continue;
+      }
       const size_t offset = arguments_.pattern().splits ? peer * part_bytes_ : 0;
       const bool has_data = Sends(self_->rank) && Receives(peer);
       sent[peer] = Write(peer, has_data ? send_.bytes.subspan(offset, part_bytes_) : std::span<std::byte>());
@@ -196,9 +235,16 @@ class Exchange {
     for (uint32_t peer = 0; peer < ranks; ++peer) arrived[peer] = Expect(topic_, peer, deadline);
     Deliver(sent, deadline);
 
+    if (arguments_.kind == Kind::kAlltoAllV) {
+      for (uint32_t peer = 0; peer < ranks; ++peer) {
+        const std::span<std::byte> place = uneven_receive_[peer].bytes;
+        std::ranges::copy(Open(arrived[peer], peer, place.size()), place.begin());
+      }
+      return;
+    }
     std::vector<std::span<const std::byte>> parts;
     for (uint32_t peer = 0; peer < ranks; ++peer) {
-      const auto data = Open(arrived[peer], peer, Sends(peer) && Receives(self_->rank));
+      const auto data = Open(arrived[peer], peer, Sends(peer) && Receives(self_->rank) ? part_bytes_ : 0);
       if (!data.empty()) parts.push_back(data);
     }
     if (pattern.reduces) return Reduce(arguments_.op, FromHccl(arguments_.type), parts, receive_.bytes);
@@ -210,7 +256,7 @@ class Exchange {
     const bool sending = topic_ == Topic::kData;
     const Letter arrived = Expect(sending ? Topic::kReceipt : Topic::kData, peer_, deadline);
     Deliver(sent, deadline);
-    std::ranges::copy(Open(arrived, peer_, !sending), receive_.bytes.begin());
+    std::ranges::copy(Open(arrived, peer_, sending ? 0 : part_bytes_), receive_.bytes.begin());
   }
 
   std::shared_ptr<Communicator> self_;
@@ -219,6 +265,8 @@ class Exchange {
   size_t part_bytes_ = 0;
   acl::Region send_;
   acl::Region receive_;
+  std::vector<acl::Region> uneven_send_;  ///< For each rank.
+  std::vector<acl::Region> uneven_receive_;
   Topic topic_ = Topic::kCollective;
   uint32_t peer_ = 0;
   uint64_t number_ = 0;
@@ -298,6 +346,18 @@ HcclResult HcclAlltoAll(const void* send, uint64_t count, HcclDataType type, con
     if (count != receive_count || type != receive_type)
       Fail(HCCL_E_PARA, "the counts and types to send and to receive must be equal");
     QueueCollective({Kind::kAlltoAll, type, count}, send, receive, comm, stream);
+  });
+}
+
+HcclResult HcclAlltoAllV(const void* send, const void* send_counts, const void* send_starts,
+                         HcclDataType type, const void* receive, const void* receive_counts,
+                         const void* receive_starts, HcclDataType receive_type, HcclComm comm,
+                         aclrtStream stream) {
+  return Guard(__func__, [&] {
+    if (type != receive_type) Fail(HCCL_E_PARA, "the types to send and to receive must be equal");
+    Exchange exchange(comm, {Kind::kAlltoAllV, type});
+    exchange.SetUneven({send, send_counts, send_starts}, {receive, receive_counts, receive_starts});
+    Exchange::Queue("HcclAlltoAllV", {exchange}, stream);
   });
 }
 

@@ -43,12 +43,14 @@ def plain_attention(n):
     for x in "qkv":
         text += f"{x}{n}a = Reshape({x}{n}, into_heads) {x}{n}b = Transpose<perm = [0,2,1,3]>({x}{n}a)\n"
     for x in f"q{n}", f"k{n}":
-        text += f"""{x}c, {x}d = Split<axis = 3, num_outputs = 2>({x}b) {x}e = Neg({x}d) {x}f = Concat<axis = 3>({x}e, {x}c)
+        text += f"""{x}c, {x}d = Split<axis = 3, num_outputs = 2>({x}b) {x}e = Neg({x}d)
+          {x}f = Concat<axis = 3>({x}e, {x}c)
           {x}g = Mul({x}b, cos2) {x}h = Mul({x}f, sin2) {x}i = Add({x}g, {x}h)\n"""
     for x, name in (f"k{n}i", f"{n}.key"), (f"v{n}b", f"{n}.value"):
         text += f""""present.{name}" = Concat<axis = 2>("past_key_values.{name}", {x})
           {x}1 = Unsqueeze("present.{name}", axis2) {x}2 = Expand({x}1, twice)
-          {x}3 = Shape<start = 2>("present.{name}") {x}4 = Concat<axis = 0>(all_heads, {x}3) {x}5 = Reshape({x}2, {x}4)\n"""
+          {x}3 = Shape<start = 2>("present.{name}") {x}4 = Concat<axis = 0>(all_heads, {x}3)
+          {x}5 = Reshape({x}2, {x}4)\n"""
     return f"""{text} t{n} = Transpose<perm = [0,1,3,2]>(k{n}i5) s{n} = MatMul(q{n}i, t{n}) s{n}a = Mul(s{n}, quarter)
       s{n}b = Add(s{n}a, mask) p{n} = Softmax(s{n}b) y{n} = MatMul(p{n}, v{n}b5)
       y{n}a = Transpose<perm = [0,2,1,3]>(y{n}) heard{n} = Reshape(y{n}a, joined)\n"""
@@ -77,7 +79,8 @@ def llama(grouped):
         text += norm(f"x{n}", f"a{n}_") + "".join(f"{x}{n} = MatMul(a{n}_, w{x}{n})\n" for x in "qkv")
         text += (grouped_attention if grouped else plain_attention)(n)
         text += f"o{n} = MatMul(heard{n}, wo{n}) r{n} = Add(x{n}, o{n})\n" + norm(f"r{n}", f"b{n}_")
-        text += f"""g{n} = MatMul(b{n}_, wg{n}) g{n}a = Sigmoid(g{n}) g{n}b = Mul(g{n}, g{n}a) u{n} = MatMul(b{n}_, wu{n})
+        text += f"""g{n} = MatMul(b{n}_, wg{n}) g{n}a = Sigmoid(g{n}) g{n}b = Mul(g{n}, g{n}a)
+          u{n} = MatMul(b{n}_, wu{n})
           m{n} = Mul(g{n}b, u{n}) d{n} = MatMul(m{n}, wd{n}) x{n + 1} = Add(r{n}, d{n})\n"""
     text += norm(f"x{LAYERS}", "end") + "logits = MatMul(end, head)"
     names = [f"{n}.{part}" for n in range(LAYERS) for part in ("key", "value")]

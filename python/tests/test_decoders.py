@@ -108,7 +108,7 @@ def test_cutting_back_saving_and_filling(grouped):
     assert saved["past_key_values.1.key"].shape == (1, KEY_HEADS, 6, HEAD)
     feed = tokens_for(session, 3)
     wanted = session.run(feed)["logits"]
-    with pytest.raises(omlite.Error, match="holds 9 of 10 positions, and this run adds 2.*--dim past=0~"):
+    with pytest.raises(omlite.Error, match=r"holds 9 of 10 positions, and this run adds 2.*--dim past=0~"):
         session.run(tokens_for(session, 2))
     with pytest.raises(omlite.Error, match="must have one length"):
         session.set_state({"past_key_values.1.key": saved["past_key_values.1.key"]})

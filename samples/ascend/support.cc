@@ -63,23 +63,30 @@ Result<aclrtEvent> Resources::Event() {
   return event;
 }
 
-Result<Classifier> Classifier::Load(Resources& resources, const std::string& path) {
-  Classifier model;
+Result<Model> Model::Load(Resources& resources, const std::string& path) {
+  Model model;
   SAMPLE_CHECK(aclmdlLoadFromFile(path.c_str(), &model.id));
-  aclmdlDesc* desc = aclmdlCreateDesc();
-  resources.AtEnd([id = model.id, desc] {
-    aclmdlDestroyDesc(desc);
-    aclmdlUnload(id);
+  model.desc = aclmdlCreateDesc();
+  resources.AtEnd([model] {
+    aclmdlDestroyDesc(model.desc);
+    aclmdlUnload(model.id);
   });
+  SAMPLE_CHECK(aclmdlGetDesc(model.desc, model.id));
+  model.input_size = aclmdlGetInputSizeByIndex(model.desc, 0);
+  model.output_size = aclmdlGetOutputSizeByIndex(model.desc, 0);
+  if (aclmdlGetNumInputs(model.desc) != 1 || aclmdlGetOutputDataType(model.desc, 0) != ACL_FLOAT)
+    return Failure("the model must take one image, and give f32 scores");
+  return model;
+}
+
+Result<Classifier> Classifier::Load(Resources& resources, const std::string& path) {
+  OMLITE_ASSIGN(const Model loaded, Model::Load(resources, path));
+  Classifier model{loaded, {}};
   aclmdlIODims shape;
-  SAMPLE_CHECK(aclmdlGetDesc(desc, model.id));
-  SAMPLE_CHECK(aclmdlGetInputDims(desc, 0, &shape));
-  model.input_size = aclmdlGetInputSizeByIndex(desc, 0);
-  model.output_size = aclmdlGetOutputSizeByIndex(desc, 0);
-  if (aclmdlGetNumInputs(desc) != 1 || shape.dimCount != 4 || shape.dims[0] != 1 ||
-      (shape.dims[1] != 1 && shape.dims[1] != 3) || aclmdlGetInputDataType(desc, 0) != ACL_FLOAT ||
-      aclmdlGetOutputDataType(desc, 0) != ACL_FLOAT)
-    return Failure("the model must take one grey or RGB image as f32[1,C,H,W], and give f32 scores");
+  SAMPLE_CHECK(aclmdlGetInputDims(model.desc, 0, &shape));
+  if (shape.dimCount != 4 || shape.dims[0] != 1 || (shape.dims[1] != 1 && shape.dims[1] != 3) ||
+      shape.dims[2] < 0 || shape.dims[3] < 0 || aclmdlGetInputDataType(model.desc, 0) != ACL_FLOAT)
+    return Failure("the model must take one grey or RGB image as f32[1,C,H,W], with a fixed shape");
   model.input = {static_cast<int>(shape.dims[3]), static_cast<int>(shape.dims[2]),
                  static_cast<int>(shape.dims[1])};
   return model;

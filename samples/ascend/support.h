@@ -48,16 +48,23 @@ class Resources {
   std::vector<std::function<void()>> releases_;
 };
 
-/// A loaded model that takes one image, as f32[1,C,H,W], and gives f32 scores.
-struct Classifier {
+/// A loaded model with one input, which gives f32 scores.
+struct Model {
+  static omlite::Result<Model> Load(Resources& resources, const std::string& path);
+
+  uint32_t id = 0;
+  aclmdlDesc* desc = nullptr;
+  size_t input_size = 0;
+  size_t output_size = 0;
+};
+
+/// One that takes an image as f32[1,C,H,W].
+struct Classifier : Model {
   static omlite::Result<Classifier> Load(Resources& resources, const std::string& path);
 
   /// Scales the whole image to the input's size. RGB gets ImageNet's normalization.
   omlite::Status ReadImage(const std::string& path, const Buffer& host) const;
 
-  uint32_t id = 0;
-  size_t input_size = 0;
-  size_t output_size = 0;
   ImageInput input;
 };
 

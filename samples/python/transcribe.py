@@ -22,7 +22,7 @@ NEEDED = ("encoder_model.onnx", "decoder_model_merged.onnx", "tokenizer.json", "
 
 
 def mel_filters(bands: int) -> Floats:
-    """Triangles of equal area, evenly spaced on Slaney's scale: linear up to 1 kHz, which is 15, and logarithmic above."""
+    """Triangles of equal area, evenly spaced on Slaney's scale: linear up to 1 kHz, which is 15, then logarithmic."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))

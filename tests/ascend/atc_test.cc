@@ -41,6 +41,32 @@ TEST_CASE("atc's three spellings give the same file, and its closing line") {
   folder.CheckRefuses({"atc-lite", "--mode=6", "--om=board.om"}, 1, "Huawei's atc");
 }
 
+TEST_CASE("flags that tune hardware are accepted, and so is any start that only one flag has") {
+  const Scratch folder;
+  const std::string said = folder.MustRun(
+      Atc({"--save_original_model=true", "--external_weight=1", "--jit_compile=0", "--allow_hf32=true",
+           "--modify_mixlist=ops.json", "--out_node=logits", "--soc=Ascend310P3", "-frame", "5"}));
+  CheckHas(said, "--jit_compile has no effect");
+  CheckHas(said, "--keep_dtype keeps");
+  CheckHas(folder.MustRun({"atc-lite", "--mode=6", "--om=net.om"}), "Ascend310P3");
+  folder.CheckRefuses(Atc({"--input_s=image:1,1,28,28"}), 2, "--input_s");
+  folder.CheckRefuses(Atc({"--host_env_cpu=../x"}), 1, "take names");
+}
+
+TEST_CASE("called as atc, a model with open shapes gets atc's file name too") {
+  const Scratch folder;
+  WriteOnnx(folder, "g (float[N] x) => (float[N] y) { y = Relu(x) }");
+  const auto convert = [&](const std::string& name, const char* shape) {
+    const Words line = {"atc-lite", "net.onnx", "--output=" + name, shape, "--host_env_cpu=aarch64"};
+    CHECK(folder.Run(line, R"(ln -sf "$1" atc; shift; exec ./atc "$@")").status == 0);
+  };
+  convert("open", "--input_shape=x:1~9");
+  convert("fixed", "--input_shape=x:9");
+  folder.MustRun({"atc-lite", "net.onnx"});
+  CHECK(folder.List() == Words{"atc", "fixed.om", "net.om", "net.onnx", "open.om", "open_linux_aarch64.om"});
+  CHECK((folder.Read("open.om") == folder.Read("open_linux_aarch64.om")));
+}
+
 TEST_CASE("what atc-lite cannot do is refused by name, and writes nothing") {
   const Scratch folder;
   const std::pair<const char*, const char*> cases[] = {

@@ -13,7 +13,8 @@ ASCEND_GLOBAL_LOG_LEVEL=3 "$program" 2>"$log" || { grep -v '^\[omlite\] ' "$log"
 # These have no way to fail, but for aclrtProcessReport, whose failures are routine and not printed.
 silent=(aclAppLog aclCreateDataBuffer aclDataTypeSize aclFloat16ToFloat aclFloatToFloat16 aclGetRecentErrMsg
   aclmdlCreateConfigHandle aclmdlCreateDataset aclmdlCreateDesc aclopCreateAttr aclopSetCompileFlag aclrtGetSocName
-  aclrtProcessReport aclrtSetExceptionInfoCallback)
+  acldvppCreateBorderConfig acldvppCreateChannelDesc acldvppCreateJpegeConfig acldvppCreatePicDesc acldvppCreateResizeConfig
+  acldvppCreateRoiConfig aclmdlCreateExecConfigHandle aclrtProcessReport aclrtSetExceptionInfoCallback)
 names() { grep -oP "$1\K(acl|Hccl)\w+" | sort -u; }
 exported=$(nm -D --defined-only "$@" | names ' T ')
 uncalled=$(comm -23 <(echo "$exported") <(nm -D --undefined-only "$program" | names ' U '))

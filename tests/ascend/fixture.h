@@ -15,6 +15,7 @@
 namespace omlite::test {
 
 using Floats = std::vector<float>;
+using Dims = std::vector<int64_t>;
 
 constexpr int kBad = ACL_ERROR_INVALID_PARAM;
 constexpr int kBadHandle = ACL_ERROR_RT_PARAM_INVALID;
@@ -49,6 +50,27 @@ class Acl : public Scratch {
   std::vector<void*> blocks_;
   std::vector<aclDataBuffer*> buffers_;
   std::vector<aclmdlDataset*> datasets_;
+};
+
+/// A loaded model with its description.
+struct Loaded {
+  explicit Loaded(const std::string& path) {
+    Do(aclmdlLoadFromFile(path.c_str(), &id));
+    Do(aclmdlGetDesc(desc, id));
+  }
+  Loaded(const Loaded&) = delete;
+  ~Loaded() { aclmdlDestroyDesc(desc); }
+
+  Dims DimsBy(aclError (*get)(const aclmdlDesc*, size_t, aclmdlIODims*)) const {
+    aclmdlIODims dims;
+    Do(get(desc, 0, &dims));
+    CHECK(get(desc, 9, &dims) == ACL_ERROR_INVALID_PARAM);
+    CHECK(get(desc, 0, nullptr) == ACL_ERROR_INVALID_PARAM);
+    return {dims.dims, dims.dims + dims.dimCount};
+  }
+
+  uint32_t id = 0;
+  aclmdlDesc* desc = aclmdlCreateDesc();
 };
 
 /// Writes net.onnx.

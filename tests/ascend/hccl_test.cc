@@ -90,6 +90,31 @@ TEST_CASE("each collective moves the right parts") {
   }) == Floats{21, 22, 0, 1, 2, 0, 11, 12, 0});
 }
 
+TEST_CASE("HcclAlltoAllV moves parts of any length, and finds lengths that disagree") {
+  Ranks ranks;
+  // Each rank sends its last two numbers to the next, and its first to itself.
+  const auto exchange = [](const Rank& r, uint64_t expected) {
+    uint64_t send_counts[3] = {}, send_starts[3] = {}, counts[3] = {}, starts[3] = {};
+    send_counts[(r.id + 1) % 3] = 2;
+    send_starts[(r.id + 1) % 3] = send_counts[r.id] = counts[r.id] = 1;
+    counts[(r.id + 2) % 3] = expected;
+    starts[r.id] = 2;
+    return HcclAlltoAllV(r.send, send_counts, send_starts, kF32, r.receive, counts, starts, kF32, r.comm,
+                         r.stream);
+  };
+  CHECK(ranks.After([&](const Rank& r) { return exchange(r, 2); }) ==
+        Floats{22, 23, 1, 2, 3, 11, 12, 13, 21});
+  const Rank& first = ranks.all[0];
+  Refused(exchange(first, 99), HCCL_E_PARA, "past the end");
+  Refused(HcclAlltoAllV(first.send, nullptr, nullptr, kF32, nullptr, nullptr, nullptr, kF32, first.comm,
+                        first.stream),
+          HCCL_E_PTR, "counts");
+  for (const Rank& r : ranks.all) Do(exchange(r, r.id == 0 ? 1 : 2));
+  CHECK(aclrtSynchronizeStream(first.stream) != 0);
+  CheckReason("rank 0 expects 4 bytes from rank 2, which sent 8");
+  CHECK((HCCL_E_RESERVED == 24 && HCCL_REDUCE_RESERVED == 255 && HCCL_DATA_TYPE_RESERVED == 255));
+}
+
 TEST_CASE("reductions go in rank order, in each type's own arithmetic") {
   Ranks ranks;
   const auto reduce = [&]<typename T>(HcclDataType type, HcclReduceOp op, std::vector<T> values) {
@@ -120,7 +145,7 @@ TEST_CASE("bad arguments fail at once") {
   float host = 0;
   Refused(HcclAllReduce(&host, receive, 1, kF32, HCCL_REDUCE_SUM, comm, stream), HCCL_E_PARA, "host memory");
   Refused(HcclReduce(send, receive, 1, kF32, HCCL_REDUCE_RESERVED, 0, comm, stream), HCCL_E_PARA,
-          "HcclReduceOp 4");
+          "HcclReduceOp 255");
   Refused(HcclReduceScatter(send, nullptr, 1, kF32, HCCL_REDUCE_SUM, comm, stream), HCCL_E_PTR,
           "recvBuf is null");
   Refused(HcclAllGather(send, receive, 3, kF32, comm, stream), HCCL_E_PARA, "past the end");

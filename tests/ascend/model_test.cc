@@ -5,31 +5,9 @@
 namespace omlite::test {
 namespace {
 
-using Dims = std::vector<int64_t>;
 constexpr const char* kSquareMinus =
     "g (float[1,1,1,2] a, float[2] b) => (float[1,1,1,2] y) { t = Mul(a, a) y = Sub(t, b) }";
 constexpr const char* kOpenSum = "g (float[N,C,H,W] a, float[M] b) => (float[N,C,H,W] y) { y = Add(a, b) }";
-
-/// A loaded model with its description.
-struct Loaded {
-  explicit Loaded(const std::string& path) {
-    Do(aclmdlLoadFromFile(path.c_str(), &id));
-    Do(aclmdlGetDesc(desc, id));
-  }
-  Loaded(const Loaded&) = delete;
-  ~Loaded() { aclmdlDestroyDesc(desc); }
-
-  Dims DimsBy(aclError (*get)(const aclmdlDesc*, size_t, aclmdlIODims*)) const {
-    aclmdlIODims dims;
-    Do(get(desc, 0, &dims));
-    CHECK(get(desc, 9, &dims) == ACL_ERROR_INVALID_PARAM);
-    CHECK(get(desc, 0, nullptr) == ACL_ERROR_INVALID_PARAM);
-    return {dims.dims, dims.dims + dims.dimCount};
-  }
-
-  uint32_t id = 0;
-  aclmdlDesc* desc = aclmdlCreateDesc();
-};
 
 TEST_CASE("a model loads in four ways, and runs at once or on a stream") {
   Acl acl({{"OMLITE_ACL_THREADS", "2"}});
@@ -47,7 +25,7 @@ TEST_CASE("a model loads in four ways, and runs at once or on a stream") {
           "asks for");
   Refused(aclmdlLoadFromMemWithMem(file.data(), file.size(), ids, nullptr, 0, file.data(), file.size()),
           ACL_ERROR_INVALID_PARAM, "host memory");
-  Refused(aclmdlLoadFromFile("none.om", ids), ACL_ERROR_INVALID_FILE, "none.om");
+  Refused(aclmdlLoadFromFile("none.om", ids), 145002, "none.om");
   Refused(aclmdlLoadFromMem("IMOD....", 8, ids), ACL_ERROR_PARSE_MODEL, "Huawei's atc");
   Refused(aclmdlQuerySize(nullptr, &work_again, &weight_again), ACL_ERROR_INVALID_PARAM, "null");
   Refused(aclmdlQuerySizeFromMem(file.data(), 100, &work_again, &weight_again), ACL_ERROR_PARSE_MODEL,
@@ -289,13 +267,13 @@ TEST_CASE("an output sized by data reports its shape") {
   CHECK(aclGetTensorDescDim(aclmdlGetDatasetTensorDesc(outputs, 0), 1) == 3);
 }
 
-TEST_CASE("a model with open dimensions runs at its greatest sizes") {
+TEST_CASE("with no descriptions, a model with open dimensions runs at its greatest sizes") {
   Acl acl;
   const Loaded model(
       acl.Convert("g (float[N] x) => (float[M] y) { a, b = Split(x) y = Concat<axis = 0>(b, b, a) }",
                   {"--dim", "N=2~4"}));
-  CHECK(model.DimsBy(aclmdlGetInputDims) == Dims{4});
-  CHECK(model.DimsBy(aclmdlGetOutputDims) == Dims{6});
+  CHECK(aclmdlGetInputSizeByIndex(model.desc, 0) == 16);
+  CHECK(aclmdlGetOutputSizeByIndex(model.desc, 0) == 24);
   aclDataBuffer* y = acl.Buffer(Floats(6));
   Do(aclmdlExecute(model.id, acl.Dataset({acl.Buffer({1, 2, 3, 4})}), acl.Dataset({y})));
   CHECK(Download(y) == Floats{3, 4, 3, 4, 1, 2});

@@ -114,7 +114,7 @@ TEST_CASE("buffers and datasets hold what they are given") {
   CHECK((aclmdlGetDatasetBuffer(dataset, 0) == buffer));
   CHECK(!aclmdlGetDatasetBuffer(dataset, 1));
   CHECK(!aclmdlGetDatasetTensorDesc(dataset, 0));
-  Refused(aclmdlSetDatasetTensorDesc(dataset, nullptr, 0), ACL_ERROR_API_NOT_SUPPORT, "--dynamic_dims");
+  Refused(aclmdlSetDatasetTensorDesc(dataset, nullptr, 9), kBad, "no buffer 9");
   Do(aclDestroyDataBuffer(buffer));
   for (const int code : {aclDestroyDataBuffer(buffer), aclUpdateDataBuffer(buffer, nullptr, 0),
                          aclmdlAddDatasetBuffer(dataset, buffer)})

@@ -76,7 +76,7 @@ struct Camera {
     if (!matrix.empty()) {
       int sum = 0;
       for (int k = 0; k < 3; ++k) sum += matrix[(3 * c) + k] * (in[k] - (yuv() ? matrix[9 + k] : 0));
-      value = std::clamp((sum >> 8) + (yuv() ? 0 : matrix[9 + c]), 0, 255);
+      value = std::clamp(((sum + 128) >> 8) + (yuv() ? 0 : matrix[9 + c]), 0, 255);
     }
     return normalize ? (value - kMean[c] - kMin[c]) * kScale[c] : value;
   }
@@ -227,13 +227,24 @@ TEST_CASE("an AIPP file is read as editors save it") {
   CheckFails(ParseAipp(std::string("\xFF\xFE#\0", 4)), "UTF-16");
 }
 
+TEST_CASE("the idle fields of atc's template are accepted, and RGB has a default matrix of its own") {
+  const std::string text = StaticOp(
+      "input_format: RGB888_U8 csc_switch: true related_input_name: '' raw_rgbir_to_f16_n: 8 input_edge_idx: "
+      "0 "
+      "resize: false resize_output_w: 416 resize_output_h: 416");
+  Runner runner(PassThrough({DataType::kF32, {1, 3, 1, 1}}), {.aipp = text});
+  CheckTensors(runner.Run({Tensor::Of<uint8_t>({1, 1, 1, 3}, {200, 100, 50})}),
+               {Tensor::Of<float>({1, 3, 1, 1}, {123, 91, 175})}, 0);
+}
+
 TEST_CASE("an error in an AIPP file names its line and field") {
   const std::string rgb = "input_format: RGB888_U8\n";
   const auto check = [](const std::string& text, std::string_view words, const Shape& shape = {1, 3, 8, 8}) {
     CheckFails(Compile(PassThrough({DataType::kF32, shape}), {.aipp = text}), words);
   };
   check("# nothing\n", "there is no aipp_op");
-  check("aipp_op {\n\naipp_mode: dynamic }", "line 3: aipp_mode: only static");
+  check("aipp_op {\n\naipp_mode: undefined }", "line 3: aipp_mode: it must be static or dynamic");
+  check("aipp_op { aipp_mode: dynamic }", "line 1: max_src_image_size: dynamic AIPP needs");
   check("aipp_op {\naipp_mode: static\n", "a '}' missing");
   check("\naipp_mode: static", "line 2: aipp_mode: it is out of place");
   check(StaticOp(""), "line 1: input_format: this aipp_op needs");

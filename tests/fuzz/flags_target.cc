@@ -92,8 +92,9 @@ Outcome TryCommandLine(const std::vector<std::string>& words, Patience patience)
     std::ranges::transform(texts, pointers.begin(), [](const std::string& text) { return text.c_str(); });
     return pointers;
   };
-  const auto respelled = tools::RespellAtcArguments(std::ssize(words), pointers_to(words).data());
   TrialConversion conversion(patience);
+  const auto respelled =
+      tools::RespellAtcArguments(std::ssize(words), pointers_to(words).data(), conversion.Describe().options);
   tools::RunProgram(conversion, std::ssize(respelled), pointers_to(respelled).data());
   return conversion.outcome;
 }

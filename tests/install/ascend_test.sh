@@ -27,6 +27,10 @@ for language in "c -std=c99" "c++ -std=c++11"; do
   [[ $said == *"100 bytes of memory on device 0; models: 1"* ]] || fail "it reported $said"
 done
 
+echo "Python finds pyACL"
+[[ $(python3 -B -c 'import acl; print(acl.init(), acl.rt.set_device(0), acl.mdl.load_from_file("net.om"))') == "0 0 (1, 0)" ]] ||
+  fail "pyACL did not load the model"
+
 echo "The libraries export every function that the headers declare"
 declared=$(cat "$DDK_PATH"/include/{acl,acl/ops,hccl}/*.h | tr '\n' ' ' |
   grep -oP '(ACL_FUNC_VISIBILITY [^(;#]*?\b|_UNSUPPORTED\([^,]*,\s*)\K(acl|Hccl)\w+(?=[(,])' | sort)

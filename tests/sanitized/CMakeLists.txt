@@ -75,6 +75,7 @@ omlite_sanitized_test(tsan replay LIBRARIES omlite_runtime ARGUMENTS ${OMLITE_CA
 set_tests_properties(replay_in_tsan PROPERTIES FIXTURES_REQUIRED cases)
 if(TARGET ascend_test)
   # Without MPI and mimalloc, whose own synchronization TSan would not see.
-  omlite_sanitized_test(tsan ascend_test WITH ascendcl acl_dvpp acl_op_compiler hccl LIBRARIES omlite_test_onnx omlite_single_operator)
+  omlite_sanitized_test(tsan ascend_test WITH ascendcl acl_dvpp acl_op_compiler hccl LIBRARIES omlite_test_onnx omlite_single_operator
+    PkgConfig::OMLITE_CODECS)
   add_dependencies(ascend_test_in_tsan ascend_test) # for the programs that it starts
 endif()

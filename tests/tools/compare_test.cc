@@ -190,7 +190,7 @@ TEST_CASE("omlite compare repeats the conversion's pinned inputs, cuts, state an
                   "--input_value=bias=bias.npy", "--out_nodes=y;next", "--state=next:sum",
                   "--insert_op_conf=aipp.cfg"});
   folder.Put("x.npy", Tensor::Of<uint8_t>({1, 3, 2, 1}, {16, 235, 16, 235, 128, 128}));
-  folder.Put("y.npy", F32({3, 2, 2}, {7, 769, 7, 769, 7, 769, 7, 769, 7, 769, 7, 769}));
+  folder.Put("y.npy", F32({3, 2, 2}, {7, 772, 7, 772, 7, 772, 7, 772, 7, 772, 7, 772}));
   const std::string text = folder.MustRun(folder.Compare({"--expect", "y.npy", "--min_cosine=1"}));
   CheckHas(text, "next (output)");
   CheckHas(text, "No tensor diverges");

@@ -2,6 +2,7 @@
 
 // The flags of Huawei's atc that omlite has no counterpart for, or spells otherwise.
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,10 @@
 
 namespace omlite::tools {
 
-/// The command line with `-flag` as `--flag`, and without flags whose value is empty, as atc reads it.
-std::vector<std::string> RespellAtcArguments(int argc, const char* const* argv);
+/// The command line as atc reads it: `-flag` is `--flag`, a start that only one of `options` has is that one,
+/// and a flag whose value is empty is left out.
+std::vector<std::string> RespellAtcArguments(int argc, const char* const* argv,
+                                             const std::vector<Option>& options);
 
 class AtcFlags {
  public:
@@ -21,6 +24,8 @@ class AtcFlags {
   Status CheckSupported() const;
   /// Prints a note for each flag that has no effect, or another than on a board.
   Status Apply(CompileOptions& options) const;
+  /// What atc adds to the file name of a model with open shapes, such as "_linux_x86_64".
+  std::string HostSuffix() const;
 
  private:
   std::string framework_;
@@ -28,8 +33,11 @@ class AtcFlags {
   std::string input_format_;
   std::string log_;
   std::string fusion_switch_file_;
-  std::vector<std::string> tuning_;   ///< The values of the flags that only tune hardware.
-  std::vector<std::string> refused_;  ///< Those of the flags that are not supported.
+  std::string host_os_ = "linux";
+  std::string host_cpu_;
+  std::string mixlist_;
+  std::map<std::string, std::string> tuning_;  ///< The values of the flags that only tune hardware.
+  std::vector<std::string> refused_;           ///< Those of the flags that are not supported.
 };
 
 /// The passes that a --fusion_switch_file, in either format, switches off.

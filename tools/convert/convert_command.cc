@@ -25,8 +25,17 @@ Result<CompiledModel> CompileToFile(const std::string& model_path, CompileOption
   return compiled;
 }
 
+bool HasOpenShapes(const CompileSummary& summary) {
+  const auto is_open = [](const CompileSummary::Port& port) {
+    return !std::ranges::all_of(port.sizes, &Dim::is_fixed);
+  };
+  return std::ranges::any_of(summary.inputs, is_open) || std::ranges::any_of(summary.outputs, is_open);
+}
+
 class ConvertCommand : public Command {
  public:
+  explicit ConvertCommand(bool is_called_atc) : is_called_atc_(is_called_atc) {}
+
   Usage Describe() override {
     std::vector<Option> options = {
         WithRole(PathRole::kOnnxModel, {"MODEL", &model_path_, "FILE", "The ONNX file"}),
@@ -150,7 +159,7 @@ class ConvertCommand : public Command {
     return stem_.ends_with(".om") ? stem_ : stem_ + ".om";
   }
 
-  Status Convert(const CompileOptions& options) const {
+  Status Convert(const CompileOptions& options) {
     const Stopwatch converting;
     const std::string path = OutputPath();
     OMLITE_ASSIGN(const CompiledModel compiled, CompileToFile(model_path_, options, path));
@@ -158,9 +167,15 @@ class ConvertCommand : public Command {
     if (!kept_path_.empty()) OMLITE_TRY(WriteKeptNodes(compiled.summary(), kept_path_));
     PrintSummary(compiled.summary(), options);
     Print("Wrote {} in {:.2f} s\n", Escape(path), converting.milliseconds() / 1000);
+    if (!is_called_atc_ || !HasOpenShapes(compiled.summary())) return Ok();
+    const std::string atc_path = std::string(path).insert(path.rfind(".om"), atc_.HostSuffix());
+    OMLITE_TRY(files().ClaimOutput(atc_path));
+    OMLITE_TRY(compiled.Save(atc_path));
+    Print("Wrote {} too, which is atc's name for a model with open shapes\n", Escape(atc_path));
     return Ok();
   }
 
+  bool is_called_atc_;
   CompileFlags flags_;
   AtcFlags atc_;
   std::string model_path_;
@@ -179,11 +194,11 @@ class ConvertCommand : public Command {
 }  // namespace
 
 int RunAtcLite(int argc, const char* const* argv) {
-  const std::vector<std::string> words = RespellAtcArguments(argc, argv);
+  ConvertCommand command(argc > 0 && StemOf(argv[0]) == "atc");
+  const std::vector<std::string> words = RespellAtcArguments(argc, argv, command.Describe().options);
   std::vector<const char*> respelled;
   respelled.reserve(words.size());
   for (const std::string& word : words) respelled.push_back(word.c_str());
-  ConvertCommand command;
   const int exit_status = RunProgram(command, static_cast<int>(respelled.size()), respelled.data());
   if (exit_status != 0) Write("ATC run failed\n");
   return exit_status;

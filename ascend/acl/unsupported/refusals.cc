@@ -29,18 +29,14 @@ Value Unsupported(const char* function) {
 #include "omlite/ascend/acl/call.h"
 
 int omlite::acl::ReportUnsupported(const char* function) noexcept {
-  constexpr const char* kMedia = "DVPP is not supported; decode and resize on the host";
-  constexpr const char* kAipp =
-      "AIPP cannot be read or set at run time; convert with a static --insert_op_conf";
+  constexpr const char* kVideo = "video is not supported; decode and encode it on the host";
   constexpr std::pair<const char*, const char*> kReasons[] = {
-      {"acldvpp", kMedia},
-      {"aclvdec", kMedia},
-      {"aclvenc", kMedia},
-      {"AIPP", kAipp},
-      {"Aipp", kAipp},
+      {"StreamDesc", kVideo},
+      {"aclvdec", kVideo},
+      {"aclvenc", kVideo},
       {"aclprof", "profiling calls are not supported; OMLITE_ACL_TRACE=FILE records a timeline"},
       {"Dump", "dump calls are not supported; omlite run --dump writes a model's tensors"},
-      {"Range", "shape ranges are not supported; give fixed shapes"}};
+      {"Range", "a single operator has no shape ranges; give fixed shapes"}};
   for (const auto& [part, reason] : kReasons)
     if (std::string_view(function).find(part) != std::string_view::npos)
       return Report(function, ACL_ERROR_API_NOT_SUPPORT, reason);

@@ -38,13 +38,12 @@ namespace omlite::test {
 namespace {
 
 TEST_CASE("a call that is not supported says so by name, with the remedy") {
-  REQUIRE(unsupported_calls.size() > 100);
+  REQUIRE(unsupported_calls.size() > 50);
   for (const auto& [name, refuses] : unsupported_calls) {
     CHECK_MESSAGE(refuses(), name);
     CheckReason(name + ": ");
   }
-  Refused(acldvppCreateChannel(nullptr), ACL_ERROR_API_NOT_SUPPORT, "decode and resize on the host");
-  Refused(aclmdlSetInputAIPP(1, nullptr, 0, nullptr), ACL_ERROR_API_NOT_SUPPORT, "--insert_op_conf");
+  Refused(aclvdecCreateChannel(nullptr), ACL_ERROR_API_NOT_SUPPORT, "video is not supported");
   Refused(aclprofInit("out", 3), ACL_ERROR_API_NOT_SUPPORT, "OMLITE_ACL_TRACE");
 }
 

@@ -210,7 +210,7 @@ OMLITE_ACL_UNSUPPORTED(aclError, aclGetTensorDescDimRange, (const aclTensorDesc*
 OMLITE_ACL_UNSUPPORTED(aclError, aclSetTensorConst, (aclTensorDesc*, void*, size_t));
 OMLITE_ACL_UNSUPPORTED(aclError, aclSetTensorDynamicInput, (aclTensorDesc*, const char*));
 
-/* The value of OMLITE_ACL_SOC, or "host". */
+/* The value of OMLITE_ACL_SOC, or "Ascend310P3". DVPP follows the rules of that chip. */
 ACL_FUNC_VISIBILITY const char* aclrtGetSocName(void);
 
 /* Writes a line to standard error if `logLevel` reaches ASCEND_GLOBAL_LOG_LEVEL. */

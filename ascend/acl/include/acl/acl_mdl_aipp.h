@@ -1,5 +1,4 @@
-/* The part of acl_mdl.h that reads and sets image preprocessing at run time. None of it is supported: compile
- * the preprocessing into the model with --insert_op_conf. */
+/* The part of acl_mdl.h that reads and sets image preprocessing at run time. docs/aipp.md has the rules. */
 #ifndef OMLITE_ACL_ACL_MDL_AIPP_H
 #define OMLITE_ACL_ACL_MDL_AIPP_H
 
@@ -61,31 +60,48 @@ typedef struct aclAippInfo {
   aclAippExtendInfo* aippExtend;
 } aclAippInfo;
 
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlGetFirstAippInfo, (uint32_t, size_t, aclAippInfo*));
-OMLITE_ACL_UNSUPPORTED(aclmdlAIPP*, aclmdlCreateAIPP, (uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlDestroyAIPP, (const aclmdlAIPP*));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPInputFormat, (aclmdlAIPP*, aclAippInputFormat));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPCscParams,
-                       (aclmdlAIPP*, int8_t, int16_t, int16_t, int16_t, int16_t, int16_t, int16_t, int16_t,
-                        int16_t, int16_t, uint8_t, uint8_t, uint8_t, uint8_t, uint8_t, uint8_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPRbuvSwapSwitch, (aclmdlAIPP*, int8_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPAxSwapSwitch, (aclmdlAIPP*, int8_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPSrcImageSize, (aclmdlAIPP*, int32_t, int32_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPScfParams,
-                       (aclmdlAIPP*, int8_t, int32_t, int32_t, int32_t, int32_t, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPCropParams,
-                       (aclmdlAIPP*, int8_t, int32_t, int32_t, int32_t, int32_t, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPPaddingParams,
-                       (aclmdlAIPP*, int8_t, int32_t, int32_t, int32_t, int32_t, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPDtcPixelMean,
-                       (aclmdlAIPP*, int16_t, int16_t, int16_t, int16_t, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPDtcPixelMin,
-                       (aclmdlAIPP*, float, float, float, float, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPPixelVarReci,
-                       (aclmdlAIPP*, float, float, float, float, uint64_t));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetInputAIPP, (uint32_t, aclmdlDataset*, size_t, const aclmdlAIPP*));
-OMLITE_ACL_UNSUPPORTED(aclError, aclmdlSetAIPPByInputIndex,
-                       (uint32_t, aclmdlDataset*, size_t, const aclmdlAIPP*));
+/* What an input was converted with, and its sizes in each gear. With dynamic AIPP only the members from
+ * srcFormat on are set. ACL_ERROR_GE_AIPP_NOT_EXIST for an input that has none. */
+ACL_FUNC_VISIBILITY aclError aclmdlGetFirstAippInfo(uint32_t modelId, size_t index, aclAippInfo* aippInfo);
+
+/* Parameters of dynamic AIPP for a batch of up to `batchSize` images. At first every step is off. The format
+ * and the source's size must be set. */
+ACL_FUNC_VISIBILITY aclmdlAIPP* aclmdlCreateAIPP(uint64_t batchSize);
+ACL_FUNC_VISIBILITY aclError aclmdlDestroyAIPP(const aclmdlAIPP* aipp);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPInputFormat(aclmdlAIPP* aipp, aclAippInputFormat inputFormat);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPSrcImageSize(aclmdlAIPP* aipp, int32_t width, int32_t height);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPCscParams(aclmdlAIPP* aipp, int8_t cscSwitch, int16_t r0c0,
+                                                    int16_t r0c1, int16_t r0c2, int16_t r1c0, int16_t r1c1,
+                                                    int16_t r1c2, int16_t r2c0, int16_t r2c1, int16_t r2c2,
+                                                    uint8_t outputBias0, uint8_t outputBias1,
+                                                    uint8_t outputBias2, uint8_t inputBias0,
+                                                    uint8_t inputBias1, uint8_t inputBias2);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPRbuvSwapSwitch(aclmdlAIPP* aipp, int8_t rbuvSwapSwitch);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPAxSwapSwitch(aclmdlAIPP* aipp, int8_t axSwapSwitch);
+/* These are for one image of the batch. Scaling can only be switched off. */
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPScfParams(aclmdlAIPP* aipp, int8_t scfSwitch, int32_t inputWidth,
+                                                    int32_t inputHeight, int32_t outputWidth,
+                                                    int32_t outputHeight, uint64_t batchIndex);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPCropParams(aclmdlAIPP* aipp, int8_t cropSwitch, int32_t left,
+                                                     int32_t top, int32_t width, int32_t height,
+                                                     uint64_t batchIndex);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPPaddingParams(aclmdlAIPP* aipp, int8_t paddingSwitch, int32_t top,
+                                                        int32_t bottom, int32_t left, int32_t right,
+                                                        uint64_t batchIndex);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPDtcPixelMean(aclmdlAIPP* aipp, int16_t channel0, int16_t channel1,
+                                                       int16_t channel2, int16_t channel3,
+                                                       uint64_t batchIndex);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPDtcPixelMin(aclmdlAIPP* aipp, float channel0, float channel1,
+                                                      float channel2, float channel3, uint64_t batchIndex);
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPPixelVarReci(aclmdlAIPP* aipp, float channel0, float channel1,
+                                                       float channel2, float channel3, uint64_t batchIndex);
+/* Copies the parameters for all later runs with the dataset. `index` is that of the input
+ * ACL_DYNAMIC_AIPP_NAME. */
+ACL_FUNC_VISIBILITY aclError aclmdlSetInputAIPP(uint32_t modelId, aclmdlDataset* dataset, size_t index,
+                                                const aclmdlAIPP* aipp);
+/* The same, where `index` is that of the image. */
+ACL_FUNC_VISIBILITY aclError aclmdlSetAIPPByInputIndex(uint32_t modelId, aclmdlDataset* dataset, size_t index,
+                                                       const aclmdlAIPP* aipp);
 
 /* NOLINTEND(modernize-use-using) */
 #ifdef __cplusplus

@@ -53,6 +53,12 @@ ACL_FUNC_VISIBILITY HcclResult HcclBroadcast(void* buf, uint64_t count, HcclData
 ACL_FUNC_VISIBILITY HcclResult HcclAlltoAll(const void* sendBuf, uint64_t sendCount, HcclDataType sendType,
                                             const void* recvBuf, uint64_t recvCount, HcclDataType recvType,
                                             HcclComm comm, aclrtStream stream);
+/* The four arrays are in host memory, and have a uint64_t for each rank, in elements. The types must be
+ * equal. */
+ACL_FUNC_VISIBILITY HcclResult HcclAlltoAllV(const void* sendBuf, const void* sendCounts, const void* sdispls,
+                                             HcclDataType sendType, const void* recvBuf,
+                                             const void* recvCounts, const void* rdispls,
+                                             HcclDataType recvType, HcclComm comm, aclrtStream stream);
 ACL_FUNC_VISIBILITY HcclResult HcclBarrier(HcclComm comm, aclrtStream stream);
 /* Each holds up its stream until the other has started. */
 ACL_FUNC_VISIBILITY HcclResult HcclSend(void* sendBuf, uint64_t count, HcclDataType dataType,

@@ -38,7 +38,9 @@ typedef enum HcclResult {
   HCCL_E_NETWORK = 19,
   HCCL_E_AGAIN = 20,
   HCCL_E_REMOTE = 21,
-  HCCL_E_RESERVED = 22
+  HCCL_E_SUSPENDING = 22,
+  HCCL_E_OPRETRY_FAIL = 23,
+  HCCL_E_RESERVED = 24
 } HcclResult;
 
 typedef enum HcclReduceOp {
@@ -46,7 +48,7 @@ typedef enum HcclReduceOp {
   HCCL_REDUCE_PROD = 1,
   HCCL_REDUCE_MAX = 2,
   HCCL_REDUCE_MIN = 3,
-  HCCL_REDUCE_RESERVED = 4
+  HCCL_REDUCE_RESERVED = 255
 } HcclReduceOp;
 
 /* The numbers differ from those of aclDataType. */
@@ -64,7 +66,7 @@ typedef enum HcclDataType {
   HCCL_DATA_TYPE_FP64 = 10,
   HCCL_DATA_TYPE_BFP16 = 11,
   HCCL_DATA_TYPE_INT128 = 12, /* Not supported. */
-  HCCL_DATA_TYPE_RESERVED = 13
+  HCCL_DATA_TYPE_RESERVED = 255
 } HcclDataType;
 
 typedef enum HcclSendRecvType { HCCL_SEND = 0, HCCL_RECV = 1, HCCL_SEND_RECV_RESERVED = 2 } HcclSendRecvType;

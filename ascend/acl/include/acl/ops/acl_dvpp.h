@@ -1,5 +1,5 @@
-/* Image and video processing. Only its memory is supported. The functions are in libascendcl.so;
- * libacl_dvpp.so is empty. */
+/* Image processing (DVPP V1), by the rules of the chip that aclrtGetSocName names; docs/dvpp.md lists them.
+ * Video is not supported. The functions are in libascendcl.so; libacl_dvpp.so is empty. */
 #ifndef OMLITE_ACL_OPS_ACL_DVPP_H
 #define OMLITE_ACL_OPS_ACL_DVPP_H
 
@@ -16,6 +16,7 @@ typedef struct acldvppBatchPicDesc acldvppBatchPicDesc;
 typedef struct acldvppStreamDesc acldvppStreamDesc;
 typedef struct acldvppRoiConfig acldvppRoiConfig;
 typedef struct acldvppResizeConfig acldvppResizeConfig;
+typedef struct acldvppBorderConfig acldvppBorderConfig;
 typedef struct acldvppJpegeConfig acldvppJpegeConfig;
 typedef struct aclvdecChannelDesc aclvdecChannelDesc;
 typedef struct aclvdecFrameConfig aclvdecFrameConfig;
@@ -64,6 +65,13 @@ typedef enum acldvppChannelMode {
   DVPP_CHNMODE_PNGD = 8
 } acldvppChannelMode;
 
+typedef enum acldvppBorderType {
+  BORDER_CONSTANT = 0,
+  BORDER_REPLICATE = 1,
+  BORDER_REFLECT = 2,
+  BORDER_REFLECT_101 = 3
+} acldvppBorderType;
+
 typedef enum acldvppJpegFormat {
   ACL_JPEG_CSS_444 = 0,
   ACL_JPEG_CSS_422 = 1,
@@ -78,32 +86,162 @@ typedef enum acldvppJpegFormat {
 ACL_FUNC_VISIBILITY aclError acldvppMalloc(void** devPtr, size_t size);
 ACL_FUNC_VISIBILITY aclError acldvppFree(void* devPtr);
 
-OMLITE_ACL_UNSUPPORTED(acldvppChannelDesc*, acldvppCreateChannelDesc, (void));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyChannelDesc, (acldvppChannelDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetChannelDescMode, (acldvppChannelDesc*, uint32_t));
+/* A description or configuration serves one thread at a time. A getter gives 0 on failure. */
+ACL_FUNC_VISIBILITY acldvppChannelDesc* acldvppCreateChannelDesc(void);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyChannelDesc(acldvppChannelDesc* channelDesc);
+/* Limits the channel to a union of acldvppChannelMode. */
+ACL_FUNC_VISIBILITY aclError acldvppSetChannelDescMode(acldvppChannelDesc* channelDesc, uint32_t value);
+ACL_FUNC_VISIBILITY aclError acldvppCreateChannel(acldvppChannelDesc* channelDesc);
+/* Work that is queued still takes place. */
+ACL_FUNC_VISIBILITY aclError acldvppDestroyChannel(acldvppChannelDesc* channelDesc);
+ACL_FUNC_VISIBILITY uint64_t acldvppGetChannelDescChannelId(const acldvppChannelDesc* channelDesc);
 
-OMLITE_ACL_UNSUPPORTED(acldvppPicDesc*, acldvppCreatePicDesc, (void));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyPicDesc, (acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescData, (acldvppPicDesc*, void*));
-OMLITE_ACL_UNSUPPORTED(void*, acldvppGetPicDescData, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescSize, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescSize, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescFormat, (acldvppPicDesc*, acldvppPixelFormat));
-OMLITE_ACL_UNSUPPORTED(acldvppPixelFormat, acldvppGetPicDescFormat, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescWidth, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescWidth, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescHeight, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescHeight, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescWidthStride, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescWidthStride, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescHeightStride, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescHeightStride, (const acldvppPicDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetPicDescRetCode, (acldvppPicDesc*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetPicDescRetCode, (const acldvppPicDesc*));
+/* A picture in device memory, which the description does not own. The width stride is in bytes. */
+ACL_FUNC_VISIBILITY acldvppPicDesc* acldvppCreatePicDesc(void);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyPicDesc(acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescData(acldvppPicDesc* picDesc, void* value);
+ACL_FUNC_VISIBILITY void* acldvppGetPicDescData(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescSize(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescSize(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescFormat(acldvppPicDesc* picDesc, acldvppPixelFormat value);
+ACL_FUNC_VISIBILITY acldvppPixelFormat acldvppGetPicDescFormat(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescWidth(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescWidth(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescHeight(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescHeight(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescWidthStride(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescWidthStride(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescHeightStride(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescHeightStride(const acldvppPicDesc* picDesc);
+ACL_FUNC_VISIBILITY aclError acldvppSetPicDescRetCode(acldvppPicDesc* picDesc, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetPicDescRetCode(const acldvppPicDesc* picDesc);
 
-OMLITE_ACL_UNSUPPORTED(acldvppBatchPicDesc*, acldvppCreateBatchPicDesc, (uint32_t));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyBatchPicDesc, (acldvppBatchPicDesc*));
-OMLITE_ACL_UNSUPPORTED(acldvppPicDesc*, acldvppGetPicDesc, (acldvppBatchPicDesc*, uint32_t));
+/* A batch owns its pictures' descriptions. */
+ACL_FUNC_VISIBILITY acldvppBatchPicDesc* acldvppCreateBatchPicDesc(uint32_t batchSize);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyBatchPicDesc(acldvppBatchPicDesc* batchPicDesc);
+ACL_FUNC_VISIBILITY acldvppPicDesc* acldvppGetPicDesc(acldvppBatchPicDesc* batchPicDesc, uint32_t index);
+
+/* An area, whose right and bottom belong to it. */
+ACL_FUNC_VISIBILITY acldvppRoiConfig* acldvppCreateRoiConfig(uint32_t left, uint32_t right, uint32_t top,
+                                                             uint32_t bottom);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyRoiConfig(acldvppRoiConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetRoiConfig(acldvppRoiConfig* config, uint32_t left, uint32_t right,
+                                                 uint32_t top, uint32_t bottom);
+ACL_FUNC_VISIBILITY aclError acldvppSetRoiConfigLeft(acldvppRoiConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY aclError acldvppSetRoiConfigRight(acldvppRoiConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY aclError acldvppSetRoiConfigTop(acldvppRoiConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY aclError acldvppSetRoiConfigBottom(acldvppRoiConfig* config, uint32_t value);
+
+/* The interpolations 2 and 4 take the nearest pixel; 0, 1, 3 and 5 are bilinear. */
+ACL_FUNC_VISIBILITY acldvppResizeConfig* acldvppCreateResizeConfig(void);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyResizeConfig(acldvppResizeConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetResizeConfigInterpolation(acldvppResizeConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetResizeConfigInterpolation(const acldvppResizeConfig* config);
+
+ACL_FUNC_VISIBILITY acldvppBorderConfig* acldvppCreateBorderConfig(void);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyBorderConfig(acldvppBorderConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigBorderType(acldvppBorderConfig* config,
+                                                              acldvppBorderType value);
+ACL_FUNC_VISIBILITY acldvppBorderType acldvppGetBorderConfigBorderType(const acldvppBorderConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigLeft(acldvppBorderConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetBorderConfigLeft(const acldvppBorderConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigRight(acldvppBorderConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetBorderConfigRight(const acldvppBorderConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigTop(acldvppBorderConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetBorderConfigTop(const acldvppBorderConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigBottom(acldvppBorderConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetBorderConfigBottom(const acldvppBorderConfig* config);
+/* The colour of BORDER_CONSTANT: R, G, B and A, or Y, U and V, each from 0 to 255. */
+ACL_FUNC_VISIBILITY aclError acldvppSetBorderConfigValue(acldvppBorderConfig* config, uint32_t index,
+                                                         double value);
+ACL_FUNC_VISIBILITY double acldvppGetBorderConfigValue(const acldvppBorderConfig* config, uint32_t index);
+
+/* The level is a quality from 1 to 100. 0, as at first, means 100. */
+ACL_FUNC_VISIBILITY acldvppJpegeConfig* acldvppCreateJpegeConfig(void);
+ACL_FUNC_VISIBILITY aclError acldvppDestroyJpegeConfig(acldvppJpegeConfig* config);
+ACL_FUNC_VISIBILITY aclError acldvppSetJpegeConfigLevel(acldvppJpegeConfig* config, uint32_t value);
+ACL_FUNC_VISIBILITY uint32_t acldvppGetJpegeConfigLevel(const acldvppJpegeConfig* config);
+
+/* These read a file's bytes at once, from any memory. A JPEG's size is that after its orientation tag.
+ * `components` and `format` may be null. */
+ACL_FUNC_VISIBILITY aclError acldvppJpegGetImageInfo(const void* data, uint32_t size, uint32_t* width,
+                                                     uint32_t* height, int32_t* components);
+ACL_FUNC_VISIBILITY aclError acldvppJpegGetImageInfoV2(const void* data, uint32_t size, uint32_t* width,
+                                                       uint32_t* height, int32_t* components,
+                                                       acldvppJpegFormat* format);
+ACL_FUNC_VISIBILITY aclError acldvppPngGetImageInfo(const void* data, uint32_t size, uint32_t* width,
+                                                    uint32_t* height, int32_t* components);
+/* Enough bytes for the strides of any chip. */
+ACL_FUNC_VISIBILITY aclError acldvppJpegPredictDecSize(const void* data, uint32_t size,
+                                                       acldvppPixelFormat format, uint32_t* decSize);
+ACL_FUNC_VISIBILITY aclError acldvppPngPredictDecSize(const void* data, uint32_t size,
+                                                      acldvppPixelFormat format, uint32_t* decSize);
+ACL_FUNC_VISIBILITY aclError acldvppJpegPredictEncSize(const acldvppPicDesc* inputDesc,
+                                                       const acldvppJpegeConfig* config, uint32_t* size);
+
+/* Each call from here on checks and copies its descriptions, and queues its work, which reads the device
+ * memory when its turn comes. What is wrong with a file is therefore returned by synchronizing.
+ *
+ * The output's description needs its data, size and format. Decoding stores the picture's size and format
+ * there, and the chip's strides in place of any that are 0. */
+ACL_FUNC_VISIBILITY aclError acldvppJpegDecodeAsync(acldvppChannelDesc* channelDesc, const void* data,
+                                                    uint32_t size, acldvppPicDesc* outputDesc,
+                                                    aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppPngDecodeAsync(acldvppChannelDesc* channelDesc, const void* data,
+                                                   uint32_t size, acldvppPicDesc* outputDesc,
+                                                   aclrtStream stream);
+/* `*size` is the room at `data`, and becomes the file's length. It must last until the work is done. */
+ACL_FUNC_VISIBILITY aclError acldvppJpegEncodeAsync(acldvppChannelDesc* channelDesc,
+                                                    acldvppPicDesc* inputDesc, const void* data,
+                                                    uint32_t* size, acldvppJpegeConfig* config,
+                                                    aclrtStream stream);
+
+/* These convert to the output's format, and resize to the area that they fill. They write no other byte. */
+ACL_FUNC_VISIBILITY aclError acldvppVpcResizeAsync(acldvppChannelDesc* channel, acldvppPicDesc* input,
+                                                   acldvppPicDesc* output, acldvppResizeConfig* resize,
+                                                   aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcConvertColorAsync(acldvppChannelDesc* channel, acldvppPicDesc* input,
+                                                         acldvppPicDesc* output, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcCropAsync(acldvppChannelDesc* channel, acldvppPicDesc* input,
+                                                 acldvppPicDesc* output, acldvppRoiConfig* crop,
+                                                 aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcCropResizeAsync(acldvppChannelDesc* channel, acldvppPicDesc* input,
+                                                       acldvppPicDesc* output, acldvppRoiConfig* crop,
+                                                       acldvppResizeConfig* resize, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcCropAndPasteAsync(acldvppChannelDesc* channel, acldvppPicDesc* input,
+                                                         acldvppPicDesc* output, acldvppRoiConfig* crop,
+                                                         acldvppRoiConfig* paste, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcCropResizePasteAsync(acldvppChannelDesc* channel,
+                                                            acldvppPicDesc* input, acldvppPicDesc* output,
+                                                            acldvppRoiConfig* crop, acldvppRoiConfig* paste,
+                                                            acldvppResizeConfig* resize, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcMakeBorderAsync(const acldvppChannelDesc* channel,
+                                                       const acldvppPicDesc* input, acldvppPicDesc* output,
+                                                       const acldvppBorderConfig* border, aclrtStream stream);
+/* Input i, of the first `size`, gives `roiNums[i]` outputs, up to 256 in all. Each array has an entry for
+ * each output. */
+ACL_FUNC_VISIBILITY aclError acldvppVpcBatchCropAsync(acldvppChannelDesc* channel,
+                                                      acldvppBatchPicDesc* inputs, uint32_t* roiNums,
+                                                      uint32_t size, acldvppBatchPicDesc* outputs,
+                                                      acldvppRoiConfig* crops[], aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcBatchCropResizeAsync(acldvppChannelDesc* channel,
+                                                            acldvppBatchPicDesc* inputs, uint32_t* roiNums,
+                                                            uint32_t size, acldvppBatchPicDesc* outputs,
+                                                            acldvppRoiConfig* crops[],
+                                                            acldvppResizeConfig* resize, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcBatchCropAndPasteAsync(acldvppChannelDesc* channel,
+                                                              acldvppBatchPicDesc* inputs, uint32_t* roiNums,
+                                                              uint32_t size, acldvppBatchPicDesc* outputs,
+                                                              acldvppRoiConfig* crops[],
+                                                              acldvppRoiConfig* pastes[], aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcBatchCropResizePasteAsync(
+    acldvppChannelDesc* channel, acldvppBatchPicDesc* inputs, uint32_t* roiNums, uint32_t size,
+    acldvppBatchPicDesc* outputs, acldvppRoiConfig* crops[], acldvppRoiConfig* pastes[],
+    acldvppResizeConfig* resize, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError acldvppVpcBatchCropResizeMakeBorderAsync(
+    acldvppChannelDesc* channel, acldvppBatchPicDesc* inputs, uint32_t* roiNums, uint32_t size,
+    acldvppBatchPicDesc* outputs, acldvppRoiConfig* crops[], acldvppBorderConfig* borders[],
+    acldvppResizeConfig* resize, aclrtStream stream);
 
 OMLITE_ACL_UNSUPPORTED(acldvppStreamDesc*, acldvppCreateStreamDesc, (void));
 OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyStreamDesc, (acldvppStreamDesc*));
@@ -119,59 +257,6 @@ OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetStreamDescRetCode, (acldvppStreamDesc
 OMLITE_ACL_UNSUPPORTED(uint32_t, acldvppGetStreamDescRetCode, (const acldvppStreamDesc*));
 OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetStreamDescEos, (acldvppStreamDesc*, uint8_t));
 OMLITE_ACL_UNSUPPORTED(uint8_t, acldvppGetStreamDescEos, (const acldvppStreamDesc*));
-
-OMLITE_ACL_UNSUPPORTED(acldvppRoiConfig*, acldvppCreateRoiConfig, (uint32_t, uint32_t, uint32_t, uint32_t));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyRoiConfig, (acldvppRoiConfig*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetRoiConfig,
-                       (acldvppRoiConfig*, uint32_t, uint32_t, uint32_t, uint32_t));
-OMLITE_ACL_UNSUPPORTED(acldvppResizeConfig*, acldvppCreateResizeConfig, (void));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyResizeConfig, (acldvppResizeConfig*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetResizeConfigInterpolation, (acldvppResizeConfig*, uint32_t));
-OMLITE_ACL_UNSUPPORTED(acldvppJpegeConfig*, acldvppCreateJpegeConfig, (void));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyJpegeConfig, (acldvppJpegeConfig*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppSetJpegeConfigLevel, (acldvppJpegeConfig*, uint32_t));
-
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppCreateChannel, (acldvppChannelDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppDestroyChannel, (acldvppChannelDesc*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegGetImageInfo,
-                       (const void*, uint32_t, uint32_t*, uint32_t*, int32_t*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegGetImageInfoV2,
-                       (const void*, uint32_t, uint32_t*, uint32_t*, int32_t*, acldvppJpegFormat*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegPredictDecSize,
-                       (const void*, uint32_t, acldvppPixelFormat, uint32_t*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegPredictEncSize,
-                       (const acldvppPicDesc*, const acldvppJpegeConfig*, uint32_t*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegDecodeAsync,
-                       (acldvppChannelDesc*, const void*, uint32_t, acldvppPicDesc*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppJpegEncodeAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, const void*, uint32_t*, acldvppJpegeConfig*,
-                        aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppPngGetImageInfo,
-                       (const void*, uint32_t, uint32_t*, uint32_t*, int32_t*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppPngPredictDecSize,
-                       (const void*, uint32_t, acldvppPixelFormat, uint32_t*));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppPngDecodeAsync,
-                       (acldvppChannelDesc*, const void*, uint32_t, acldvppPicDesc*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcResizeAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, acldvppResizeConfig*,
-                        aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcConvertColorAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcCropAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, acldvppRoiConfig*,
-                        aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcCropResizeAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, acldvppRoiConfig*,
-                        acldvppResizeConfig*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcCropAndPasteAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, acldvppRoiConfig*,
-                        acldvppRoiConfig*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcCropResizePasteAsync,
-                       (acldvppChannelDesc*, acldvppPicDesc*, acldvppPicDesc*, acldvppRoiConfig*,
-                        acldvppRoiConfig*, acldvppResizeConfig*, aclrtStream));
-OMLITE_ACL_UNSUPPORTED(aclError, acldvppVpcBatchCropAsync,
-                       (acldvppChannelDesc*, acldvppBatchPicDesc*, uint32_t*, uint32_t, acldvppBatchPicDesc*,
-                        acldvppRoiConfig**, aclrtStream));
 
 OMLITE_ACL_UNSUPPORTED(aclvdecChannelDesc*, aclvdecCreateChannelDesc, (void));
 OMLITE_ACL_UNSUPPORTED(aclError, aclvdecDestroyChannelDesc, (aclvdecChannelDesc*));
