@@ -70,7 +70,7 @@ double& ColourOf(BorderConfig& border, uint32_t index) {
 
 std::shared_ptr<acl::DeviceStream> StreamFor(const acldvppChannelDesc* channel, acldvppChannelMode mode,
                                              aclrtStream stream) {
-  if ((CreatedChannel(channel)->modes & mode) == 0)
+  if ((CreatedChannel(channel)->modes & mode) == 0 && acl::CurrentSettings()->check)
     Fail(ACL_ERROR_INVALID_PARAM, "acldvppSetChannelDescMode left out the mode %d, which this call needs",
          mode);
   return acl::DeviceStream::InCurrentContext(stream);

@@ -61,7 +61,8 @@ struct JpegeConfig : Description {
   uint32_t level = 0;
 };
 
-/// The stream for a call on this channel. Fails unless the channel has been created, and has the mode.
+/// The stream for a call on this channel. Fails unless the channel has been created, and in check mode unless
+/// it has the mode.
 std::shared_ptr<acl::DeviceStream> StreamFor(const acldvppChannelDesc* channel, acldvppChannelMode mode,
                                              aclrtStream stream);
 

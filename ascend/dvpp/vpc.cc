@@ -65,9 +65,11 @@ class VpcTask {
         paste_(output_.whole()) {
     const bool is_first_generation = Chip::Current().is_first_generation;
     constexpr Sampling kEven{true, 3, 1, 1};
-    output_.CheckWholeSamples();
-    // The rule holds for an input too, but programs pass on the odd size of a decoded file.
-    if (acl::CurrentSettings()->check) input_.CheckWholeSamples();
+    // AclLite passes on the odd size of a decoded file, and describes what it pastes into as one pixel too
+    // small.
+    const bool is_strict = acl::CurrentSettings()->check;
+    if (is_strict) input_.CheckWholeSamples();
+    if (is_strict || !steps.paste) output_.CheckWholeSamples();
     if (steps.keeps_size)
       CheckSize("the output", paste_.width, paste_.height, crop_.width, crop_.height, crop_.width,
                 crop_.height);

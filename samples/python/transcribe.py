@@ -57,7 +57,8 @@ class Whisper:
         """The first step computes the keys and values of what was heard, and the state keeps them."""
         goes_on = np.array([self.decoder.state_length > 0])
         inputs = {"input_ids": np.array([tokens]), "encoder_hidden_states": heard, "use_cache_branch": goes_on}
-        return self.decoder.run(inputs)["logits"][0, 0]
+        logits: Floats = self.decoder.run(inputs)["logits"][0, 0]
+        return logits
 
     def transcribe(self, sound: Floats) -> str:
         settings = self.settings

@@ -106,8 +106,8 @@ TEST_CASE("DVPP's descriptions keep their fields, and refuse what is stale or ou
     CHECK(code == kBad);
 }
 
-TEST_CASE("a call needs a channel that exists and has its mode") {
-  Dvpp dvpp;
+TEST_CASE("a call needs a channel that exists, and in check mode has its mode") {
+  Dvpp dvpp("", "1");
   const auto convert = [&] {
     return acldvppVpcConvertColorAsync(dvpp.channel, dvpp.Picture(kNv12, 16, 8), dvpp.Picture(kGray, 16, 8),
                                        nullptr);
@@ -227,6 +227,22 @@ TEST_CASE("a size or alignment that the chip refuses is named") {
     Refused(resize(out), kBad, "takes 1632 bytes");
     Do(acldvppSetPicDescSize(out, 1632));
     Refused(resize(out), kBad, "past the end");
+  }
+}
+
+TEST_CASE("AclLite's odd sizes work, except in check mode") {
+  for (const std::string check : {"0", "1"}) {
+    Dvpp dvpp("", check.c_str());
+    acldvppPicDesc* in = dvpp.Picture(kNv12, 16, 12, 1);
+    acldvppPicDesc* out = dvpp.Picture(kNv12, 16, 12);
+    for (acldvppPicDesc* picture : {in, out}) Do(acldvppSetPicDescHeight(picture, 11));
+    acldvppRoiConfig* all = dvpp.Area(0, 15, 0, 11);
+    const aclError code = acldvppVpcCropAndPasteAsync(dvpp.channel, in, out, all, all, nullptr);
+    if (check == "1") {
+      Refused(code, kBad, "the input's height, in this format, is 11");
+    } else {
+      CHECK(PixelsOf(out) == PixelsOf(in));
+    }
   }
 }
 

@@ -57,7 +57,7 @@ def array_of(kind: Any, values: Iterable[Any]) -> Any:
 def _to_python(value: Any) -> Any:
     if isinstance(value, bytes):
         return os.fsdecode(value)
-    return value.to_dict() if isinstance(value, ctypes.Structure) else value  # type: ignore[attr-defined]
+    return value.to_dict() if isinstance(value, ctypes.Structure) else value
 
 
 def bind(name: str, *kinds: Any, returns: Any = Int) -> Function:

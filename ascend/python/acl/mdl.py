@@ -6,7 +6,7 @@ import ctypes
 from collections.abc import Mapping
 from typing import Any
 
-from ._library import Address, Handle, Int, Out, Size, Text, Unsigned, array_of, bind, refuse
+from ._library import Address, Handle, Int, Out, Size, Text, Unsigned, array_of, bind, refuse, to_c
 from ._memory import reading, refusal
 from ._records import MOST, AippInfo, Batches, Dims, DimsRange, ImageSizes
 
@@ -90,6 +90,32 @@ _set_tensor_desc = bind("aclmdlSetDatasetTensorDesc", Handle, Handle, Size)
 _set_exec_option = bind("aclmdlSetExecConfigOpt", Handle, Int, ctypes.c_void_p, Size)
 _get_dynamic_dims = bind("aclmdlGetInputDynamicDims", Handle, Size, ctypes.c_void_p, Size)
 _set_dynamic_dims = bind("aclmdlSetInputDynamicDims", Unsigned, Handle, Size, ctypes.c_void_p)
+create_config_handle = bind("aclmdlCreateConfigHandle", returns=Handle)
+_destroy_config = bind("aclmdlDestroyConfigHandle", Handle)
+_set_option = bind("aclmdlSetConfigOpt", Handle, Int, ctypes.c_void_p, Size)
+_load_with_config = bind("aclmdlLoadWithConfig", Handle, Out(Unsigned))
+
+_PRIORITY, _PATH, _FILE_ADDRESS, _FILE_SIZE = 0, 2, 3, 4
+_load_options: dict[int, dict[int, Any]] = {}
+
+
+def set_config_opt(handle: int, option: int, value: int | str) -> int:
+    item = to_c({_PRIORITY: Int, _PATH: Text}.get(option, Size), value)
+    code: int = _set_option(handle, option, ctypes.byref(item), ctypes.sizeof(item))
+    if code == 0:
+        _load_options.setdefault(handle, {})[option] = value
+    return code
+
+
+def load_with_config(handle: int) -> tuple[int, int]:
+    options = _load_options.get(handle, {})
+    code = refusal("the data", options.get(_FILE_ADDRESS), options.get(_FILE_SIZE))
+    return (0, code) if code != 0 else _load_with_config(handle)
+
+
+def destroy_config_handle(handle: int) -> int:
+    _load_options.pop(handle, None)
+    return int(_destroy_config(handle))
 
 
 def get_desc_from_mem(desc: int, address: int, size: int) -> int:

@@ -42,6 +42,24 @@ def test_a_ranged_model(device, tmp_path):
     assert (acl.get_tensor_desc_size(result), acl.get_tensor_desc_dim_v2(result, 0)) == (24, (3, 0))
 
 
+def test_a_model_loads_from_memory_and_by_options(device, tmp_path):
+    load(tmp_path, SUM, "--input_shape=a:3,2")
+    file = (tmp_path / "net.om").read_bytes()
+    models = [do(acl.mdl.load_from_mem(acl.util.bytes_to_ptr(file), len(file)))]
+    handle = acl.mdl.create_config_handle()
+    for options in ({1: 1, 2: str(tmp_path / "net.om")}, {1: 3, 3: acl.util.bytes_to_ptr(file), 4: len(file)}):
+        for option in options.items():
+            do(acl.mdl.set_config_opt(handle, *option))
+        models.append(do(acl.mdl.load_with_config(handle)))
+    for model in models:
+        outputs = dataset_of(None)
+        do(acl.mdl.execute(model, dataset_of(A, B), outputs))
+        assert floats_in(outputs) == [10, 21, 12, 23, 14, 25]
+    do(acl.mdl.set_config_opt(handle, 3, 8))
+    assert acl.mdl.load_with_config(handle) == (0, BAD)
+    do(acl.mdl.destroy_config_handle(handle))
+
+
 def test_gears(device, tmp_path):
     model, desc = load(tmp_path, SUM, "--input_shape=a:-1,2;b:2", "--dynamic_dims=1;3")
     gears = do(acl.mdl.get_input_dynamic_dims(desc, -1, do(acl.mdl.get_input_dynamic_gear_count(desc, -1))))

@@ -89,7 +89,7 @@ ACL_FUNC_VISIBILITY aclError acldvppFree(void* devPtr);
 /* A description or configuration serves one thread at a time. A getter gives 0 on failure. */
 ACL_FUNC_VISIBILITY acldvppChannelDesc* acldvppCreateChannelDesc(void);
 ACL_FUNC_VISIBILITY aclError acldvppDestroyChannelDesc(acldvppChannelDesc* channelDesc);
-/* Limits the channel to a union of acldvppChannelMode. */
+/* In check mode, limits the channel to a union of acldvppChannelMode. */
 ACL_FUNC_VISIBILITY aclError acldvppSetChannelDescMode(acldvppChannelDesc* channelDesc, uint32_t value);
 ACL_FUNC_VISIBILITY aclError acldvppCreateChannel(acldvppChannelDesc* channelDesc);
 /* Work that is queued still takes place. */
