@@ -128,7 +128,7 @@ void DescribeAipp(const ModelView& view, size_t index, aclAippInfo& info) {
   info.shapeCount = view.model.gear_count();
   for (size_t gear = 0; gear < info.shapeCount; ++gear) {
     const AippFields fields = view.AippFieldsOf(index, gear);
-    const TensorInfo& stored = view.Infos(gear, om::Region::kInput)[index];
+    const TensorInfo& stored = view.model.inputs(gear)[index];
     std::array<int64_t, 4> shape = {stored.shape.empty() ? 1 : stored.shape[0], fields.Whole("height"),
                                     fields.Whole("width"), fields.Whole("channels")};
     if (channels_first) std::rotate(shape.begin() + 1, shape.begin() + 3, shape.end());

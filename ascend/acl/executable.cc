@@ -74,8 +74,8 @@ int CodeOfFault(const Status& status) {
 
 void Job::TakeBuffers(const ModelView& view, std::span<const aclDataBuffer* const> given_inputs,
                       std::span<const aclDataBuffer* const> given_outputs, int input_code, int output_code) {
-  const auto input_infos = view.Infos(gear, om::Region::kInput);
-  const auto output_infos = view.Infos(gear, om::Region::kOutput);
+  const auto input_infos = view.model.inputs(gear);
+  const auto output_infos = view.model.outputs(gear);
   if (given_inputs.size() != input_infos.size())
     Fail(input_code, "it has %zu inputs, but %zu buffers were given", input_infos.size(),
          given_inputs.size());

@@ -68,7 +68,7 @@ void ReadGears(ModelView& view) {
 
 ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
   const auto in_gear = [&](size_t gear) {
-    return view.Infos(gear, input ? om::Region::kInput : om::Region::kOutput)[index];
+    return (input ? view.model.inputs(gear) : view.model.outputs(gear))[index];
   };
   const TensorInfo largest = in_gear(view.largest_gear);
   const std::string name(largest.name);
@@ -80,9 +80,8 @@ ModelView::Port DescribePort(const ModelView& view, size_t index, bool input) {
     for (size_t axis = 0; input && axis < std::min(info.shape.size(), largest.shape.size()); ++axis)
       if (info.shape[axis] != largest.shape[axis]) port.spec.shape[axis] = -1;
   }
-  const TensorInfo& bounds = (input ? view.model.inputs() : view.model.outputs())[index];
-  for (size_t axis = 0; view.has_ranges() && axis < bounds.shape.size(); ++axis)
-    if (bounds.least_shape[axis] != bounds.shape[axis]) port.spec.shape[axis] = -1;
+  for (size_t axis = 0; view.has_ranges() && axis < largest.shape.size(); ++axis)
+    if (largest.least_shape[axis] != largest.shape[axis]) port.spec.shape[axis] = -1;
   if (input) {
     const std::string_view mode = PropertyOf(view.model, om::AippInputKey(name));
     if (!mode.empty()) port.aipp = mode == "dynamic" ? ACL_DATA_WITH_DYNAMIC_AIPP : ACL_DATA_WITH_STATIC_AIPP;
@@ -109,7 +108,7 @@ void AddAippCarriers(ModelView& view) {
     if (image.spec.shape.size() != 4) Fail(ACL_ERROR_PARSE_MODEL, "input %zu has AIPP, but is no image", i);
     const int64_t most = view.AippFieldsOf(i, 0).Whole("max_src_image_size");
     image.spec = {ACL_UINT8, ACL_FORMAT_NHWC, {image.spec.shape[0], most}};
-    image.bytes = static_cast<size_t>(view.Infos(view.largest_gear, om::Region::kInput)[i].shape[0]) * most;
+    image.bytes = static_cast<size_t>(view.model.inputs(view.largest_gear)[i].shape[0]) * most;
     image.partner = view.inputs.size();
     std::string name = ACL_DYNAMIC_AIPP_NAME;
     if (image.partner > count) name += "_" + std::to_string(image.partner - count);
@@ -234,8 +233,6 @@ ModelView::ModelView(Model loaded)
     : model(std::move(loaded)),
       largest_gear(engine::LargestGear(model.contents())),
       chosen_gear(largest_gear) {
-  for (const om::LoadedPlan& plan : model.contents().plans)
-    sizes.emplace_back(OrFail(engine::Sizes::Create(model.contents()), ACL_ERROR_BAD_ALLOC)).Select(plan);
   for (size_t i = 0; i < model.inputs().size(); ++i) inputs.push_back(DescribePort(*this, i, true));
   for (size_t i = 0; i < model.outputs().size(); ++i) outputs.push_back(DescribePort(*this, i, false));
   AddAippCarriers(*this);
@@ -399,8 +396,7 @@ aclError aclmdlGetCurOutputDims(const aclmdlDesc* desc, size_t index, aclmdlIODi
     if (view.has_ranges())
       Fail(ACL_ERROR_API_NOT_SUPPORT,
            "the model has shape ranges; ask aclmdlGetDatasetTensorDesc after a run");
-    StoreDims(view.Infos(view.chosen_gear, om::Region::kOutput)[index].shape,
-              ShortName(port, kOutputs, index), dims);
+    StoreDims(view.model.outputs(view.chosen_gear)[index].shape, ShortName(port, kOutputs, index), dims);
   });
 }
 

@@ -153,7 +153,7 @@ Job PrepareModelRun(const LoadedModel& model, uint32_t id, const aclmdlDataset* 
     if (!parameters)
       Fail(ACL_ERROR_INVALID_PARAM, "input %zu has dynamic AIPP; call aclmdlSetAIPPByInputIndex first", i);
     const std::span<const int64_t> shape =
-        job.shapes.empty() ? view.Infos(job.gear, om::Region::kInput)[i].shape : job.shapes[i];
+        job.shapes.empty() ? view.model.inputs(job.gear)[i].shape : job.shapes[i];
     job.images.try_emplace(i, *parameters, view.AippFieldsOf(i, job.gear), shape);
   }
   job.TakeBuffers(view, buffers, outputs->Buffers(), ACL_ERROR_MODEL_INPUT_NOT_MATCH,

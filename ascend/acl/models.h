@@ -8,7 +8,6 @@
 #include "omlite/ascend/acl/containers.h"
 #include "omlite/ascend/acl/memory.h"
 #include "omlite/engine/session.h"
-#include "omlite/engine/sizes.h"
 #include "omlite/engine/task_monitor.h"
 
 namespace omlite::acl {
@@ -33,17 +32,11 @@ struct ModelView {
 
   explicit ModelView(Model loaded);
 
-  /// With each open dimension at its greatest, where an output may be below its bound.
-  std::span<const TensorInfo> Infos(size_t gear, om::Region region) const {
-    return sizes[gear].infos(region);
-  }
-
   bool has_ranges() const { return !model.dimensions().empty(); }
   /// All zero for an input without AIPP, and in a file of release 1.0.
   AippFields AippFieldsOf(size_t input, size_t gear) const;
 
   const Model model;
-  std::vector<engine::Sizes> sizes;  ///< For each gear.
   const size_t largest_gear;
   std::vector<Port> inputs;  ///< The model's, then those of dynamic AIPP, then the gear input.
   std::vector<Port> outputs;

@@ -273,7 +273,7 @@ TEST_CASE("with no descriptions, a model with open dimensions runs at its greate
       acl.Convert("g (float[N] x) => (float[M] y) { a, b = Split(x) y = Concat<axis = 0>(b, b, a) }",
                   {"--dim", "N=2~4"}));
   CHECK(aclmdlGetInputSizeByIndex(model.desc, 0) == 16);
-  CHECK(aclmdlGetOutputSizeByIndex(model.desc, 0) == 24);
+  CHECK(aclmdlGetOutputSizeByIndex(model.desc, 0) >= 24);
   aclDataBuffer* y = acl.Buffer(Floats(6));
   Do(aclmdlExecute(model.id, acl.Dataset({acl.Buffer({1, 2, 3, 4})}), acl.Dataset({y})));
   CHECK(Download(y) == Floats{3, 4, 3, 4, 1, 2});

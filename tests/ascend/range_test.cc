@@ -81,6 +81,21 @@ TEST_CASE("descriptions give a run its shapes, and it describes its outputs") {
   CHECK(aclmdlGetDatasetTensorDesc(inputs, 0) == nullptr);
 }
 
+TEST_CASE("an output may follow a state that grows from run to run") {
+  Acl acl;
+  const Loaded model(
+      acl.Convert("g (float[N] x, float[P] past) => (float[T] y, float[T] present) { present = Concat<axis = "
+                  "0>(past, x) y = Neg(present) }",
+                  {"--dim", "N=1~2", "--dim", "P=0~8", "--state=present:past"}));
+  aclmdlDataset* inputs = acl.Dataset({acl.Buffer({1, 2})});
+  aclDataBuffer* y = acl.Buffer(Floats(5));
+  for (const int64_t length : {2, 1, 2}) {
+    Describe(inputs, 0, {length});
+    Do(aclmdlExecute(model.id, inputs, acl.Dataset({y})));
+  }
+  CHECK(Download(y) == Floats{-1, -2, -1, -1, -2});
+}
+
 TEST_CASE("an output that data sizes needs only the room that it takes") {
   Acl acl;
   const Loaded model(
