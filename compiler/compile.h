@@ -105,9 +105,9 @@ struct CompileSummary {
   std::vector<Fallback> fallbacks;  ///< One for each AI CPU task.
   int64_t gears = 1;
   int64_t core_tasks = 0;
-  int64_t macs = 0;       ///< Multiply-adds of all tasks, each counted once.
-  int64_t core_macs = 0;  ///< Those of AI Core tasks.
-  int64_t arena_bytes = 0;
+  int64_t macs = 0;         ///< Multiply-adds of all tasks, each counted once.
+  int64_t core_macs = 0;    ///< Those of AI Core tasks.
+  int64_t arena_bytes = 0;  ///< With the states, as Model::arena_bytes().
   int64_t arena_lower_bound_bytes = 0;
   int64_t weight_bytes = 0;
   int64_t file_bytes = 0;

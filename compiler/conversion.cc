@@ -149,6 +149,11 @@ Result<CompiledModel> Conversion::Finish() && {
   for (auto& [key, name] : NamesOfFixed(dimensions_)) AddProperty({std::move(key), std::move(name)});
   summary.dimensions = std::move(dimensions_);
   summary.notes = std::move(notes_);
+  int64_t state_bytes = 0;
+  for (const om::State& state : image().states)
+    state_bytes = std::max(state_bytes, RoundUp(state.offset + state.type.bytes(), kAlignment));
+  summary.arena_bytes += state_bytes;
+  summary.arena_lower_bound_bytes += state_bytes;
   summary.gears = std::ssize(image().plans);
   summary.weight_bytes = image().weights.bytes();
   OMLITE_ASSIGN(summary.file_bytes, om::FileBytes(image()));

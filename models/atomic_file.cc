@@ -4,12 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "omlite/base/error.h"
 
@@ -60,6 +58,11 @@ class TemporaryFile {
     if (std::fclose(std::exchange(file_, nullptr)) != 0 || std::rename(name_.c_str(), path.c_str()) != 0)
       return false;
     name_.clear();
+    // The new name lasts through a power cut only once the folder is synced, which not every folder allows.
+    if (const int folder = open((folder_ + '.').c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); folder >= 0) {
+      fsync(folder);
+      close(folder);
+    }
     return true;
   }
 
@@ -91,11 +94,16 @@ Status ReplaceFile(const std::string& path, std::span<const std::span<const std:
   const bool exists = stat(path.c_str(), &earlier) == 0;
   if (exists && !S_ISREG(earlier.st_mode))
     return Error(Code::kIo, "cannot write '{}': it exists and is not a regular file", path);
+  if (!exists && errno == ELOOP) return CannotWrite(path);
 
-  // A symbolic link stays one, and the file that it names is replaced.
-  std::array<char, PATH_MAX> resolved{};
-  if (exists && realpath(path.c_str(), resolved.data()) == nullptr) return CannotWrite(path);
-  const std::string target = exists ? resolved.data() : path;
+  // A symbolic link stays one, and the file that it names is replaced or made.
+  std::filesystem::path place = path;
+  for (std::error_code no_link;;) {
+    const std::filesystem::path named = std::filesystem::read_symlink(place, no_link);
+    if (no_link) break;
+    place = place.parent_path() / named;
+  }
+  const std::string target = place;
   TemporaryFile file(target.substr(0, target.rfind('/') + 1));
   if (!file.Write(pieces)) return CannotWrite(path);
   // Some file systems have no modes; the content matters more.

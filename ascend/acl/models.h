@@ -12,6 +12,10 @@
 
 namespace omlite::acl {
 
+using Numbers = std::vector<int64_t>;
+
+enum class Gears : uint8_t { kNone, kBatch, kImage, kDims };
+
 Model OpenModel(const char* path);
 Model CopyModel(const void* bytes, size_t size);
 /// Empty if the file has none under that key.
@@ -19,7 +23,6 @@ std::string_view PropertyOf(const Model& model, std::string_view key);
 
 /// A model as AscendCL shows it. Only `chosen_gear` changes.
 struct ModelView {
-  enum class Gears : uint8_t { kNone, kBatch, kImage, kDims };
   struct Port {
     std::string name;
     std::string bare_name;
@@ -118,6 +121,10 @@ struct LoadedModel {
 
 /// Fails for an id that is not loaded.
 LoadedModel FindModel(uint32_t id);
+/// The description keeps the view alive.
+const ModelView& ViewOf(const aclmdlDesc* desc);
+/// Completes a view that has its other inputs.
+void ReadGears(ModelView& view);
 /// The gear that a model's input dataset asks for.
 size_t GearOf(const ModelView& view, Dataset& inputs);
 /// The inputs' shapes that it asks for; none if the model has no ranges.

@@ -5,6 +5,7 @@
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/math/expression_kernel.h"
+#include "omlite/ops/math/map_kernel.h"
 #include "omlite/ops/tensor/copy.h"
 
 namespace omlite::ops {

@@ -7,7 +7,6 @@
 
 #include "omlite/backend/isa/legality.h"
 #include "omlite/backend/isa/table.h"
-#include "omlite/ops/builder/axes.h"
 #include "omlite/ops/builder/lowerings.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
@@ -347,41 +346,6 @@ std::vector<size_t> AssignTemporaries(const std::vector<Action>& actions) {
   return assigned;
 }
 
-/// The axis for the rows of a tile whose columns are the last axis: where a transposed input is contiguous,
-/// or else the innermost of some length.
-size_t ChooseRowAxis(const GlobalTensors& tensors) {
-  const Shape shape = tensors[0].dims().typical();
-  const size_t last = shape.size() - 1;
-  for (const GlobalTensor& tensor : tensors) {
-    for (size_t axis = 0; axis < last && tensor.layout.strides[last].high() > 1; ++axis) {
-      if (tensor.layout.strides[axis] == 1) return axis;
-    }
-  }
-  size_t best = last - 1;
-  for (size_t axis = best; axis-- > 0 && shape[best] * shape[last] < 256;) {
-    if (shape[axis] > shape[best]) best = axis;
-  }
-  return best;
-}
-
-/// `tensors` with the axes of a tile last. A long expression over a few channels would leave most of each
-/// vector idle, so where tiles are used in place it runs along the pixels, and pays for the strides.
-GlobalTensors WithTileAxesLast(const KernelBuilder& k, const Expression& expression,
-                               const GlobalTensors& tensors) {
-  constexpr int64_t kFewChannels = 4;
-  constexpr int64_t kManyPixels = 32;
-  constexpr size_t kManySteps = 6;
-  Shape shape = tensors[0].dims().typical();
-  const size_t last = shape.size() - 1;
-  size_t cols = last;
-  while (cols > 0 && shape[cols] < kManyPixels) --cols;
-  if (!k.profile().in_place || expression.steps.size() < kManySteps || shape[last] > kFewChannels ||
-      shape[cols] < kManyPixels)
-    return WithLastAxes(tensors, ChooseRowAxis(tensors), last);
-  shape[cols] = 0;
-  return WithLastAxes(tensors, std::ranges::max_element(shape) - shape.begin(), cols);
-}
-
 }  // namespace
 
 int64_t CountReads(const Expression& expression, size_t number) {
@@ -445,57 +409,6 @@ int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& express
       temporaries = std::max<int64_t>(temporaries, 1);
   }
   return VectorTileElements(k, reads, temporaries);
-}
-
-void EmitMap(KernelBuilder& k, const Expression& expression) {
-  GlobalTensors tensors = {k.output()};
-  for (size_t index = 0; index < k.input_count(); ++index) {
-    tensors.push_back(k.input(index).With(k.input(index).layout.Broadcast(k.output().dims())));
-  }
-  tensors = WithTileAxesLast(k, expression, MergeAxes(std::move(tensors)));
-  const auto sources_at = [&](const Scalars& index) {
-    Tiles sources;
-    for (size_t input = 1; input < tensors.size(); ++input)
-      sources.push_back(expression.steps.empty() ? tensors[input].Matrix(index)
-                                                 : tensors[input].MatrixOrValue(index));
-    return sources;
-  };
-
-  Dims grid = tensors[0].dims();
-  const Dim rows = grid[grid.size() - 2];
-  const Dim cols = grid.back();
-  const Tiles first = sources_at(Scalars(grid.size() - 2));
-  int64_t elements = ExpressionTileElements(k, expression, first);
-  if (!k.profile().in_place)
-    elements =
-        std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
-  const auto has_bytes = [](const GlobalTensor& tensor) { return SizeOf(tensor.dtype) == 1; };
-  if (k.profile().in_place && expression.steps.size() == 1 && std::ranges::all_of(tensors, has_bytes))
-    elements *= SizeOf(DataType::kF32);
-  // A transposed input is read a cache line or more at a time only if the tile is that tall.
-  const bool transposes = std::ranges::any_of(first, &Tile::has_strided_cols);
-  const int64_t narrow = elements / std::min<int64_t>(rows.high(), 32);
-  TileSize size = FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
-  // The parts of a long row start at a cache line, even in bytes.
-  if (k.profile().in_place && size.rows == 1 && size.cols > 8 * kAlignment)
-    size.cols = std::min(RoundUp(size.cols, kAlignment), cols.high());
-  const Dim cycles =
-      FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
-  grid[grid.size() - 2] = CeilDiv(rows, size.rows);
-  grid.back() = CeilDiv(cols, size.cols);
-
-  k.Parallel(grid, cycles, [&](const Scalars& index) {
-    const Range row_range = PartOf(rows, size.rows, index[index.size() - 2]);
-    const Range col_range = PartOf(cols, size.cols, index.back());
-    Tiles sources = sources_at(Leading(index, 2));
-    for (Tile& source : sources) source = source.Part(row_range, col_range);
-    const Tile target = tensors[0].Matrix(Leading(index, 2)).Part(row_range, col_range);
-    if (expression.steps.empty() && k.profile().in_place)
-      return k.Issue(Opcode::kTMov, {target, sources.back()});
-    Write(k, target, [&](const Tile& out) {
-      Read(k, sources, [&](const Tiles& in) { EmitExpression(k, expression, in, out); });
-    });
-  });
 }
 
 }  // namespace omlite::ops

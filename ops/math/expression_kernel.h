@@ -20,9 +20,6 @@ void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles&
 /// The elements for each tile at which that fits the Vector unit's memory.
 int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& expression, const Tiles& inputs);
 
-/// The whole program for an operator whose output 0 is `expression` of its inputs, in any layouts.
-void EmitMap(KernelBuilder& k, const Expression& expression);
-
 /// How often steps read value `number`; the result counts as read once.
 int64_t CountReads(const Expression& expression, size_t number);
 

@@ -82,6 +82,17 @@ OrientationType OrientationOf(::Image& picture, std::string_view file) {
                                                        : TopLeftOrientation;
 }
 
+/// Unless it is JPEG inside, such a file comes partly turned, and nothing in the result says so.
+bool IsTurnedYCbCrTiff(const ::Image& image, std::string_view file) {
+  // The photometric tag with that value, in both byte orders, for TIFF and BigTIFF.
+  constexpr std::array kEntries = {"\6\1\3\0\1\0\0\0\6\0"sv, "\1\6\0\3\0\0\0\1\0\6"sv,
+                                   "\6\1\3\0\1\0\0\0\0\0\0\0\6\0"sv, "\1\6\0\3\0\0\0\0\0\0\0\1\0\6"sv};
+  return std::string_view(image.magick).ends_with("TIFF") && image.orientation > TopLeftOrientation &&
+         image.compression != JPEGCompression && std::ranges::any_of(kEntries, [&](std::string_view entry) {
+           return file.find(entry) < file.size();
+         });
+}
+
 omlite::Result<Image> DecodeImage(std::string_view file, int channels) {
   // GraphicsMagick knows many more, but some of those run programs or read other files.
   constexpr std::array<std::string_view, 11> kFormats = {"BIGTIFF", "BMP", "GIF", "JPEG", "PBM", "PGM",
@@ -96,6 +107,8 @@ omlite::Result<Image> DecodeImage(std::string_view file, int channels) {
   settings->subrange = 1;
   const Picture stored(BlobToImage(settings.get(), file.data(), file.size(), &report));
   if (stored && IsLABColorspace(stored->colorspace)) return Failure("its colours are CIELAB; save it as RGB");
+  if (stored && IsTurnedYCbCrTiff(*stored, file))
+    return Failure("it is a YCbCr TIFF with an orientation tag; save it as RGB");
   if (!stored || report.tells_of_loss(file) || TransformColorspace(stored.get(), RGBColorspace) != MagickPass)
     return Failure("it is not a whole " + format + " image that can be read: " + report.text());
   // The pixels of a PGM with an unusual maximum come scaled twice, but its palette is right.

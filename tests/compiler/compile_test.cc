@@ -126,6 +126,8 @@ TEST_CASE("state is carried between runs, even when two states change places") {
       GraphFrom("x: f32[2] a: f32[2] b: f32[2] s = Add(Add(a, b), x) return y: Mul(a, 10), a2: b, b2: s");
   Runner runner(graph, {.states = {{"a2", "a"}, {"b2", "b"}}});
   CHECK(runner.summary().states.size() == 2);
+  const auto file = Must(Must(Compile(graph, {.states = {{"a2", "a"}, {"b2", "b"}}})).Bytes());
+  CHECK(static_cast<size_t>(runner.summary().arena_bytes) == Must(Model::FromCopy(file)).arena_bytes());
   for (int stream = 0; stream < 2; ++stream) {
     for (const double y : {0, 0, 10, 20, 40})
       CheckTensors(runner.Run({F32({2}, {1, -1})}), {F32({2}, {y, -y})}, 0);

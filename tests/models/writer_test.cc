@@ -119,6 +119,11 @@ TEST_CASE("a symbolic link stays one, and its file is replaced") {
   REQUIRE(symlink(folder.Write("v1.om", "earlier").c_str(), (folder / "latest.om").c_str()) == 0);
   Must(om::WriteFile(DoublingImage(), folder / "latest.om"));
   Must(Model::Open(folder / "v1.om"));
+  REQUIRE(symlink("v2.om", (folder / "next.om").c_str()) == 0);
+  Must(om::WriteFile(DoublingImage(), folder / "next.om"));
+  Must(Model::Open(folder / "v2.om"));
+  REQUIRE(symlink("loop.om", (folder / "loop.om").c_str()) == 0);
+  CheckFails(om::WriteFile(DoublingImage(), folder / "loop.om"), "symbolic links");
 }
 
 TEST_CASE("writing over a file does not disturb a process that has it open") {

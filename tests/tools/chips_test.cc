@@ -1,5 +1,9 @@
 // The commands for those who target a chip, on the demo's model.
 
+#include <cmath>
+#include <map>
+
+#include "omlite/ascend/acl/json.h"
 #include "omlite/backend/profiles/profile_file.h"
 #include "omlite/engine/runtime.h"
 #include "omlite/tests/support/check.h"
@@ -108,6 +112,16 @@ TEST_CASE("the profiler writes a trace and a page, in which names stay text") {
     CheckHas(folder.MustRun({"omlite", "profile", "<b>.om", "--trace=t.json", "--html=p.html"}),
              profile == "host" ? "ms measured" : "An estimated");
     CheckHas(folder.Read("t.json"), profile == "host" ? R"("name":"Conv")" : R"("name":"tmatmul")");
+    std::map<std::pair<double, double>, int64_t> track_ends;
+    const acl::JsonValue trace = Must(acl::ParseJson(folder.Read("t.json")));
+    for (const acl::JsonValue& event : trace["traceEvents"].items) {
+      if (event["ph"].text != "X") continue;
+      int64_t& end = track_ends[{event["pid"].number, event["tid"].number}];
+      const int64_t start = std::llround(1e3 * event["ts"].number);
+      CHECK(start >= end);
+      end = start + std::llround(1e3 * event["dur"].number);
+    }
+    CHECK(track_ends.at({0, 0}) > 0);
     const std::string page = folder.Read("p.html");
     CheckHas(page, "<h1>&#60;b&#62;</h1>");
     CHECK(page.find("nan") == std::string::npos);

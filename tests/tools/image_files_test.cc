@@ -134,6 +134,12 @@ TEST_CASE("an image of any format is turned upright") {
             stored),
         wanted);
 
+    std::string ycbcr = EncodeImage(
+        {.format = "TIFF", .type = TrueColorType, .orientation = static_cast<OrientationType>(orientation)},
+        2, Pixels(12, 128));
+    ycbcr.at(ycbcr.find("\6\1\3\0\1\0\0\0\2\0"s) + 8) = 6;
+    if (orientation > 1) readers.CheckRefused(ycbcr, "YCbCr TIFF with an orientation tag");
+
     const std::string png = EncodeImage({"PNG", "I"}, 2, stored);
     const std::string chunk =
         "\0\0\0\x1A"s + "eXIf" + exif + LittleEndian(__builtin_bswap32(Crc32("eXIf" + exif)), 4);

@@ -87,9 +87,9 @@ TEST_CASE(".npy files round-trip") {
   CheckFails(tools::SerializeNpy(Counting({1}, DataType::kBf16)), "--format pb");
 }
 
-TEST_CASE(".npy files may be big-endian, in Fortran order, or from Python 2") {
+TEST_CASE(".npy files may be big-endian, or in Fortran order") {
   const std::string file =
-      NpyFile("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L), }\n", "\0\0\0\3\0\1\0\4\0\2\0\5"s);
+      NpyFile("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }\n", "\0\0\0\3\0\1\0\4\0\2\0\5"s);
   CHECK(Must(tools::ParseNpy(file)) == Counting({2, 3}, DataType::kI16));
   for (size_t size = 0; size < file.size(); ++size) CHECK_FALSE(tools::ParseNpy(file.substr(0, size)).ok());
 }

@@ -95,6 +95,18 @@ OrientationType OrientationOf(Image& image, std::string_view file) {
                                                        : TopLeftOrientation;
 }
 
+/// Unless it is JPEG inside, such a file comes partly turned, and nothing in the result says so.
+bool IsTurnedYCbCrTiff(const Image& image, std::string_view file) {
+  using namespace std::string_view_literals;
+  // The photometric tag with that value, in both byte orders, for TIFF and BigTIFF.
+  constexpr std::array kEntries = {"\6\1\3\0\1\0\0\0\6\0"sv, "\1\6\0\3\0\0\0\1\0\6"sv,
+                                   "\6\1\3\0\1\0\0\0\0\0\0\0\6\0"sv, "\1\6\0\3\0\0\0\0\0\0\0\1\0\6"sv};
+  return std::string_view(image.magick).ends_with("TIFF") && image.orientation > TopLeftOrientation &&
+         image.compression != JPEGCompression && std::ranges::any_of(kEntries, [&](std::string_view entry) {
+           return file.find(entry) < file.size();
+         });
+}
+
 /// The first picture of the file, upright, in RGB without alpha.
 Result<OwnedImage> DecodeImage(std::string_view file) {
   OMLITE_ASSIGN(const std::string format, ImageFormatOf(file));
@@ -105,6 +117,8 @@ Result<OwnedImage> DecodeImage(std::string_view file) {
   OwnedImage image(OMLITE_MAGICK(BlobToImage)(settings.get(), file.data(), file.size(), &report));
   if (image && IsLABColorspace(image->colorspace))
     return Error(Code::kInvalidArgument, "its colours are CIELAB; save it as RGB");
+  if (image && IsTurnedYCbCrTiff(*image, file))
+    return Error(Code::kInvalidArgument, "it is a YCbCr TIFF with an orientation tag; save it as RGB");
   if (image && !report.tells_of_loss(file) &&
       OMLITE_MAGICK(TransformColorspace)(image.get(), RGBColorspace) == MagickPass) {
     // The pixels of a PGM with an unusual maximum come scaled twice, but its palette is right.

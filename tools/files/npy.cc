@@ -87,9 +87,7 @@ Result<NpyHeader> ParseHeaderText(std::string_view text) {
       shape.find(')') == std::string_view::npos)
     return BadNpy("its header is damaged");
   OMLITE_TRY(ParseDescr(ValueOf(text, "descr"), header));
-  std::string sizes(shape.substr(1, shape.find(')') - 1));
-  std::erase(sizes, 'L');  // Python 2 wrote 3L
-  OMLITE_ASSIGN(header.type.shape, ParseIntegers("its shape", sizes));
+  OMLITE_ASSIGN(header.type.shape, ParseIntegers("its shape", shape.substr(1, shape.find(')') - 1)));
   OMLITE_TRY(Validate(header.type));
   return header;
 }

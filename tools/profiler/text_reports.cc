@@ -3,6 +3,7 @@
 #include "omlite/backend/isa/table.h"
 #include "omlite/tools/cli/json.h"
 #include "omlite/tools/cli/terminal.h"
+#include "omlite/tools/cli/values.h"
 #include "omlite/tools/profiler/reports.h"
 
 namespace omlite::tools {
@@ -99,14 +100,16 @@ std::string TimingJson(const Timing& timing) {
 std::string TimingTrace(const Timing& timing) {
   std::string text = R"({"displayTimeUnit":"ns","traceEvents":[)" + TrackName("process", 0, 0, "tasks");
   int32_t cores = 0;
+  int64_t task_end = 0;
   for (const TaskTiming& timed : timing.tasks) {
-    Json event = Json::Object();
-    event.Set("ph", "X").Set("name", timed.task->op).Set("pid", 0).Set("tid", 0);
-    event.Set("ts", 1e3 * timed.start_ms).Set("dur", 1e3 * timed.ms).Set("args", TaskJson(timed, "ms"));
-    text += ",\n" + event.Text(-1);
+    // Whole nanoseconds, so that rounding cannot make neighbours overlap.
+    const int64_t start = std::max(task_end, static_cast<int64_t>(1e6 * timed.start_ms));
+    task_end = std::max(start, static_cast<int64_t>(1e6 * (timed.start_ms + timed.ms)));
+    text += fmt::format(R"(,{}{{"ph":"X","pid":0,"tid":0,"ts":{}e-3,"dur":{}e-3,"name":{},"args":{}}})", '\n',
+                        start, task_end - start, Trim(Json(timed.task->op).Text()),
+                        Trim(TaskJson(timed, "ms").Text(-1)));
     for (const aicore::PipeSpan& span :
          timed.estimate ? std::span(timed.estimate->spans) : std::span<const aicore::PipeSpan>()) {
-      // Whole nanoseconds, so that rounding cannot make neighbours overlap.
       const auto nanoseconds = [&](double cycles) {
         return static_cast<int64_t>(1e6 * (timed.start_ms + timing.MillisecondsOf(cycles)));
       };
