@@ -1,7 +1,7 @@
 # Ascend's libraries: libascendcl, libacl_op_compiler, libhccl, and the empty libacl_cblas and libacl_dvpp.
 
 option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
-find_package(nlohmann_json REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 # What the libraries share with atc-lite.
 set(acl_common_sources ${PROJECT_SOURCE_DIR}/ascend/acl/json.cc ${PROJECT_SOURCE_DIR}/ascend/acl/operator_call.cc)
@@ -35,14 +35,14 @@ function(omlite_ascend_library name level)
 endfunction()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(OMLITE_CODECS REQUIRED IMPORTED_TARGET libexif libjpeg spng)
+pkg_check_modules(OMLITE_CODECS REQUIRED IMPORTED_TARGET libexif>=0.6.22 libjpeg>=2.1 spng>=0.7)
 
 omlite_glob(acl_sources ascend/acl/*.cc ascend/dvpp/*.cc)
 list(REMOVE_ITEM acl_sources ${acl_common_sources})
 omlite_ascend_library(ascendcl -O1 ${acl_sources})
 target_link_libraries(ascendcl PRIVATE omlite_acl_common PkgConfig::OMLITE_CODECS Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT OMLITE_SANITIZE)
-  find_package(mimalloc REQUIRED)
+  find_package(mimalloc 2 REQUIRED)
   set_source_files_properties(ascend/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
     OMLITE_MIMALLOC_LIBRARY="$<TARGET_SONAME_FILE_NAME:mimalloc>")
 endif()

@@ -1,10 +1,10 @@
 # omlite::compiler (libomlite_compiler.a).
 
-find_package(Protobuf REQUIRED) # before ONNX, whose package refers to it
-find_package(ONNX REQUIRED)
-find_package(fmt REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(Protobuf 3.21 REQUIRED) # before ONNX, whose package refers to it
+find_package(ONNX 1.12 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 omlite_glob(compiler_sources ops/*.cc graph/*.cc importers/*.cc compiler/*.cc)
 add_library(omlite_compiler STATIC ${compiler_sources} ${OMLITE_OFFLINE_SOURCES})

@@ -1,9 +1,10 @@
 # omlite::runtime (libomlite.a) and omlite::runtime_shared (libomlite.so).
 
 find_package(Threads REQUIRED)
-omlite_find_headers(HIGHWAY hwy/highway.h hwy)
-omlite_find_headers(XXHASH xxhash.h xxhash.h)
-omlite_find_headers(FLATBUFFERS flatbuffers/flatbuffers.h flatbuffers)
+omlite_find_headers(HIGHWAY hwy/highway.h hwy 1.0.3 "HWY_MAJOR * 10000 + HWY_MINOR * 100 + HWY_PATCH >= 10003")
+# Before 0.8, XXH3 gave other checksums.
+omlite_find_headers(XXHASH xxhash.h xxhash.h 0.8 "XXH_VERSION_NUMBER >= 800")
+omlite_find_headers(FLATBUFFERS flatbuffers/base.h flatbuffers 2.0 "FLATBUFFERS_VERSION_MAJOR >= 2")
 find_program(OMLITE_FLATC flatc REQUIRED)
 
 # Made while configuring, so that it is there for clang-tidy and editors before any build.
@@ -17,7 +18,6 @@ set(OMLITE_FORMAT_INCLUDE_DIRS ${OMLITE_GENERATED_DIR} ${OMLITE_FLATBUFFERS_INCL
 
 omlite_glob(runtime_sources base/*.cc backend/*.cc models/*.cc engine/*.cc)
 list(REMOVE_ITEM runtime_sources ${OMLITE_OFFLINE_SOURCES})
-list(FILTER runtime_sources EXCLUDE REGEX "/engine/(acl|acl/unsupported|hccl)/[^/]*$") # libraries of their own
 
 add_library(omlite_objects OBJECT ${runtime_sources})
 omlite_configure(omlite_objects -O2)

@@ -86,14 +86,24 @@ function(omlite_unite target)
 endfunction()
 
 # Sets OMLITE_<name>_INCLUDE_DIR for a library that is used as headers alone. Those suit any CPU, so a cross build may
-# take the host's, but sees only `entry` of the folder that they are in.
-function(omlite_find_headers name header entry)
+# take the host's, but sees only `entry` of the folder that they are in. `version` is the least that serves, and
+# `is_new_enough` says so in the library's macros.
+function(omlite_find_headers name header entry version is_new_enough)
   set(variable OMLITE_${name}_INCLUDE_DIR)
   find_path(${variable} ${header} CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
   if(CMAKE_CROSSCOMPILING)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/borrowed)
     file(CREATE_LINK ${${variable}}/${entry} ${PROJECT_BINARY_DIR}/borrowed/${entry} SYMBOLIC)
-    set(${variable} ${PROJECT_BINARY_DIR}/borrowed PARENT_SCOPE)
+    set(${variable} ${PROJECT_BINARY_DIR}/borrowed)
+    set(${variable} ${${variable}} PARENT_SCOPE)
+  endif()
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  try_compile(serves SOURCE_FROM_CONTENT version.cc "#include <${header}>\nstatic_assert(${is_new_enough});\n"
+    CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${${variable}} COMPILE_DEFINITIONS -w -DHWY_COMPILE_ONLY_SCALAR CXX_STANDARD 20
+    OUTPUT_VARIABLE log NO_CACHE)
+  if(NOT serves)
+    message(FATAL_ERROR "omlite needs ${header} of version ${version} or later, which that in ${${variable}} is not. "
+      "Install one, or set ${variable} to its folder.\n${log}")
   endif()
 endfunction()
 

@@ -1,7 +1,7 @@
 # atc-lite and omlite: thin mains over a library that the tests link too.
 
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 find_path(OMLITE_MAGICK_INCLUDE_DIR magick/api.h PATH_SUFFIXES GraphicsMagick REQUIRED)
 find_library(OMLITE_MAGICK_LIBRARY GraphicsMagick REQUIRED)
 # The tools do not link it, but load it by its name and major version.
@@ -24,7 +24,7 @@ add_executable(omlite tools/omlite_main.cc)
 
 # A sanitizer brings its own allocator.
 if(NOT OMLITE_SANITIZE)
-  find_package(mimalloc REQUIRED)
+  find_package(mimalloc 2 REQUIRED)
   add_library(omlite_allocator OBJECT tools/allocator.cc)
   omlite_configure(omlite_allocator -O2)
   target_link_libraries(omlite_allocator PUBLIC mimalloc)

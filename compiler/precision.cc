@@ -10,6 +10,7 @@
 #include "omlite/graph/control_flow.h"
 #include "omlite/graph/precision/retype.h"
 #include "omlite/importers/operator_table.h"
+#include "omlite/ops/builder/core.h"
 
 namespace omlite::compiler {
 namespace {
@@ -134,10 +135,10 @@ Result<NodeNames> KeptNodes(const Graph& graph, std::span<const NodeVerdict> nod
 Result<PrecisionMode> ModeOn(const Profile& profile, const PrecisionOptions& options) {
   if (options.half != DataType::kF16 && options.half != DataType::kBf16)
     return Error(Code::kInvalidArgument, "a reduced precision is f16 or bf16, not {}", Name(options.half));
+  const bool widens = ops::CoreOf(profile).traits().widens_halves;
   if (options.mode == PrecisionMode::kDefault)
-    return !profile.in_place && profile.cube_has(options.half) ? PrecisionMode::kDefault
-                                                               : PrecisionMode::kOrigin;
-  if (options.mode != PrecisionMode::kOrigin && !profile.in_place && !profile.cube_has(options.half)) {
+    return !widens && profile.cube_has(options.half) ? PrecisionMode::kDefault : PrecisionMode::kOrigin;
+  if (options.mode != PrecisionMode::kOrigin && !widens && !profile.cube_has(options.half)) {
     return Error(Code::kUnsupported, "the Cube of {} does not multiply {}; choose another precision mode",
                  profile.name.data(), Name(options.half));
   }

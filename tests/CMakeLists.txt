@@ -1,6 +1,6 @@
 # One test program for each folder here; support/ holds what they share.
 
-find_package(doctest REQUIRED)
+find_package(doctest 2.4 REQUIRED)
 
 omlite_glob(support_sources tests/support/*.cc)
 add_library(omlite_test_support STATIC ${support_sources})
@@ -42,7 +42,7 @@ endif()
 add_library(omlite_test_onnx STATIC importers/onnx_cases.cc importers/onnx_text.cc)
 omlite_configure(omlite_test_onnx -O0)
 target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
-find_package(nlohmann_json REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 target_link_libraries(importers_test PRIVATE omlite_test_onnx nlohmann_json::nlohmann_json protobuf::libprotobuf)
 target_link_libraries(compiler_test PRIVATE omlite_test_onnx)
 target_link_libraries(tools_test PRIVATE omlite_test_onnx)

@@ -30,7 +30,7 @@ struct Floats {
   }
   template <int kLane>
   static HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
-#if HWY_TARGET == HWY_NEON
+#if HWY_TARGET == OMLITE_NEON
     return Vector(vfmaq_laneq_f32(sum.raw, b.raw, a.raw, kLane));
 #else
     return hn::MulAdd(a, b, sum);
@@ -67,7 +67,7 @@ struct Pairs {
     asm volatile("" : "+v"(total.raw));
     return hn::BitCast(Wide(), total);
   }
-#elif HWY_TARGET == HWY_NEON
+#elif HWY_TARGET == OMLITE_NEON
   /// The first parts of four columns, then their second parts.
   template <int kStep>
   static HWY_INLINE Vector Load(const std::byte* b) {
@@ -111,7 +111,7 @@ struct SplitQuads : Pairs {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
     const auto halves = hn::BitCast(Halves(), quads);
     return hn::BitCast(Wide(), hn::ShiftRight<8>(kStep % 2 == 0 ? hn::ShiftLeft<8>(halves) : halves));
-#elif HWY_TARGET == HWY_NEON
+#elif HWY_TARGET == OMLITE_NEON
     const uint8x8_t order = vcreate_u8(kStep % 2 == 0 ? 0x0E0A06020C080400 : 0x0F0B07030D090501);
     return Vector(vreinterpretq_f32_s16(vmovl_s8(vqtbl1_s8(vreinterpretq_s8_f32(quads.raw), order))));
 #else
@@ -120,7 +120,7 @@ struct SplitQuads : Pairs {
   }
 };
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == OMLITE_NEON
 /// Four bytes of a times four i8 of b: VNNI, or NEON's dot product. They are in assembly because the rest of
 /// the target must not need them.
 struct Quads : Floats {

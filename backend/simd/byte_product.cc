@@ -184,7 +184,7 @@ void PackBytes(const Operands& operands) {
 void InstallByteProduct(Target& target) {
   Install(target, isa::Opcode::kTPackBytes, PackBytes);
   Install(target, isa::Opcode::kTMatMulBytes, MultiplyBytes<SplitQuads>);
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == OMLITE_NEON
   if (Quads::RunsHere()) Install(target, isa::Opcode::kTMatMulBytes, MultiplyBytes<Quads>);
 #endif
 }

@@ -21,7 +21,7 @@ inline constexpr int kRowVectors = 8;
 /// Rows of the widest tile: 12 sums on AVX2, and 24 where there are 32 registers.
 inline constexpr int kTileRows = kLanes == 1 ? 2 : 6;
 /// On NEON, one load of a feeds four steps.
-inline constexpr bool kByLane = HWY_TARGET == HWY_NEON;
+inline constexpr bool kByLane = HWY_TARGET == OMLITE_NEON;
 inline constexpr int kGroupSteps = kByLane ? 4 : 2;
 
 /// Narrower tiles are taller, where there are registers for that.

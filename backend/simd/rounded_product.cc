@@ -89,7 +89,7 @@ struct PairDots {
 };
 #endif
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == OMLITE_NEON
 struct QuadDots {
   static HWY_INLINE Vector Add(Vector sum, Vector levels, Vector bytes) {
     return HWY_TARGET == HWY_AVX3 ? Quads::MulAdd<0>(levels, bytes, sum)
@@ -179,7 +179,7 @@ using PanelProduct = void (*)(const Rounded& a, const std::byte* panel, float* s
 }
 
 PanelProduct BestPanelProduct() {
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == OMLITE_NEON
   if (Quads::RunsHere()) return MultiplyDots<QuadDots>;
 #endif
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR

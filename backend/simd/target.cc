@@ -6,6 +6,10 @@
 
 #include "omlite/backend/simd/config.h"
 
+#if HWY_TARGETS & OMLITE_NEON
+#include <hwy/highway.h>  // NEON is the baseline there, so this makes HWY_NAMESPACE its name.
+#endif
+
 namespace omlite::simd {
 
 // Each part is a file, which defines its Install function once for each target.
@@ -33,8 +37,8 @@ OMLITE_DECLARE_TARGET(N_AVX2)
 #if HWY_TARGETS & HWY_AVX3
 OMLITE_DECLARE_TARGET(N_AVX3)
 #endif
-#if HWY_TARGETS & HWY_NEON
-OMLITE_DECLARE_TARGET(N_NEON)
+#if HWY_TARGETS & OMLITE_NEON
+OMLITE_DECLARE_TARGET(HWY_NAMESPACE)
 #endif
 
 namespace {
@@ -58,7 +62,8 @@ bool HasAvx2() {
 #if HWY_TARGETS & HWY_AVX3
 bool HasAvx512() {
   return HasAvx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw");
 }
 #endif
 
@@ -69,8 +74,8 @@ constexpr Choice kChoices[] = {
 #if HWY_TARGETS & HWY_AVX2
     {"avx2", HasAvx2, N_AVX2::InstallAll},
 #endif
-#if HWY_TARGETS & HWY_NEON
-    {"neon", Always, N_NEON::InstallAll},
+#if HWY_TARGETS & OMLITE_NEON
+    {"neon", Always, HWY_NAMESPACE::InstallAll},
 #endif
     {"scalar", Always, N_SCALAR::InstallAll},
 };

@@ -53,7 +53,7 @@ class Partial {
   HWY_INLINE Vector Load(const float* from) const {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
     return hn::MaskedLoad(mask_, Wide(), from);
-#elif HWY_TARGET == HWY_NEON
+#elif HWY_TARGET == OMLITE_NEON
     if (count_ == kLanes) return Whole::Load(from);
     float32x4_t lanes = vld1q_lane_f32(from, vdupq_n_f32(0), 0);
     if (count_ > 1) lanes = vld1q_lane_f32(from + 1, lanes, 1);

@@ -6,6 +6,7 @@
 #include "omlite/backend/profiles/profile.h"
 #include "omlite/graph/elements.h"
 #include "omlite/graph/passes/pass.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/math/elementwise.h"
 #include "omlite/ops/nn/conv.h"
 #include "omlite/ops/nn/pool.h"
@@ -47,8 +48,8 @@ Value PoolAlong(Patch& patch, Value x, size_t axis, const ops::Pool& pool, size_
 MaybePatch PoolBeforeTransposing(const Site& site) {
   constexpr int64_t kLeastRow = 32;
   const auto pool = site.As<ops::Pool>();
-  if (!pool || !site.profile.in_place || pool.op->kernel.size() < 2 || pool.op->window.stride(0) < 2 ||
-      site.graph.type(pool.output).dtype != DataType::kF32)
+  if (!pool || !ops::CoreOf(site.profile).traits().vector_reaches_global || pool.op->kernel.size() < 2 ||
+      pool.op->window.stride(0) < 2 || site.graph.type(pool.output).dtype != DataType::kF32)
     return std::nullopt;
   const auto moved = site.graph.PrivateProducer<ops::Transpose>(pool.inputs[0]);
   const Dims& y = site.graph.shape(pool.output);

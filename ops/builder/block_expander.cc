@@ -1,5 +1,6 @@
 #include "omlite/ops/builder/block_expander.h"
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/vector_stage.h"
 
@@ -24,7 +25,7 @@ Tensor JoinHalves(const Tensor& levels) {
 }  // namespace
 
 bool HasBlockInstructions(const Profile& profile) {
-  return profile.in_place && profile.has(Opcode::kTMatMulBlocks) && profile.has(Opcode::kTUnpack);
+  return RunsInPlace(profile, Opcode::kTMatMulBlocks) && profile.has(Opcode::kTUnpack);
 }
 
 BlockExpander::BlockExpander(KernelBuilder& k, const Packing& packing, const Tensor& stored)

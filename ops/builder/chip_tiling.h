@@ -1,14 +1,8 @@
 #pragma once
 
-#include "omlite/ops/builder/cube_stage.h"
+#include "omlite/ops/builder/core.h"
 
 namespace omlite::ops {
-
-/// A ProductSize at the sizes that its tiles are chosen for.
-struct PlannedProduct {
-  int64_t count, rows, depth, cols, overlap, line, cycles;
-  bool packs, widens;
-};
 
 /// The depth of each step through L0A and L0B, two of which fit them, for sums of this size: whole fractals,
 /// or 0 if not even one fits.

@@ -7,6 +7,7 @@
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/error.h"
 #include "omlite/base/limits.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/cpu_model.h"
 
 namespace omlite::ops {
@@ -146,8 +147,11 @@ Tile KernelBuilder::Shaped(Space space, DataType dtype, const Scalar& rows, cons
   const int64_t size = SizeOf(dtype);
   const int64_t alignment = profile().buffer(space).alignment;
   Tile tile{.space = space, .dtype = dtype, .layout = layout, .rows = rows, .cols = cols, .col_stride = 1};
-  // In place, a tile is as compact as the task's sizes allow, so that it takes few lines of the cache.
-  const auto extent = [&](const Scalar& side) { return profile().in_place ? side.bound() : side.high(); };
+  const Core& core = CoreOf(profile());
+  // A compact tile takes few lines of a cache.
+  const auto extent = [&](const Scalar& side) {
+    return core.traits().compacts_tiles ? side.bound() : side.high();
+  };
   int64_t elements = 0;
   if (layout == isa::TileLayout::kPanels) {
     tile.row_stride = isa::kPanelWidth;
@@ -163,8 +167,7 @@ Tile KernelBuilder::Shaped(Space space, DataType dtype, const Scalar& rows, cons
   const bool is_vector = space == Space::kL1 && rows.high() == 1;
   const int64_t padded =
       is_vector ? 0 : profile().buffer(space).Occupied(rows.high(), cols.high(), dtype, layout);
-  tile.region = {space, 0,
-                 RoundUp(std::max(elements * size, padded), profile().in_place ? kAlignment : alignment)};
+  tile.region = {space, 0, RoundUp(std::max(elements * size, padded), core.LocalAlignment(profile(), space))};
   return tile;
 }
 

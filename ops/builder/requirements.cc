@@ -1,5 +1,6 @@
 #include "omlite/ops/builder/requirements.h"
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 
 namespace omlite::ops {
@@ -21,23 +22,15 @@ Status RequireVectorInput(const Usage& use) {
   return RequireTileable(use);
 }
 
+Status CannotMultiply(const Usage& use) {
+  return FallsBack("the Cube does not multiply {} by {}", Name(use.inputs[0].dtype),
+                   Name(use.inputs[1].dtype));
+}
+
 Status RequireCubeInput(const Usage& use, const Dim& depth, int64_t zero_point) {
-  const Profile& profile = use.profile;
-  const DataType a = use.inputs[0].dtype;
-  const DataType b = use.inputs[1].dtype;
-  const bool known = use.constants.size() > 1 && use.constants[1];
-  // In place, halves are widened for the product of f32, and bytes go through tmatmul_bytes.
-  bool multiplies = a == b && profile.cube_has(profile.in_place && IsHalf(a) ? DataType::kF32 : a);
-  if (profile.in_place && IsByte(a))
-    multiplies = b == DataType::kI8 && profile.has(isa::Opcode::kTMatMulBytes);
-  if (!multiplies || (a != DataType::kF32 && !IsHalf(a) && !IsByte(a)))
-    return FallsBack("the Cube does not multiply {} by {}", Name(a), Name(b));
-  if (depth.low() < 1 && !profile.in_place) return FallsBack("its depth may be 0");
-  if (zero_point != 0 && !profile.in_place) return FallsBack("the Cube takes no zero point");
-  const int64_t room = std::min(profile.buffer(isa::Space::kL1).bytes, profile.buffer(isa::Space::kUb).bytes);
-  if (profile.in_place && (IsHalf(a) || !known) && depth.high() > room / 128) {
-    return FallsBack("a depth of {} does not fit the local buffers", depth.high());
-  }
+  const DataType type = use.inputs[0].dtype;
+  if (type != DataType::kF32 && !IsHalf(type) && !IsByte(type)) return CannotMultiply(use);
+  OMLITE_TRY(CoreOf(use.profile).RequireProduct(use, depth, zero_point));
   return RequireTileable(use);
 }
 

@@ -17,6 +17,7 @@ Status FallsBack(fmt::format_string<Args...> format, Args&&... arguments) {
 Status RequireTileable(const Usage& use);
 /// Input 0 is f32, or a half that is widened to it.
 Status RequireVectorInput(const Usage& use);
+Status CannotMultiply(const Usage& use);
 /// The Cube multiplies inputs 0 and 1, at this depth and with this zero point.
 Status RequireCubeInput(const Usage& use, const Dim& depth, int64_t zero_point);
 

@@ -1,5 +1,7 @@
 #include "omlite/ops/builder/right_operand.h"
 
+#include "omlite/ops/builder/core.h"
+
 #include <algorithm>
 
 namespace omlite::ops {
@@ -81,8 +83,8 @@ RightOperand::RightOperand(KernelBuilder& k, const GlobalTensor& matrices) : mat
   const int64_t size = SizeOf(matrices.dtype);
   const auto pack = size == 4 ? PackPanels<uint32_t> : size == 2 ? PackPanels<uint16_t> : PackPanels<uint8_t>;
   const Tensor panels = pack(*matrices.constant, matrices.layout);
-  panels_ = k.AddConstant(size == 1 && k.profile().in_place ? JoinQuads(panels) : panels);
-  is_ready_ = size != 2 || !k.profile().in_place;
+  panels_ = k.AddConstant(size == 1 && CoreOf(k).traits().joins_bytes ? JoinQuads(panels) : panels);
+  is_ready_ = size != 2 || !CoreOf(k).traits().widens_halves;
 }
 
 Tile RightOperand::At(const Scalars& index) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/backend/isa/table.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/lowerings.h"
 #include "omlite/ops/builder/narrow_types.h"
 
@@ -10,30 +11,10 @@ namespace omlite::ops {
 namespace {
 
 using isa::Opcode;
-using isa::Pipe;
 using isa::Space;
 
-/// The share of a CPU's L1 cache for the tiles of one step.
-constexpr int64_t kCachedBytes = 24 << 10;
 /// Rows in UB are whole blocks of this many f32.
 constexpr int64_t kBlockElements = 8;
-
-Queue& InputQueue(KernelBuilder& k) {
-  return k.QueueBetween(k.profile().path(Space::kGlobal, Space::kUb), Pipe::kVector);
-}
-
-/// Loads each distinct element once, in the order in which memory has them.
-Tile Stage(KernelBuilder& k, Queue& queue, const Tile& source) {
-  if (source.space != Space::kGlobal) return source;
-  if (source.row_stride == 1 && source.has_strided_cols())
-    return Stage(k, queue, source.Transposed()).Transposed();
-  Tile distinct = source;
-  if (source.row_stride == 0) distinct.rows = 1;
-  if (source.col_stride == 0) distinct.cols = 1;
-  const Tile local = queue.Allocate(Space::kUb, source.dtype, distinct.rows, distinct.cols);
-  k.Issue(Opcode::kTLoad, {local, distinct});
-  return local.SpreadLike(source);
-}
 
 Tile Arranged(KernelBuilder& k, Tile source, isa::Form form) {
   if (!source.present() || form == isa::Form::kAny || source.col_stride == 1) return source;
@@ -52,47 +33,15 @@ Tile Arranged(KernelBuilder& k, Tile source, isa::Form form) {
 }  // namespace
 
 void Read(KernelBuilder& k, const Tiles& sources, const std::function<void(const Tiles&)>& body) {
-  const auto is_global = [](const Tile& tile) { return tile.space == Space::kGlobal; };
-  if (k.profile().in_place || std::ranges::none_of(sources, is_global))
-    return k.Scope([&] { body(sources); });
-  Queue& queue = InputQueue(k);
-  queue.Acquire();
-  Tiles staged;
-  for (const Tile& source : sources) staged.push_back(Stage(k, queue, source));
-  queue.Publish();
-  k.Scope([&] { body(staged); });
-  queue.Release();
+  CoreOf(k).Read(k, sources, body);
 }
 
 void Write(KernelBuilder& k, const Tile& target, const std::function<void(const Tile&)>& body) {
-  if (k.profile().in_place) {
-    return k.Scope([&] {
-      if (target.col_stride == 1) return body(target);
-      const Tile local = TemporaryLike(k, target, target.dtype);
-      body(local);
-      k.Issue(Opcode::kTMov, {target, local});
-    });
-  }
-  Queue& queue = k.QueueBetween(Pipe::kVector, k.profile().path(Space::kUb, Space::kGlobal));
-  queue.Acquire();
-  const Tile local = queue.Allocate(Space::kUb, target.dtype, target.rows, target.cols);
-  k.Scope([&] { body(local); });
-  queue.Publish();
-  k.Issue(Opcode::kTStore, {target, local});
-  queue.Release();
+  CoreOf(k).Write(k, target, body);
 }
 
 void GatherRows(KernelBuilder& k, const Tile& target, const Tile& table, const Tile& indices) {
-  Write(k, target, [&](const Tile& out) {
-    if (k.profile().in_place) return k.Issue(Opcode::kMGather, {out, table, indices});
-    Queue& queue = InputQueue(k);
-    queue.Acquire();
-    const Tile rows = queue.Allocate(Space::kUb, target.dtype, target.rows, target.cols);
-    k.Issue(Opcode::kMGather, {rows, table, indices});
-    queue.Publish();
-    k.Issue(Opcode::kTMov, {out, rows});
-    queue.Release();
-  });
+  Write(k, target, [&](const Tile& out) { CoreOf(k).GatherRows(k, out, table, indices); });
 }
 
 void Compute(KernelBuilder& k, Opcode opcode, const Tile& dst, Tiles sources, const Scalars& arguments) {
@@ -111,9 +60,7 @@ void Compute(KernelBuilder& k, Opcode opcode, const Tile& dst, Tiles sources, co
   });
 }
 
-bool CanScreen(const Profile& profile, Opcode opcode) {
-  return profile.in_place && profile.in_order && profile.has(opcode);
-}
+bool CanScreen(const Profile& profile, Opcode opcode) { return RunsInPlace(profile, opcode); }
 
 Scalar Screen(KernelBuilder& k, Opcode opcode, const Tile& source, const Scalars& arguments) {
   const Tile verdict = k.Temporary(Space::kUb, DataType::kI32, 1, 1);
@@ -130,12 +77,7 @@ Tile TemporaryLike(KernelBuilder& k, const Tile& other, DataType dtype) {
 }
 
 int64_t VectorTileElements(const KernelBuilder& k, int64_t reads, int64_t temporaries) {
-  const int64_t capacity = k.capacity(Space::kUb);
-  // In place, only temporaries are used again, so only they have to stay in the cache.
-  const int64_t bytes =
-      k.profile().in_place
-          ? std::min(capacity, temporaries == 0 ? 2 * kCachedBytes : kCachedBytes) / (temporaries + 1)
-          : capacity / ((2 * (reads + 1)) + temporaries);
+  const int64_t bytes = CoreOf(k).VectorTileBytes(k, reads, temporaries);
   return std::max(bytes / SizeOf(DataType::kF32) / kBlockElements, int64_t{1}) * kBlockElements;
 }
 
@@ -163,6 +105,12 @@ TileSize FitTile(const Dim& rows, const Dim& cols, int64_t elements) {
   const int64_t tile_cols =
       part(cols, cols.is_fixed() ? elements : std::min(elements, usual), kBlockElements);
   return {part(rows, elements / RoundUp(tile_cols, kBlockElements), 1), tile_cols};
+}
+
+TileSize MapSize::Fit(int64_t elements) const {
+  // A transposed input is read a cache line or more at a time only if the tile is that tall.
+  const int64_t narrow = elements / std::min<int64_t>(rows.high(), 32);
+  return FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
 }
 
 Tile AsValue(KernelBuilder& k, const Scalar& number) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 
 namespace omlite::ops {
@@ -168,7 +169,7 @@ void Slide(KernelBuilder& k, Opcode opcode, const Tile& dst, Tile image, WindowV
 
 void WeighWindows(KernelBuilder& k, const Tile& dst, const Tile& image, const WindowView& windows,
                   const Tile& weights, const Finishing& finishing) {
-  if (!k.profile().in_place || !k.profile().has(Opcode::kTWindowMul)) {
+  if (!RunsInPlace(k.profile(), Opcode::kTWindowMul)) {
     return WindowLowering(k, Opcode::kTWindowMul, image, windows, weights, finishing).Emit(dst);
   }
   Slide(k, Opcode::kTWindowMul, dst, image, windows, {weights, finishing.bias},
@@ -177,16 +178,11 @@ void WeighWindows(KernelBuilder& k, const Tile& dst, const Tile& image, const Wi
 
 void PoolWindows(KernelBuilder& k, Opcode opcode, const Tile& dst, const Tile& image,
                  const WindowView& windows) {
-  if (!k.profile().in_place || !k.profile().has(opcode))
-    return WindowLowering(k, opcode, image, windows, {}, {}).Emit(dst);
+  if (!RunsInPlace(k.profile(), opcode)) return WindowLowering(k, opcode, image, windows, {}, {}).Emit(dst);
   Slide(k, opcode, dst, image, windows, {}, {}, 0);
 }
 
-void AwaitWindows(KernelBuilder& k) {
-  if (!k.profile().in_place)
-    k.Order(k.profile().path(isa::Space::kUb, isa::Space::kGlobal),
-            k.profile().path(isa::Space::kGlobal, isa::Space::kUb));
-}
+void AwaitWindows(KernelBuilder& k) { CoreOf(k).AwaitStores(k, isa::Space::kUb, isa::Space::kUb); }
 
 Range Inside(const Scalar& start, int64_t step, const Scalar& count, const Scalar& size) {
   const Scalar first = Min(Max((Scalar(step - 1) - start) / step, 0), count);

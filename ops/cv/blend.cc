@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/infer.h"
@@ -87,7 +88,8 @@ Result<Tensors> Blend::Evaluate(const Tensors& inputs) const {
 
 Status Blend::RunsOnCore(const Usage& use) const {
   constexpr int64_t kMostTaps = 1024;
-  if (!use.profile.in_place) return FallsBack("it has no tile program that stages");
+  if (!CoreOf(use.profile).traits().vector_reaches_global)
+    return FallsBack("it has no tile program that stages");
   if (use.inputs[1].shape[0].high() > kMostTaps)
     return FallsBack("a sum of more than {} taps would drift", kMostTaps);
   return RequireVectorInput(use);

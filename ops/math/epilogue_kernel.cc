@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
@@ -17,6 +18,11 @@ std::optional<Layout> UnderView(const Layout& layout, const Dims& result, const 
 
 }  // namespace
 
+Epilogue::Abilities Epilogue::OfCube(const Profile& profile) {
+  const bool finishes = CoreOf(profile).traits().finishes_sums;
+  return {.addend = finishes, .any_bounds = finishes};
+}
+
 Status Epilogue::Check(const Expression& expression, const Usage& use, const Dims& view) {
   const bool of_bytes = IsByte(use.inputs[0].dtype);
   ValueTypes types = {{of_bytes ? DataType::kI32 : use.inputs[0].dtype, use.outputs[0].shape}};
@@ -28,7 +34,7 @@ Status Epilogue::Check(const Expression& expression, const Usage& use, const Dim
   if (!of_bytes) return CheckExpressionOnCore(expression, types, use.profile);
   // The one step on whole numbers that is possible is the Cube's bias.
   const Epilogue split(expression, use, {});
-  if (split.bias_ && !use.profile.in_place &&
+  if (split.bias_ && !CoreOf(use.profile).traits().keeps_sums_local &&
       use.profile.path(isa::Space::kL0C, isa::Space::kGlobal) == isa::Pipe::kNone) {
     return FallsBack("the profile cannot add a bias of whole numbers");
   }
@@ -139,7 +145,7 @@ Finishing Epilogue::Start(KernelBuilder& k, const Tile& sums, const Scalars& bat
 Tile Epilogue::PlaceForSums(KernelBuilder& k, const Tile& dst, const Scalars& batch, const Range& rows,
                             const Range& cols) const {
   if (dst.dtype == sum_type_) return dst;
-  if (k.profile().in_place) return TemporaryLike(k, dst, sum_type_);
+  if (CoreOf(k).traits().keeps_sums_local) return TemporaryLike(k, dst, sum_type_);
   // A chip rounds a product of halves as it stores it, which is too early if its bias is still to be added.
   const bool awaits_bias = !bias_ && has_rest() && rest_.steps[0].function == Function::kAdd;
   if (IsHalf(dst.dtype) && dst.dtype == product_type_ && !awaits_bias) return dst;

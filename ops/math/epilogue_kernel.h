@@ -19,6 +19,7 @@ class Epilogue {
     bool any_bounds = false;
     bool sums_bytes_in_f32 = false;
   };
+  static Abilities OfCube(const Profile& profile);
 
   /// `view` is the shape [batch..., rows, cols] under which the kernel addresses its result; cols is the last
   /// axis.

@@ -7,6 +7,7 @@
 
 #include "omlite/backend/isa/legality.h"
 #include "omlite/backend/isa/table.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/lowerings.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
@@ -398,10 +399,11 @@ void EmitExpression(KernelBuilder& k, const Expression& expression, const Tiles&
 int64_t ExpressionTileElements(const KernelBuilder& k, const Expression& expression, const Tiles& inputs) {
   const std::vector<Action> actions = PlanActions(expression, inputs);
   auto temporaries = static_cast<int64_t>(AssignTemporaries(actions).back());
+  const bool lowers = CoreOf(k).traits().lowers;
   // A lone mask takes little of a CPU's cache, and IsInf has a temporary of its own.
-  if (k.profile().in_place && actions.size() == 2 && actions[0].dtype == DataType::kBool) temporaries = 0;
+  if (!lowers && actions.size() == 2 && actions[0].dtype == DataType::kBool) temporaries = 0;
   if (std::ranges::count(actions, Function::kIsInf, &Action::function) > 0) ++temporaries;
-  if (!k.profile().in_place && !expression.steps.empty()) temporaries += kLoweringTemporaries;
+  if (lowers && !expression.steps.empty()) temporaries += kLoweringTemporaries;
   int64_t reads = 0;
   for (const Tile& input : inputs) {
     if (input.space == isa::Space::kGlobal) reads += CeilDiv(SizeOf(input.dtype), SizeOf(DataType::kF32));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omlite/ops/builder/axes.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/math/expression_kernel.h"
 
@@ -37,8 +38,8 @@ GlobalTensors WithTileAxesLast(const KernelBuilder& k, const Expression& express
   const size_t last = shape.size() - 1;
   size_t cols = last;
   while (cols > 0 && shape[cols] < kManyPixels) --cols;
-  if (!k.profile().in_place || expression.steps.size() < kManySteps || shape[last] > kFewChannels ||
-      shape[cols] < kManyPixels)
+  if (!CoreOf(k).traits().vector_reaches_global || expression.steps.size() < kManySteps ||
+      shape[last] > kFewChannels || shape[cols] < kManyPixels)
     return WithLastAxes(tensors, ChooseRowAxis(tensors), last);
   shape[cols] = 0;
   return WithLastAxes(tensors, std::ranges::max_element(shape) - shape.begin(), cols);
@@ -64,20 +65,14 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
   const Dim rows = grid[grid.size() - 2];
   const Dim cols = grid.back();
   const Tiles first = sources_at(Scalars(grid.size() - 2));
-  int64_t elements = ExpressionTileElements(k, expression, first);
-  if (!k.profile().in_place)
-    elements =
-        std::min(elements, std::max<int64_t>(CeilDiv(Product(grid).typical(), k.profile().cores), 2048));
   const auto has_bytes = [](const GlobalTensor& tensor) { return SizeOf(tensor.dtype) == 1; };
-  if (k.profile().in_place && expression.steps.size() == 1 && std::ranges::all_of(tensors, has_bytes))
-    elements *= SizeOf(DataType::kF32);
-  // A transposed input is read a cache line or more at a time only if the tile is that tall.
-  const bool transposes = std::ranges::any_of(first, &Tile::has_strided_cols);
-  const int64_t narrow = elements / std::min<int64_t>(rows.high(), 32);
-  TileSize size = FitTile(rows, transposes ? EvenPart(cols.high(), narrow, 8) : cols, elements);
-  // The parts of a long row start at a cache line, even in bytes.
-  if (k.profile().in_place && size.rows == 1 && size.cols > 8 * kAlignment)
-    size.cols = std::min(RoundUp(size.cols, kAlignment), cols.high());
+  const TileSize size = CoreOf(k).MapTile(
+      k, {.rows = rows,
+          .cols = cols,
+          .total = Product(grid).typical(),
+          .tile_elements = ExpressionTileElements(k, expression, first),
+          .transposes = std::ranges::any_of(first, &Tile::has_strided_cols),
+          .is_one_step_on_bytes = expression.steps.size() == 1 && std::ranges::all_of(tensors, has_bytes)});
   const Dim cycles =
       FloorDiv(Product(grid) * static_cast<int64_t>(expression.steps.size() + tensors.size()), 6);
   grid[grid.size() - 2] = CeilDiv(rows, size.rows);
@@ -89,7 +84,7 @@ void EmitMap(KernelBuilder& k, const Expression& expression) {
     Tiles sources = sources_at(Leading(index, 2));
     for (Tile& source : sources) source = source.Part(row_range, col_range);
     const Tile target = tensors[0].Matrix(Leading(index, 2)).Part(row_range, col_range);
-    if (expression.steps.empty() && k.profile().in_place)
+    if (expression.steps.empty() && RunsInPlace(k.profile(), isa::Opcode::kTMov))
       return k.Issue(isa::Opcode::kTMov, {target, sources.back()});
     Write(k, target, [&](const Tile& out) {
       Read(k, sources, [&](const Tiles& in) { EmitExpression(k, expression, in, out); });

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "omlite/ops/builder/block_expander.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
@@ -9,8 +10,6 @@
 
 namespace omlite::ops {
 namespace {
-
-Epilogue::Abilities CubeAbilities(const Profile& profile) { return {profile.in_place, profile.in_place}; }
 
 Dims WithMatrix(Dims shape, const Dim& rows, const Dim& cols) {
   shape[shape.size() - 2] = rows;
@@ -56,9 +55,7 @@ class Weights {
     const Tile columns =
         k_.AddWorkspace({k_.input(0).dtype, room}).Matrix({k_.block()}).Rows({0, cols.count});
     expander_->Expand(columns, cols);
-    if (!k_.profile().in_place)
-      k_.Order(k_.profile().path(isa::Space::kUb, isa::Space::kGlobal),
-               k_.profile().path(isa::Space::kGlobal, isa::Space::kL1));
+    CoreOf(k_).AwaitStores(k_, isa::Space::kUb, isa::Space::kL1);
     return columns.Cols({0, packing_.depth}).Transposed();
   }
 
@@ -99,7 +96,7 @@ bool MatMul::Accepts(const Usage& use, size_t operand, const Layout& layout) con
 }
 
 bool MatMul::MayOverwrite(const Usage& use, size_t input) const {
-  return Epilogue(epilogue, use, CubeAbilities(use.profile)).IsAddend(input);
+  return Epilogue(epilogue, use, Epilogue::OfCube(use.profile)).IsAddend(input);
 }
 
 void MatMul::Emit(KernelBuilder& k) const {
@@ -111,7 +108,7 @@ void MatMul::Emit(KernelBuilder& k) const {
   const Dim& rows = view[view.size() - 2];
   const GlobalTensor a = k.input(0).With(*spread_a.Reshaped(WithMatrix(view, rows, depth)));
   const Weights b(k, packing, view.size());
-  Epilogue tail(epilogue, k.use(), CubeAbilities(k.profile()), zero_point);
+  Epilogue tail(epilogue, k.use(), Epilogue::OfCube(k.profile()), zero_point);
   tail.Bind(k, 2, view);
   const bool rounds = b.stays_in_blocks() && may_round && packing.format.allows_rounding();
   if (b.stays_in_blocks()) tail.TakeBlocks(packing.format, rounds);
@@ -125,11 +122,12 @@ void MatMul::Emit(KernelBuilder& k) const {
                          .widens = IsHalf(a.dtype)};
   TileSize tile = ChooseCubeTile(k, size);
   // A b that is read as it lies streams only in long runs of its rows.
-  if (k.profile().in_place && !k.input(1).constant && rows.high() <= cpu::kUnpackedRows)
+  if (RunsInPlace(k.profile(), isa::Opcode::kTMatMul) && !k.input(1).constant &&
+      rows.high() <= cpu::kUnpackedRows)
     tile.cols = std::max(tile.cols, EvenPart(cols.high(), cpu::kStreamedCols, isa::kPanelWidth));
   if (rounds && !size.widens) tile = {std::min(rows.high(), cpu::kRoundedRows), StreamedCols(packing)};
   const Dim tile_rows =
-      rows.is_fixed() ? tile.rows : PairedPart(rows, tile.rows, k.profile().in_place ? 1 : isa::kPanelWidth);
+      rows.is_fixed() ? tile.rows : PairedPart(rows, tile.rows, CoreOf(k).traits().open_row_step);
   Dim tile_cols = ColumnPart(size, tile.cols, size.count * CeilDiv(rows, tile_rows));
   if (b.stays_in_blocks() && !size.widens)
     tile_cols = Max(tile_cols, Min(Max(cpu::kWidenedRows + 1 - rows, 0), 1) * StreamedCols(packing));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include "omlite/ops/builder/axes.h"
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
@@ -84,7 +85,7 @@ void Reduce::Emit(KernelBuilder& k) const {
   // Tiles lie as memory does: the reduced axis is their rows unless it is the contiguous one.
   const bool down =
       kept != 1 && (reduced == 1 || in.strides[others].typical() < in.strides[others + 1].typical());
-  const int64_t elements = VectorTileElements(k, 1, k.profile().in_place ? 0 : 2);
+  const int64_t elements = VectorTileElements(k, 1, CoreOf(k).traits().lowers ? 2 : 0);
   const TileSize fit =
       down ? FitTile(reduced, EvenPart(kept.high(), 128, 8), elements) : FitTile(kept, reduced, elements);
   const int64_t kept_part = down ? fit.cols : fit.rows;

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/vector_stage.h"
 #include "omlite/ops/math/expression_kernel.h"
@@ -171,8 +172,7 @@ GlobalTensor RowOf(KernelBuilder& k, const Numbers& numbers) {
 
 std::optional<Requantization> Requantization::Take(KernelBuilder& k, Expression& expression,
                                                    const GlobalTensors& inputs) {
-  if (expression.steps.empty() || !k.profile().in_place || !k.profile().has(isa::Opcode::kTAffine))
-    return std::nullopt;
+  if (expression.steps.empty() || !RunsInPlace(k.profile(), isa::Opcode::kTAffine)) return std::nullopt;
   const auto found = ChainReader(expression, inputs).Read();
   if (!found) return std::nullopt;
   for (const size_t step : std::views::reverse(found->steps))

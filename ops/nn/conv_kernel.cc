@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
@@ -24,10 +25,9 @@ bool IsDepthwise(const Conv& conv, const Usage& use) {
 }
 
 Epilogue EpilogueOf(const Conv& conv, const Usage& use) {
-  const bool in_place = use.profile.in_place;
   return {conv.epilogue, use,
           IsDepthwise(conv, use) ? Epilogue::Abilities{.any_bounds = true, .sums_bytes_in_f32 = true}
-                                 : Epilogue::Abilities{in_place, in_place},
+                                 : Epilogue::OfCube(use.profile),
           conv.zero_point};
 }
 
@@ -111,9 +111,8 @@ void EmitProducts(KernelBuilder& k, const WindowView& all, const Conv& conv, con
                          .widens = IsHalf(k.input(0).dtype)};
   const TileSize tile = ChooseCubeTile(k, size);
   const PixelTiles rectangles(all, tile.rows);
-  const Dim tile_rows = result[1].is_fixed()
-                            ? tile.rows
-                            : PairedPart(result[1], tile.rows, k.profile().in_place ? 1 : isa::kPanelWidth);
+  const Dim tile_rows =
+      result[1].is_fixed() ? tile.rows : PairedPart(result[1], tile.rows, CoreOf(k).traits().open_row_step);
   const Dim down = pointwise ? CeilDiv(result[1], tile_rows) : rectangles.count();
   const Dim tile_cols = conv.joined > 1 ? cols : ColumnPart(size, tile.cols, size.count * down);
   k.Parallel({result[0], down, groups, CeilDiv(cols, tile_cols)}, size.cycles(), [&](const Scalars& index) {
@@ -161,9 +160,8 @@ Status Conv::RunsOnCore(const Usage& use) const {
   OMLITE_TRY(RequireCubeInput(use, Product(std::span(weights).first(weights.size() - 1)), zero_point));
   const bool depthwise = IsDepthwise(*this, use);
   if (depthwise && IsByte(use.inputs[0].dtype)) OMLITE_TRY(RequireExactInFloats(*this, use));
-  // A part of the weights in L1 must start on 32 bytes, which is two rows of a panel of bytes.
-  if (!use.profile.in_place && !depthwise && SizeOf(use.inputs[0].dtype) == 1 &&
-      use.inputs[0].shape.back().value() / groups % 2 != 0)
+  if (!depthwise && SizeOf(use.inputs[0].dtype) == 1 &&
+      use.inputs[0].shape.back().value() / groups % CoreOf(use.profile).traits().byte_depth_step != 0)
     return FallsBack("it has no tile program for an odd number of 8-bit channels");
   OMLITE_TRY(RequireImages(window, KernelShape(use)));
   if (winograd != 0 && !WinogradApplies(*this, use, winograd))

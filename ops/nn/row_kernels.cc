@@ -1,5 +1,6 @@
 // The tile programs of the operators that normalize each row.
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/vector_stage.h"
@@ -20,9 +21,7 @@ bool IsMatrix(const Layout& layout) { return AsRows(layout, MatrixShape(layout.s
 /// The instruction that does all the work on a row, if there is one.
 using RowOpcode = std::optional<isa::Opcode>;
 
-bool IsDirect(const Profile& profile, RowOpcode opcode) {
-  return profile.in_place && opcode && profile.has(*opcode);
-}
+bool IsDirect(const Profile& profile, RowOpcode opcode) { return opcode && RunsInPlace(profile, *opcode); }
 
 Status RequireRowFits(const Usage& use, RowOpcode opcode) {
   OMLITE_TRY(RequireVectorInput(use));
@@ -46,7 +45,7 @@ void ForRows(KernelBuilder& k, RowOpcode opcode, const std::function<void(const 
   const Dims shape = MatrixShape(k.output().dims());
   // Rows that need no local memory are taken by their actual length.
   const bool direct = IsDirect(k.profile(), opcode) && k.input(0).dtype == DataType::kF32;
-  const Dim fitting = FloorDiv(VectorTileElements(k, 1, k.profile().in_place && opcode ? 0 : 2),
+  const Dim fitting = FloorDiv(VectorTileElements(k, 1, opcode && !CoreOf(k).traits().lowers ? 0 : 2),
                                RoundUp(direct ? shape[1] : shape[1].high(), 8));
   const Dim rows = PairedPart(shape[0], Min(fitting, CeilDiv(shape[0], k.profile().cores)));
   k.Parallel({CeilDiv(shape[0], rows)}, shape[0] * (shape[1] + 40), [&](const Scalars& index) {

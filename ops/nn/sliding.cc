@@ -2,36 +2,10 @@
 
 #include <algorithm>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/requirements.h"
 
 namespace omlite::ops {
-namespace {
-
-int64_t Usual(const Dim& size) { return std::max<int64_t>(size.typical(), 1); }
-
-/// Rows are cut first, and channels only if that leaves fewer than `tiles`.
-int64_t PixelsOnCpu(const KernelBuilder& k, const WindowView& all, const Shape& shape, int64_t tiles) {
-  const int64_t cached = std::max(VectorTileElements(k, 0, 0) / shape[2], Usual(all.x.out_size));
-  const int64_t share = CeilDiv(shape[1], tiles);
-  return all.y.out_size == 1 ? std::max<int64_t>(share, 28)
-                             : std::max(std::min(share, cached), Usual(all.x.out_size));
-}
-
-/// A narrow image is widened for each tile, so tiles are tall enough that few rows are widened twice.
-int64_t PixelsToWiden(const KernelBuilder& k, const WindowView& all, const Shape& shape, int64_t tiles) {
-  const int64_t tall =
-      std::min(CeilDiv(5 * all.y.kernel, all.y.stride), Usual(all.y.out_size)) * Usual(all.x.out_size);
-  return std::min(std::max(PixelsOnCpu(k, all, shape, tiles), all.y.out_size == 1 ? 1 : tall),
-                  std::max<int64_t>(VectorTileElements(k, 0, 0) / 12, 1));
-}
-
-/// A chip loads the rows between two tiles twice, so it cuts many channels first.
-int64_t PixelsOnChip(const WindowView& all, const Shape& shape, int64_t tiles) {
-  const int64_t share = CeilDiv(shape[1], tiles / std::clamp<int64_t>(shape[2] / 96, 1, tiles));
-  return all.y.out_size == 1 ? std::max<int64_t>(share, 28) : RoundUp(share, Usual(all.x.out_size));
-}
-
-}  // namespace
 
 Dims ImageShape(const Dims& shape) {
   return {shape[0], Product(std::span(shape).subspan(1, shape.size() - 2)), shape.back()};
@@ -56,7 +30,7 @@ Status RequireImages(const Window& window, const Ints& kernel) {
 
 Status RequireSteadyWindowSum(const Profile& profile, isa::Opcode opcode, const Ints& kernel) {
   constexpr int64_t kMostTaps = 1024;
-  if (Product(kernel) <= kMostTaps || (profile.in_place && profile.has(opcode))) return Ok();
+  if (Product(kernel) <= kMostTaps || RunsInPlace(profile, opcode)) return Ok();
   return FallsBack("the Vector unit's sum of more than {} taps would drift", kMostTaps);
 }
 
@@ -87,23 +61,13 @@ WindowView PixelTiles::At(const Scalar& index) const {
 void ForChannelTiles(KernelBuilder& k, const WindowView& all,
                      const std::function<void(const Scalar&, const WindowView&, const Range&)>& body) {
   const Dims sizes = ImageShape(k.output().dims());
-  const Shape shape = {Usual(sizes[0]), Usual(sizes[1]), Usual(sizes[2])};
   const Dim cycles = FloorDiv(Product(sizes) * (all.taps() + 4), 8);
   const int64_t wanted =
-      CeilDiv(k.profile().in_order && cycles.high() < 60'000 ? 1 : k.profile().cores, shape[0]);
-  const bool on_cpu = k.profile().in_place;
-  const bool widens = on_cpu && k.input(0).dtype != DataType::kF32;
-  const int64_t size = widens   ? PixelsToWiden(k, all, shape, wanted)
-                       : on_cpu ? PixelsOnCpu(k, all, shape, wanted)
-                                : PixelsOnChip(all, shape, wanted);
-  const PixelTiles pixels(all, size);
-  const int64_t slices =
-      on_cpu ? CeilDiv(wanted, Usual(pixels.count())) : std::max<int64_t>(wanted / Usual(pixels.count()), 1);
-  int64_t channels = EvenPart(shape[2], CeilDiv(shape[2], slices) + 15, 16);
-  if (widens)
-    channels = EvenPart(
-        shape[2],
-        std::min(channels + 16, 2 * VectorTileElements(k, 0, 0) / size / (all.y.stride * all.x.stride)), 32);
+      CeilDiv(k.profile().in_order && cycles.high() < 60'000 ? 1 : k.profile().cores, Usual(sizes[0]));
+  const SlidingSize size{.all = all, .pixels = Usual(sizes[1]), .channels = Usual(sizes[2]), .tiles = wanted};
+  const int64_t tile_pixels = CoreOf(k).SlidingPixels(k, size);
+  const PixelTiles pixels(all, tile_pixels);
+  const int64_t channels = CoreOf(k).SlidingChannels(k, size, tile_pixels, Usual(pixels.count()));
   k.Parallel({sizes[0], pixels.count(), CeilDiv(sizes[2], channels)}, cycles, [&](const Scalars& index) {
     body(index[0], pixels.At(index[1]), PartOf(sizes[2], channels, index[2]));
   });

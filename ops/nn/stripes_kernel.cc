@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/requirements.h"
 #include "omlite/ops/builder/window_stage.h"
@@ -216,8 +217,8 @@ class StripesKernel {
 }  // namespace
 
 Status Stripes::RunsOnCore(const Usage& use) const {
-  if (!use.profile.in_place || !use.profile.has(isa::Opcode::kTWindowMul) ||
-      !use.profile.has(isa::Opcode::kTWindowMax) || !use.profile.has(isa::Opcode::kTWindowSum)) {
+  if (!RunsInPlace(use.profile, isa::Opcode::kTWindowMul) || !use.profile.has(isa::Opcode::kTWindowMax) ||
+      !use.profile.has(isa::Opcode::kTWindowSum)) {
     return FallsBack("the profile cannot keep rows between layers in local memory");
   }
   OMLITE_ASSIGN(const auto layers, Layers(use.inputs));

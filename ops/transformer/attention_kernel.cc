@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "omlite/ops/builder/core.h"
 #include "omlite/ops/builder/cpu_model.h"
 #include "omlite/ops/builder/narrow_types.h"
 #include "omlite/ops/builder/requirements.h"
@@ -213,7 +214,7 @@ class AttentionKernel {
 }  // namespace
 
 Status Attention::RunsOnCore(const Usage& use) const {
-  if (!use.profile.in_place)
+  if (!CoreOf(use.profile).traits().keeps_sums_local)
     return FallsBack("the Cube's results reach the Vector unit only through global memory");
   const Usage scores = ScoresUse(*this, use);
   const Dims& shape = scores.outputs[0].shape;
