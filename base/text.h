@@ -2,10 +2,11 @@
 
 // Text from outside: how a file's bytes become text, and how a model's names are shown. It is all inline, so
 // that each library takes only what it uses; the runtime uses only what does not allocate.
+// Any thread may call these, and no locale affects them.
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <locale>
 #include <string>
 #include <string_view>
 
@@ -30,19 +31,17 @@ inline Result<std::string> DecodeText(std::string_view bytes) {
 /// The bytes of the first character of `text`, which is not empty; or 0 if it is a control character, one
 /// that reorders text, or broken UTF-8.
 inline size_t HarmlessLength(std::string_view text) {
-  constexpr std::array<char32_t, 5> kLeast = {0x20, 0, 0xA0, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const size_t ones = std::countl_one(lead);
-  if (ones == 1 || ones > 4 || ones > text.size()) return 0;
-  char32_t code = lead & (0x7F >> ones);
-  for (size_t i = 1; i < ones; ++i) {
-    if ((text[i] & 0xC0) != 0x80) return 0;
-    code = (code << 6) | (text[i] & 0x3F);
-  }
+  struct Utf8 : std::codecvt<char32_t, char8_t, std::mbstate_t> {};
+  const auto* const bytes = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* next = bytes;
+  char32_t code = 0;
+  char32_t* written = &code;
+  std::mbstate_t state{};
+  Utf8().in(state, bytes, bytes + text.size(), next, &code, &code + 1, written);
   const auto in = [code](char32_t first, char32_t last) { return code >= first && code <= last; };
+  const bool controls = code < 0x20 || in(0x7F, 0x9F);
   const bool reorders = code == 0x61C || in(0x200E, 0x200F) || in(0x2028, 0x202E) || in(0x2066, 0x2069);
-  const bool harmless = in(kLeast[ones], 0x10FFFF) && code != 0x7F && !reorders && !in(0xD800, 0xDFFF);
-  return harmless ? std::max<size_t>(ones, 1) : 0;
+  return controls || reorders || in(0xD800, 0xDFFF) ? 0 : next - bytes;
 }
 
 /// "\x1b".

@@ -1,13 +1,12 @@
 # Ascend's libraries: libascendcl, libacl_op_compiler, libhccl, and the empty libacl_cblas and libacl_dvpp.
 
 option(OMLITE_WITH_MPI "Let libhccl span processes, if MPI is found" ON)
-find_package(nlohmann_json 3.11 REQUIRED)
 
 # What the libraries share with atc-lite.
-set(acl_common_sources ${PROJECT_SOURCE_DIR}/ascend/acl/json.cc ${PROJECT_SOURCE_DIR}/ascend/acl/operator_call.cc)
-add_library(omlite_acl_common STATIC ${acl_common_sources})
+set(acl_common_sources ${PROJECT_SOURCE_DIR}/ascend/acl/operator_call.cc)
+add_library(omlite_acl_common STATIC ${acl_common_sources} $<TARGET_OBJECTS:omlite_json>)
 omlite_configure(omlite_acl_common -O0)
-target_link_libraries(omlite_acl_common PUBLIC omlite_runtime PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(omlite_acl_common PUBLIC omlite_runtime)
 
 add_library(omlite_single_operator STATIC ascend/op_compiler/single_operator.cc)
 omlite_configure(omlite_single_operator -O1) # The linker may give the converter this copy of a template.
@@ -42,7 +41,6 @@ list(REMOVE_ITEM acl_sources ${acl_common_sources})
 omlite_ascend_library(ascendcl -O1 ${acl_sources})
 target_link_libraries(ascendcl PRIVATE omlite_acl_common PkgConfig::OMLITE_CODECS Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT OMLITE_SANITIZE)
-  find_package(mimalloc 2 REQUIRED)
   set_source_files_properties(ascend/acl/memory.cc PROPERTIES COMPILE_DEFINITIONS
     OMLITE_MIMALLOC_LIBRARY="$<TARGET_SONAME_FILE_NAME:mimalloc>")
 endif()

@@ -43,7 +43,7 @@ endfunction()
 
 set(installed_headers "")
 omlite_install_targets(runtime omlite_runtime omlite_runtime_shared)
-omlite_install_headers(runtime engine/runtime.h base/narrow_float.h)
+omlite_install_headers(runtime engine/runtime.h base/narrow_float.h base/text.h)
 omlite_install_headers(runtime engine/omlite.h)
 omlite_install_pkg_config(runtime omlite)
 

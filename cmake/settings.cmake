@@ -118,6 +118,7 @@ omlite_glob(OMLITE_OFFLINE_SOURCES
   base/dim.cc
   base/dim_text.cc
   base/error.cc
+  base/json.cc
   base/layout.cc
   base/polynomial.cc
   base/tensor.cc

@@ -28,16 +28,15 @@ and a grey one to --mean 0 --std 1 --crop 1.
 
 Result<std::vector<std::string>> LoadLabels(const std::string& path, size_t classes) {
   OMLITE_ASSIGN(const std::string file, sample::ReadFile(path));
-  if (file.find('\0') != std::string::npos)
-    return sample::Failure("'" + path + "' has zero bytes, so it is UTF-16 or not text; save it as UTF-8");
-  std::string_view text = file;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const Result<std::string> decoded = omlite::DecodeText(file);
+  if (!decoded) return sample::Failure("'" + path + "': " + decoded.message());
+  std::string_view text = *decoded;
   std::vector<std::string> labels;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    const std::string_view line = text.substr(0, text.find('\n'));
     const size_t first = line.find_first_not_of(" \t");
     if (first != std::string_view::npos)
-      labels.push_back(sample::Printable(line.substr(first, line.find_last_not_of(" \t") + 1 - first)));
+      labels.push_back(omlite::Escape(line.substr(first, line.find_last_not_of(" \t") + 1 - first)));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   if (labels.size() == classes) return labels;
@@ -67,7 +66,7 @@ Status PrintTopFive(const std::string& path, std::span<const float> scores,
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return scores[a] > scores[b]; });
   order.resize(std::min<size_t>(order.size(), 5));
-  std::printf("%s\n", sample::Printable(path).c_str());
+  std::printf("%s\n", omlite::Escape(path).c_str());
   for (const size_t i : order) std::printf("  %5.1f%%  %s\n", 100 * probabilities[i], labels[i].c_str());
   return omlite::Ok();
 }

@@ -96,7 +96,7 @@ Status Detect(const sample::Arguments& arguments) {
   const std::vector<Box> boxes = SelectBoxes(scores, corners, arguments.Number("--threshold", 0.7F));
   for (const Box& box : boxes) DrawAndPrint(box, image);
   OMLITE_TRY(sample::SavePng(arguments.words[2], image));
-  std::printf("%zu found; wrote %s\n", boxes.size(), sample::Printable(arguments.words[2]).c_str());
+  std::printf("%zu found; wrote %s\n", boxes.size(), omlite::Escape(arguments.words[2]).c_str());
   return omlite::Ok();
 }
 

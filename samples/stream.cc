@@ -72,7 +72,7 @@ Status FindSpeech(omlite::Session& session, const std::string& path, float thres
   sound.insert(sound.begin(), kContext, 0);
   sound.insert(sound.end(), kHop, 0);
 
-  std::printf("%s\n", sample::Printable(path).c_str());
+  std::printf("%s\n", omlite::Escape(path).c_str());
   session.ResetState();
   Segmenter segmenter(threshold);
   for (size_t at = 0; at < length; at += kHop) {

@@ -2,12 +2,12 @@
 
 #include "omlite/ascend/acl/contexts.h"
 
-#include "omlite/ascend/acl/json.h"
 #include "omlite/ascend/acl/memory.h"
 #include "omlite/ascend/acl/models.h"
 #include "omlite/ascend/acl/operators.h"
 #include "omlite/ascend/acl/streams.h"
 #include "omlite/ascend/acl/trace.h"
+#include "omlite/base/json.h"
 
 namespace omlite::acl {
 namespace {
@@ -59,9 +59,9 @@ void CheckPeers(int32_t device, int32_t peer) {
 void ReadConfiguration(const char* path) {
   const std::string text = ReadSmallFile(path, ACL_ERROR_INVALID_FILE);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) return;
-  const Result<JsonValue> json = ParseJson(text);
+  const Result<Json> json = Json::Parse(text);
   if (!json) Fail(ACL_ERROR_PARSE_FILE, "%s: %s", path, json.message());
-  if (json->kind != JsonValue::Kind::kObject)
+  if (json->kind != Json::Kind::kObject)
     Fail(ACL_ERROR_PARSE_FILE, "%s must hold a JSON object, such as {}", path);
   if (!(*json)["dump"].items.empty() || !(*json)["profiler"].items.empty())
     Log("aclInit: \"dump\" and \"profiler\" have no effect; OMLITE_ACL_TRACE=FILE records a timeline");

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "omlite/ascend/acl/call.h"
-#include "omlite/ascend/acl/json.h"
+#include "omlite/base/json.h"
 
 namespace omlite::acl {
 namespace {
@@ -66,7 +66,7 @@ bool IsTracing() { return Global<TraceFile>().file != nullptr; }
 
 void NameTraceRow(std::string_view name) {
   if (IsTracing())
-    WriteTraceEvent(R"("ph":"M","name":"thread_name","args":{"name":)" + QuoteJson(name) + "}");
+    WriteTraceEvent(R"("ph":"M","name":"thread_name","args":{"name":)" + Json(name).Line() + "}");
 }
 
 TraceSpan::TraceSpan(const char* category, std::string_view name, std::string_view node)
@@ -76,9 +76,9 @@ TraceSpan::~TraceSpan() {
   if (start_ < 0) return;
   const int64_t end = NowInNanoseconds();
   Guard("OMLITE_ACL_TRACE", [&] {
-    std::string members = R"("ph":"X","cat":)" + QuoteJson(category_) + R"(,"name":)" + QuoteJson(name_) +
+    std::string members = R"("ph":"X","cat":)" + Json(category_).Line() + R"(,"name":)" + Json(name_).Line() +
                           R"(,"ts":)" + Microseconds(start_) + R"(,"dur":)" + Microseconds(end - start_);
-    if (!node_.empty()) members += R"(,"args":{"node":)" + QuoteJson(node_) + "}";
+    if (!node_.empty()) members += R"(,"args":{"node":)" + Json(node_).Line() + "}";
     WriteTraceEvent(members);
   });
 }

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "omlite/ascend/acl/contexts.h"
-#include "omlite/ascend/acl/json.h"
+#include "omlite/base/json.h"
 
 namespace omlite::hccl {
 namespace {
@@ -89,9 +89,9 @@ HcclComm Join(uint64_t identity, uint32_t rank, size_t ranks) {
 }
 
 /// Both versions of the rank table give each rank an object with a "rank_id".
-size_t CountRanks(const acl::JsonValue& value) {
+size_t CountRanks(const Json& value) {
   size_t count = value.key == "rank_id" ? 1 : 0;
-  for (const acl::JsonValue& item : value.items) count += CountRanks(item);
+  for (const Json& item : value.items) count += CountRanks(item);
   return count;
 }
 
@@ -127,7 +127,7 @@ HcclResult HcclCommInitClusterInfo(const char* path, uint32_t rank, HcclComm* co
   return Guard(__func__, [&] {
     NotNull(comm, "comm");
     const std::string text = acl::ReadSmallFile(NotNull(path, "clusterInfo"), HCCL_E_PARA);
-    const Result<acl::JsonValue> table = acl::ParseJson(text);
+    const Result<Json> table = Json::Parse(text);
     if (!table) Fail(HCCL_E_PARA, "%s: %s", path, table.message());
     if (CountRanks(*table) == 0) Fail(HCCL_E_PARA, "%s is not a rank table: it has no \"rank_id\"", path);
     *comm = Join(std::hash<std::string>()(text), rank, CountRanks(*table));

@@ -1,7 +1,7 @@
 #include "omlite/importers/ml/scores.h"
 
-#include <nlohmann/json.hpp>
 #include <numbers>
+#include "omlite/base/json.h"
 
 #include "omlite/importers/rows/tables.h"
 #include "omlite/ops/math/top_k.h"
@@ -76,10 +76,10 @@ Value BothSides(Context& c, Value s, bool is_probability) {
 Value BestClass(Context& c, Value scores) { return c.Flatten(c.Emit(ops::TopK{.axis = 1}, {scores})); }
 
 Labels TextLabels(const std::vector<std::string>& names) {
-  return {nlohmann::json(names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), true};
+  return {Json::ArrayOf(names).Line(/*as_ascii=*/false), true};
 }
 
-Labels NumberLabels(const Ints& numbers) { return {nlohmann::json(numbers).dump(), false}; }
+Labels NumberLabels(const Ints& numbers) { return {Json::ArrayOf(numbers).Line(), false}; }
 
 Classes::Classes(Context& c, std::string_view numbers_attribute)
     : c_(c), numbers_(c.IntList(numbers_attribute)), names_(c.StringList("classlabels_strings")) {

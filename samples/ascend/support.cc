@@ -103,7 +103,7 @@ Status Classifier::ReadImage(const std::string& path, const Buffer& host) const 
 void PrintBestClass(const std::string& path, const Buffer& scores) {
   const std::span<float> all = scores.floats();
   const auto best = std::ranges::max_element(all);
-  std::printf("%s: class %td, score %.4f\n", Printable(path).c_str(), best - all.begin(), *best);
+  std::printf("%s: class %td, score %.4f\n", omlite::Escape(path).c_str(), best - all.begin(), *best);
 }
 
 }  // namespace sample

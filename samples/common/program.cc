@@ -60,13 +60,13 @@ int Main(const Program& program, int argc, char** argv) try {
   }
   const auto arguments = ParseArguments(program, words);
   if (!arguments) {
-    std::fprintf(stderr, "%s\n%s", Printable(arguments.message()).c_str(), program.usage);
+    std::fprintf(stderr, "%s\n%s", omlite::Escape(arguments.message()).c_str(), program.usage);
     return 2;
   }
   omlite::Status status = program.run(*arguments);
   if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && status)
     status = Failure(std::string("cannot write to standard output: ") + std::strerror(errno));
-  if (!status) std::fprintf(stderr, "%s\n", Printable(status.message()).c_str());
+  if (!status) std::fprintf(stderr, "%s\n", omlite::Escape(status.message()).c_str());
   return status ? 0 : 1;
 } catch (const std::bad_alloc&) {
   std::fputs("out of memory\n", stderr);
@@ -86,21 +86,6 @@ omlite::Result<std::string> ReadFile(const std::string& path) {
   std::fclose(file);
   if (error != 0) return Failure("cannot read '" + path + "': " + std::strerror(error));
   return bytes;
-}
-
-std::string Printable(std::string_view text) {
-  std::string shown;
-  int awaited = 0;  // The bytes that the current UTF-8 character still needs.
-  for (const unsigned char byte : text) {
-    const int ones = std::countl_one(byte);
-    const bool stray = ones == 1 && awaited == 0;
-    awaited = std::max(ones == 1 ? awaited : ones, 1) - 1;
-    // In UTF-8, the second set of control characters is C2 80 to C2 9F.
-    const bool second_set = shown.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
-    if (second_set) shown.pop_back();
-    shown += byte < 0x20 || byte == 0x7F || second_set || stray ? '?' : static_cast<char>(byte);
-  }
-  return shown;
 }
 
 }  // namespace sample

@@ -2,6 +2,7 @@
 
 // What the larger samples share: arguments, files and errors.
 
+#include <omlite/base/text.h>
 #include <omlite/runtime.h>
 
 #include <map>
@@ -33,7 +34,4 @@ int Main(const Program& program, int argc, char** argv);
 
 omlite::Status Failure(const std::string& message);
 omlite::Result<std::string> ReadFile(const std::string& path);
-/// With '?' for each control character, so that a file's text cannot command the terminal.
-std::string Printable(std::string_view text);
-
 }  // namespace sample

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
+#include "omlite/base/json.h"
 
 #include "omlite/base/error.h"
 #include "omlite/tests/importers/onnx_cases.h"
@@ -49,9 +49,11 @@ struct Settings {
 Settings SettingsOf(const fs::path& folder) {
   Settings settings;
   if (!fs::exists(folder / "data.json")) return settings;
-  const nlohmann::json data = nlohmann::json::parse(std::ifstream(folder / "data.json"));
-  settings.floor = data.at("atol");
-  for (const std::string flag : data.at("atc")) {
+  std::ifstream file(folder / "data.json");
+  const Json data = Must(Json::Parse(std::string(std::istreambuf_iterator<char>(file), {})));
+  settings.floor = data["atol"].number;
+  for (const Json& item : data["atc"].items) {
+    const std::string& flag = item.text;
     if (flag.starts_with("--soc_version=")) {
       settings.options.soc_version = flag.substr(flag.find('=') + 1);
     } else {

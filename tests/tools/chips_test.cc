@@ -3,8 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "omlite/ascend/acl/json.h"
 #include "omlite/backend/profiles/profile_file.h"
+#include "omlite/base/json.h"
 #include "omlite/engine/runtime.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/kernel_run.h"
@@ -113,8 +113,8 @@ TEST_CASE("the profiler writes a trace and a page, in which names stay text") {
              profile == "host" ? "ms measured" : "An estimated");
     CheckHas(folder.Read("t.json"), profile == "host" ? R"("name":"Conv")" : R"("name":"tmatmul")");
     std::map<std::pair<double, double>, int64_t> track_ends;
-    const acl::JsonValue trace = Must(acl::ParseJson(folder.Read("t.json")));
-    for (const acl::JsonValue& event : trace["traceEvents"].items) {
+    const Json trace = Must(Json::Parse(folder.Read("t.json")));
+    for (const Json& event : trace["traceEvents"].items) {
       if (event["ph"].text != "X") continue;
       int64_t& end = track_ends[{event["pid"].number, event["tid"].number}];
       const int64_t start = std::llround(1e3 * event["ts"].number);

@@ -38,7 +38,7 @@ TEST_CASE("inspect shortens long metadata between characters, and its JSON has a
 
   const std::string onnx = ModelWithMetadata({{"labels", std::string(100, 'x')}});
   const auto bytes = Must(Must(Compile(std::as_bytes(std::span(onnx)))).Bytes());
-  const std::string json = tools::OfflineModelJson(Must(Model::FromCopy(bytes)), 0).Text(-1);
+  const std::string json = tools::OfflineModelJson(Must(Model::FromCopy(bytes)), 0).Line();
   CHECK(json.find(R"("metadata":{"labels":")" + std::string(100, 'x') + "\"}") != std::string::npos);
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "omlite/ascend/acl/json.h"
+#include "omlite/base/json.h"
 #include "omlite/base/text.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
@@ -59,7 +59,7 @@ struct HostileFolder : Scratch {
   }
 
   static void CheckJson(const std::string& text) {
-    Must(acl::ParseJson(AsText(text)));
+    Must(Json::Parse(AsText(text)));
     CheckHas(text, R"(\u001b[2J\r\nFORGED\ufffd\u009b\u0000www)");
   }
 };
@@ -118,7 +118,7 @@ TEST_CASE("hostile names stay text when a model is run, profiled, compared and e
     folder.Says({"omlite", "run", "m.om", "--input=x.npy", "--output=1/2/out", "--dump=1/2/dump"});
     const std::string index = folder.Read("1/2/dump/index.json");
     folder.CheckJson(index);
-    const std::string file = Must(acl::ParseJson(index)).items.at(0)["file"].text;
+    const std::string file = Must(Json::Parse(index)).items.at(0)["file"].text;
     CHECK(file.starts_with("0000_.._..__script__amp_"));
     CheckTensor(Must(tools::ReadTensorFile(folder / ("1/2/dump/" + file))), F32({1, 2}, {6, 6}));
 

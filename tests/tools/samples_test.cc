@@ -83,11 +83,12 @@ TEST_CASE("classify crops the middle, normalizes each channel, and reads labels 
   folder.Write("wide.png", EncodeImage({"PNG", "RGBA"}, 9, pixels));
   // Softmax of (0, 0.2, 0.196), and of the same after ImageNet's normalization: (-2.118, -1.143, -0.933).
   CHECK(folder.MustRun({"classify", "m.om", "labels.txt", "wide.png", "--mean=0", "--std", "1"}) ==
-        "wide.png\n   35.5%  green\n   35.4%  blue?\n   29.1%  red\n");
-  CheckHas(folder.MustRun({"classify", "m.om", "labels.txt", "wide.png"}), "47.2%  blue?\n   38.3%  green");
+        "wide.png\n   35.5%  green\n   35.4%  blue\\x1b\n   29.1%  red\n");
+  CheckHas(folder.MustRun({"classify", "m.om", "labels.txt", "wide.png"}),
+           "47.2%  blue\\x1b\n   38.3%  green");
 
   CheckHas(folder.MustRun({"classify", "m.om", folder.Write("odd.txt", "红\r\x9b\xc2\x9b\r€"), "wide.png"}),
-           "€\n   38.3%  ??\n   14.4%  红");
+           "€\n   38.3%  \\x9b\\xc2\\x9b\n   14.4%  红");
   folder.CheckRefuses({"classify", "m.om", folder.Write("wide.txt", "\xFF\xFEr\0"s), "wide.png"}, 1,
                       "UTF-16");
   folder.CheckRefuses({"classify", "m.om", "labels.txt", "labels.txt"}, 1, "not a JPEG, PNG");

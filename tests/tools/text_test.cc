@@ -1,7 +1,7 @@
 #include <tuple>
+#include "omlite/base/json.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/literals.h"
-#include "omlite/tools/cli/json.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/files/npy.h"
@@ -25,9 +25,9 @@ TEST_CASE("names cannot command a terminal") {
 }
 
 TEST_CASE("JSON is plain ASCII whatever a name holds") {
-  tools::Json json = tools::Json::Object();
-  json.Set("z\"", "\x1b\xff\xc2\x9b").Set("a", tools::Json::ArrayOf(Ints{1, -2})).Set("b", true).Set("c", {});
-  CHECK(json.Text(-1) == "{\"z\\\"\":\"\\u001b\\ufffd\\u009b\",\"a\":[1,-2],\"b\":true,\"c\":null}\n");
+  Json json = Json::Object();
+  json.Set("z\"", "\x1b\xff\xc2\x9b").Set("a", Json::ArrayOf(Ints{1, -2})).Set("b", true).Set("c", {});
+  CHECK(json.Line() == "{\"z\\\"\":\"\\u001b\\ufffd\\u009b\",\"a\":[1,-2],\"b\":true,\"c\":null}");
 }
 
 TEST_CASE("sizes have three digits") {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "omlite/base/json.h"
 #include "omlite/models/tensor_info.h"
-#include "omlite/tools/cli/json.h"
 
 namespace omlite::tools {
 

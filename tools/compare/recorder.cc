@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include "omlite/base/error.h"
+#include "omlite/base/json.h"
 #include "omlite/base/limits.h"
 #include "omlite/base/text.h"
 #include "omlite/graph/elements.h"
-#include "omlite/tools/cli/json.h"
 #include "omlite/tools/files/file.h"
 #include "omlite/tools/files/npy.h"
 #include "omlite/tools/files/tensor_file.h"

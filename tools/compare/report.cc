@@ -1,7 +1,7 @@
 #include "omlite/tools/compare/report.h"
 
 #include "omlite/base/error.h"
-#include "omlite/tools/cli/json.h"
+#include "omlite/base/json.h"
 #include "omlite/tools/cli/terminal.h"
 
 namespace omlite::tools {

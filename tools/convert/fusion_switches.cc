@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "omlite/ascend/acl/json.h"
 #include "omlite/base/error.h"
+#include "omlite/base/json.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/cli/values.h"
 #include "omlite/tools/convert/atc_flags.h"
@@ -12,8 +12,7 @@
 namespace omlite::tools {
 namespace {
 
-using acl::JsonValue;
-using JsonKind = JsonValue::Kind;
+using JsonKind = Json::Kind;
 
 /// One of omlite's passes, with the starts of the names of atc's passes that do its work.
 struct FusionFamily {
@@ -42,14 +41,14 @@ struct FusionSwitch {
 Result<std::vector<FusionSwitch>> ParseSwitches(const std::string& text) {
   std::vector<FusionSwitch> switches;
   if (Trim(text).starts_with('{')) {
-    OMLITE_ASSIGN(const JsonValue json, acl::ParseJson(text));
+    OMLITE_ASSIGN(const Json json, Json::Parse(text));
     if (json["Switch"].kind != JsonKind::kObject)
       return Error(Code::kInvalidArgument, "it has no object \"Switch\"");
-    for (const JsonValue& section : json["Switch"].items) {
+    for (const Json& section : json["Switch"].items) {
       if (section.kind != JsonKind::kObject || (section.key != "GraphFusion" && section.key != "UBFusion"))
         return Error(Code::kInvalidArgument, "'{}' is not an object \"GraphFusion\" or \"UBFusion\"",
                      section.key);
-      for (const JsonValue& item : section.items) switches.push_back({section.key, item.key, item.text});
+      for (const Json& item : section.items) switches.push_back({section.key, item.key, item.text});
     }
     return switches;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "omlite/base/json.h"
 #include "omlite/compiler/compile.h"
-#include "omlite/tools/cli/json.h"
 
 namespace omlite::tools {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "omlite/ascend/acl/json.h"
 #include "omlite/ascend/op_compiler/single_operator.h"
 #include "omlite/base/error.h"
+#include "omlite/base/json.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/convert/atc_flags.h"
 #include "omlite/tools/files/file.h"
@@ -13,8 +13,7 @@
 namespace omlite::tools {
 namespace {
 
-using acl::JsonValue;
-using JsonKind = JsonValue::Kind;
+using JsonKind = Json::Kind;
 
 Result<aclDataType> TypeNamed(const std::string& name) {
   static const std::map<std::string, aclDataType> types = {{"float", ACL_FLOAT},
@@ -41,15 +40,15 @@ Result<aclDataType> TypeNamed(const std::string& name) {
                name);
 }
 
-Result<Ints> WholeNumbers(const JsonValue& list) {
+Result<Ints> WholeNumbers(const Json& list) {
   Ints numbers;
-  for (const JsonValue& item : list.items)
+  for (const Json& item : list.items)
     if (item.integer) numbers.push_back(*item.integer);
   if (list.kind == JsonKind::kArray && numbers.size() == list.items.size()) return numbers;
   return Error(Code::kInvalidArgument, "its \"shape\" or \"value\" must be a list of whole numbers");
 }
 
-Result<acl::TensorSpec> ReadSpec(const JsonValue& json) {
+Result<acl::TensorSpec> ReadSpec(const Json& json) {
   OMLITE_ASSIGN(const aclDataType type, TypeNamed(json["type"].text));
   if (type == ACL_DT_UNDEFINED) return acl::TensorSpec{};
   const auto format =
@@ -62,9 +61,9 @@ Result<acl::TensorSpec> ReadSpec(const JsonValue& json) {
   return acl::TensorSpec{type, *format, std::move(shape)};
 }
 
-Result<std::vector<acl::TensorSpec>> ReadSpecs(const JsonValue& entry, const char* key) {
+Result<std::vector<acl::TensorSpec>> ReadSpecs(const Json& entry, const char* key) {
   std::vector<acl::TensorSpec> specs;
-  for (const JsonValue& item : entry[key].items) {
+  for (const Json& item : entry[key].items) {
     const Result<acl::TensorSpec> spec = ReadSpec(item);
     OMLITE_TRY(At(fmt::format("{} {}", key, specs.size()), spec.status()));
     specs.push_back(*spec);
@@ -72,8 +71,8 @@ Result<std::vector<acl::TensorSpec>> ReadSpecs(const JsonValue& entry, const cha
   return specs;
 }
 
-Result<acl::Attribute> ReadAttribute(const std::string& type, const JsonValue& value) {
-  const auto is_number = [](const JsonValue& item) { return item.kind == JsonKind::kNumber; };
+Result<acl::Attribute> ReadAttribute(const std::string& type, const Json& value) {
+  const auto is_number = [](const Json& item) { return item.kind == JsonKind::kNumber; };
   if ((type == "int" || type == "bool") && value.integer) return acl::Attribute(*value.integer);
   if (type == "float" && is_number(value)) return acl::Attribute(static_cast<float>(value.number));
   if (type == "string" && value.kind == JsonKind::kText) return acl::Attribute(value.text);
@@ -83,7 +82,7 @@ Result<acl::Attribute> ReadAttribute(const std::string& type, const JsonValue& v
   }
   if (type == "list_float" && value.kind == JsonKind::kArray && std::ranges::all_of(value.items, is_number)) {
     std::vector<float> numbers(value.items.size());
-    std::ranges::transform(value.items, numbers.begin(), &JsonValue::number);
+    std::ranges::transform(value.items, numbers.begin(), &Json::number);
     return acl::Attribute(std::move(numbers));
   }
   return Error(
@@ -91,12 +90,12 @@ Result<acl::Attribute> ReadAttribute(const std::string& type, const JsonValue& v
       "its type must be bool, int, float, string, list_int or list_float, and its value of that type");
 }
 
-Result<acl::OperatorCall> ReadCall(const JsonValue& entry) {
+Result<acl::OperatorCall> ReadCall(const Json& entry) {
   acl::OperatorCall call{entry["op"].text};
   if (call.type.empty()) return Error(Code::kInvalidArgument, "it has no \"op\"");
   OMLITE_ASSIGN(call.inputs, ReadSpecs(entry, "input_desc"));
   OMLITE_ASSIGN(call.outputs, ReadSpecs(entry, "output_desc"));
-  for (const JsonValue& item : entry["attr"].items) {
+  for (const Json& item : entry["attr"].items) {
     const Result<acl::Attribute> value = ReadAttribute(item["type"].text, item["value"]);
     OMLITE_TRY(At(fmt::format("attribute '{}'", item["name"].text), value.status()));
     call.attributes[item["name"].text] = *value;
@@ -123,13 +122,13 @@ std::string OperatorFileName(size_t position, const acl::OperatorCall& call) {
 Status ConvertSingleOperators(const std::string& list_path, const std::string& folder,
                               const CompileOptions& options, CommandFiles& command_files) {
   OMLITE_ASSIGN(const std::string text, ReadTextFile(list_path));
-  const Result<JsonValue> list = acl::ParseJson(text);
+  const Result<Json> list = Json::Parse(text);
   OMLITE_TRY(At(list_path, list.status()));
   if (list->kind != JsonKind::kArray || list->items.empty())
     return Error(Code::kInvalidArgument, "{} must hold a JSON array of operators", list_path);
   // Nothing is written unless all of them compile.
   std::vector<std::pair<std::string, CompiledModel>> files;
-  for (const JsonValue& entry : list->items) {
+  for (const Json& entry : list->items) {
     const Result<acl::OperatorCall> call = ReadCall(entry);
     const Result<CompiledModel> compiled = call ? acl::CompileOperator(*call, options) : call.status();
     OMLITE_TRY(At(fmt::format("{}: operator {}", list_path, files.size()), compiled.status()));

@@ -4,9 +4,9 @@
 
 #include <cstddef>
 
+#include "omlite/base/json.h"
 #include "omlite/engine/runtime.h"
 #include "omlite/importers/onnx.h"
-#include "omlite/tools/cli/json.h"
 
 namespace omlite::tools {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "omlite/tools/cli/json.h"
+#include "omlite/base/json.h"
 #include "omlite/tools/cli/stopwatch.h"
 #include "omlite/tools/cli/terminal.h"
 #include "omlite/tools/run/commands.h"
