@@ -2,6 +2,9 @@
 
 find_package(Protobuf 3.21 REQUIRED) # before ONNX, whose package refers to it
 find_package(ONNX 1.12 REQUIRED)
+# Its newer packages put their targets in a namespace.
+set(OMLITE_ONNX_PROTO $<TARGET_NAME_IF_EXISTS:ONNX::onnx_proto> $<TARGET_NAME_IF_EXISTS:onnx_proto>)
+set(OMLITE_ONNX $<TARGET_NAME_IF_EXISTS:ONNX::onnx> $<TARGET_NAME_IF_EXISTS:onnx>)
 find_package(fmt 9 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -24,9 +27,9 @@ add_library(omlite_compiler STATIC ${compiler_sources} $<TARGET_OBJECTS:omlite_j
 omlite_configure(omlite_compiler -O1)
 # These loop over every weight of a language model.
 set_source_files_properties(graph/precision/levels.cc ops/builder/packed_weights.cc PROPERTIES
-  COMPILE_OPTIONS "$<${OMLITE_OPTIMIZED}:-O3;-fno-trapping-math>")
+  COMPILE_OPTIONS "$<${OMLITE_OPTIMIZED}:-O3;-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:-ftree-pta;-ftree-dominator-opts>>")
 target_include_directories(omlite_compiler SYSTEM PRIVATE ${OMLITE_FORMAT_INCLUDE_DIRS})
-target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt onnx_proto tomlplusplus::tomlplusplus
+target_link_libraries(omlite_compiler PUBLIC omlite_runtime PRIVATE fmt::fmt ${OMLITE_ONNX_PROTO} tomlplusplus::tomlplusplus
   ${CMAKE_DL_LIBS})
 set_target_properties(omlite_compiler PROPERTIES EXPORT_NAME compiler)
 

@@ -3,7 +3,7 @@
 omlite_glob(trial_sources tests/fuzz/exercise.cc tests/fuzz/*_target.cc)
 add_library(omlite_fuzz_targets STATIC ${trial_sources})
 omlite_configure(omlite_fuzz_targets -O0)
-target_link_libraries(omlite_fuzz_targets PUBLIC omlite_compiler fmt::fmt PRIVATE onnx)
+target_link_libraries(omlite_fuzz_targets PUBLIC omlite_compiler fmt::fmt PRIVATE ${OMLITE_ONNX})
 
 if(OMLITE_FUZZ)
   # Tracing comparisons helps only mutations of bytes, and these do the most work for each input.
@@ -18,7 +18,7 @@ if(OMLITE_FUZZ)
   omlite_configure(omlite_mutators -O0)
   set_target_properties(omlite_mutators PROPERTIES UNITY_BUILD OFF)
   target_compile_options(omlite_mutators PRIVATE -fno-sanitize=fuzzer-no-link)
-  target_link_libraries(omlite_mutators PUBLIC omlite_fuzz_targets PRIVATE onnx_proto)
+  target_link_libraries(omlite_mutators PUBLIC omlite_fuzz_targets PRIVATE ${OMLITE_ONNX_PROTO})
 
   # `percent` of the mutations are libFuzzer's own, which know only bytes. Further arguments are libraries.
   function(omlite_fuzzer name trial mutator percent)
@@ -41,7 +41,7 @@ else()
   add_executable(fuzz_seeds EXCLUDE_FROM_ALL tests/fuzz/seeds.cc)
   foreach(program fuzz_test fuzz_seeds)
     omlite_configure(${program} -O0)
-    target_link_libraries(${program} PRIVATE omlite_fuzz_targets omlite_tools omlite_test_onnx onnx)
+    target_link_libraries(${program} PRIVATE omlite_fuzz_targets omlite_tools omlite_test_onnx ${OMLITE_ONNX})
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   endforeach()
   add_test(NAME fuzz COMMAND fuzz_test)

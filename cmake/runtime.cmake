@@ -19,6 +19,27 @@ set(OMLITE_FORMAT_INCLUDE_DIRS ${OMLITE_GENERATED_DIR} ${OMLITE_FLATBUFFERS_INCL
 omlite_glob(runtime_sources base/*.cc backend/*.cc models/*.cc engine/*.cc)
 list(REMOVE_ITEM runtime_sources ${OMLITE_OFFLINE_SOURCES})
 
+# Makes `files` of backend/simd one unit, which Highway compiles once for each target, and gives them GCC's `flags`.
+function(omlite_simd_unit name files flags)
+  list(TRANSFORM files REPLACE ".+" "${PROJECT_SOURCE_DIR}/backend/simd/\\0.cc")
+  if(OMLITE_UNITY)
+    list(REMOVE_ITEM runtime_sources ${files})
+    list(TRANSFORM files REPLACE ".*/(backend/simd/.*)" "#include \"omlite/\\1\"")
+    list(JOIN files "\n" includes)
+    set(files ${OMLITE_INCLUDE_DIR}/omlite_simd_${name}.cc)
+    configure_file(cmake/simd_unit.cc.in ${files} @ONLY)
+    set(runtime_sources ${runtime_sources} ${files} PARENT_SCOPE)
+  endif()
+  set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:${flags}>")
+endfunction()
+
+# Only so does GCC interleave the steps of independent vectors.
+omlite_simd_unit(functions "elementwise;functions;reduce" "-fschedule-insns;-fsched-pressure")
+# On Arm it does so by default, and then spills a product's sums.
+omlite_simd_unit(products "byte_product;matmul;rounded_product" -fno-schedule-insns)
+omlite_simd_unit(thin_products "block_product;peak;thin_product;unpacked_product;window;winograd;winograd_product" "")
+omlite_simd_unit(others "affine;convert;move;powers;screen;unfold;whole" "")
+
 add_library(omlite_objects OBJECT ${runtime_sources})
 omlite_configure(omlite_objects -O2)
 target_include_directories(omlite_objects SYSTEM PRIVATE ${OMLITE_HIGHWAY_INCLUDE_DIR} ${OMLITE_FORMAT_INCLUDE_DIRS})
@@ -31,12 +52,6 @@ endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(omlite_objects PRIVATE -falign-jumps=1) # Loops stay aligned. The rest is only padding.
-  # Only so does GCC interleave the steps of independent vectors.
-  set_source_files_properties(backend/simd/elementwise.cc backend/simd/functions.cc backend/simd/reduce.cc PROPERTIES
-    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
-  # On Arm it does so by default, and then spills a product's sums.
-  set_source_files_properties(backend/simd/matmul.cc backend/simd/byte_product.cc backend/simd/rounded_product.cc PROPERTIES
-    COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
 add_library(omlite_runtime STATIC $<TARGET_OBJECTS:omlite_objects>)
@@ -44,7 +59,7 @@ add_library(omlite_runtime_shared SHARED $<TARGET_OBJECTS:omlite_objects>)
 target_link_options(omlite_runtime_shared PRIVATE -Wl,--gc-sections -Wl,--as-needed
   -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set(OMLITE_SOVERSION 2) # Rises when programs must be compiled again.
-set_target_properties(omlite_runtime_shared PROPERTIES VERSION ${OMLITE_SOVERSION}.${PROJECT_VERSION} SOVERSION ${OMLITE_SOVERSION}
+set_target_properties(omlite_runtime_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${OMLITE_SOVERSION}
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 foreach(name runtime runtime_shared)
   omlite_configure(omlite_${name} -O2)

@@ -57,6 +57,11 @@ function(omlite_configure target level)
   # No contraction: a model must convert to the same bytes on every CPU.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     -ffp-contract=off -fno-semantic-interposition $<${OMLITE_OPTIMIZED}:${level}> $<$<BOOL:${OMLITE_WERROR}>:-Werror>)
+  if(level STREQUAL -O1 AND NOT OMLITE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND target MATCHES "^omlite_")
+    # These passes take a tenth of the compile time, and gain little outside loops.
+    target_compile_options(${target} PRIVATE -fno-inline-functions-called-once -fno-ipa-modref -fno-tree-dominator-opts
+      -fno-tree-pta)
+  endif()
   # Clang reports what libstdc++ 12's own stable_sort calls.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   if(OMLITE_UNITY)
@@ -64,8 +69,9 @@ function(omlite_configure target level)
   endif()
 endfunction()
 
-# Most of a file's compile time goes into headers, so a folder's files are compiled together; their local names must
-# differ. Highway's per-target files and doctest's own code stay apart, as does any file with its own flags.
+# Most of a file's compile time goes into headers and their templates, so files are compiled together, and their local
+# names must differ. A unit is a layer, but in the runtime and the tests a folder. doctest's own code stays apart, as
+# does any file with its own flags.
 function(omlite_unite target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cc$")
@@ -79,6 +85,10 @@ function(omlite_unite target)
     if(NOT stands_alone)
       cmake_path(GET source PARENT_PATH folder)
       cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      if(target MATCHES "^omlite_(compiler|tools)$")
+        string(REGEX REPLACE "/.*" "" folder ${folder})
+        string(REGEX REPLACE "^(base|backend|models)$" compiler folder ${folder})
+      endif()
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endif()

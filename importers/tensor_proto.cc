@@ -37,7 +37,7 @@ Tensor Unpack(const TensorType& type, std::span<const std::byte> packed) {
   return tensor;
 }
 
-std::string Pack(DataType type, std::span<const std::byte> elements) {
+std::string RawData(DataType type, std::span<const std::byte> elements) {
   const int bits = StoredBits(type);
   if (bits >= 8) return {reinterpret_cast<const char*>(elements.data()), elements.size()};
   std::string packed(CeilDiv(std::ssize(elements) * bits, 8), '\0');
@@ -96,7 +96,7 @@ std::string TypedField(const onnx::TensorProto& message, DataType type) {
   }
   // Narrower types are packed here as in the raw form, but a 6-bit element has an entry to itself.
   const std::string bytes = LowBytes(message.int32_data(), width);
-  return BitsOf(type) == 6 ? Pack(type, std::as_bytes(std::span(bytes))) : bytes;
+  return BitsOf(type) == 6 ? RawData(type, std::as_bytes(std::span(bytes))) : bytes;
 }
 
 }  // namespace
@@ -145,7 +145,7 @@ Result<std::string> SerializeTensorProto(const Tensor& tensor, std::string_view 
   for (const int64_t size : tensor.shape()) message.add_dims(size);
   message.set_data_type(static_cast<int32_t>(tensor.dtype()));
   if (!name.empty()) message.set_name(std::string(name));
-  message.set_raw_data(importer::Pack(tensor.dtype(), tensor.bytes()));
+  message.set_raw_data(importer::RawData(tensor.dtype(), tensor.bytes()));
   if (message.ByteSizeLong() > INT_MAX) {
     return Error(Code::kLimitExceeded, "{} is too large for a .pb file; use .npy", ToString(tensor.type()));
   }

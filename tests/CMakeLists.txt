@@ -41,7 +41,7 @@ endif()
 # These tests write their models in ONNX's text form, whose parser is in libonnx.
 add_library(omlite_test_onnx STATIC importers/onnx_cases.cc importers/onnx_text.cc)
 omlite_configure(omlite_test_onnx -O0)
-target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE onnx)
+target_link_libraries(omlite_test_onnx PUBLIC omlite_test_support PRIVATE ${OMLITE_ONNX})
 target_link_libraries(importers_test PRIVATE omlite_test_onnx protobuf::libprotobuf)
 target_link_libraries(compiler_test PRIVATE omlite_test_onnx)
 target_link_libraries(tools_test PRIVATE omlite_test_onnx)

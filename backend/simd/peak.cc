@@ -13,17 +13,17 @@ namespace omlite::simd::HWY_NAMESPACE {
 namespace {
 
 double SaturateFma(int64_t rounds) {
-  constexpr int kChains = kLanes == 8 ? 12 : 24;
+  constexpr int kPeakChains = kLanes == 8 ? 12 : 24;
   const Wide d;
   volatile float opaque = 0.5F;  // keeps the compiler from knowing, or discarding, the values
   const Vector factor = hn::Set(d, opaque);
-  Vector chains[kChains];
+  Vector chains[kPeakChains];
   OMLITE_UNROLL for (Vector& chain : chains) chain = hn::Set(d, opaque);
   for (int64_t round = 0; round < rounds; ++round) {
     OMLITE_UNROLL for (Vector& chain : chains) chain = hn::MulAdd(chain, factor, factor);
   }
   OMLITE_UNROLL for (const Vector& chain : chains) opaque = hn::GetLane(hn::SumOfLanes(d, chain));
-  return 2.0 * kChains * kLanes * static_cast<double>(rounds);
+  return 2.0 * kPeakChains * kLanes * static_cast<double>(rounds);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ using isa::kPanelWidth;
 /// The products of this many levels and bytes fit the 16 bits that x86 sums them in.
 constexpr int64_t kRun = BlockFormat::kRoundedRows;
 constexpr int64_t kMostDepth = 2048;
-constexpr int64_t kMostRows = 16;
+constexpr int64_t kRoundedRows = 16;
 
 /// Elements of a row of a, each of which stands for its byte times `scale`.
 struct RoundedRun {
@@ -197,8 +197,8 @@ void MultiplyRounded(const Operands& operands) {
   const PanelProduct multiply = BestPanelProduct();
   const int64_t most_depth = kMostDepth / format.rows * format.rows;
   const SumsOut whole = SumsOutOf(operands);
-  alignas(64) RoundedRun runs[kMostDepth / kRun * kMostRows];
-  alignas(64) float sums[kMostRows * kPanelWidth];
+  alignas(64) RoundedRun runs[kMostDepth / kRun * kRoundedRows];
+  alignas(64) float sums[kRoundedRows * kPanelWidth];
   for (int64_t first = 0; first == 0 || first < a.cols; first += most_depth) {
     const int64_t depth = std::min(most_depth, a.cols - first);
     SumsOut out = whole;
@@ -208,8 +208,8 @@ void MultiplyRounded(const Operands& operands) {
       out.low = -kInfinity;
       out.high = kInfinity;
     }
-    for (int64_t row = 0; row < dst.rows; row += kMostRows) {
-      const Rounded part{format, runs, std::min(kMostRows, dst.rows - row), CeilDiv(depth, format.rows)};
+    for (int64_t row = 0; row < dst.rows; row += kRoundedRows) {
+      const Rounded part{format, runs, std::min(kRoundedRows, dst.rows - row), CeilDiv(depth, format.rows)};
       for (int64_t r = 0; r < part.rows; ++r) {
         for (int64_t k = 0; k < depth; k += format.rows)
           RoundBlock(Row(a, row + r) + first + k, depth - k, format.rows, runs + (k / kRun * part.rows) + r,

@@ -14,7 +14,7 @@ namespace omlite::simd::HWY_NAMESPACE {
 namespace {
 
 constexpr int kMostRows = kLanes == 8 ? 3 : 4;
-constexpr int kSide = 4;  ///< Vectors of columns, or columns, at a time.
+constexpr int kAtOnce = 4;  ///< Vectors of columns, or columns, at a time.
 /// Longer sums are taken in parts, so that they do not drift.
 constexpr int64_t kMostTerms = 256;
 
@@ -57,16 +57,16 @@ HWY_INLINE void AddRowsOfB(const Band& band, int64_t col, const Lanes lanes) {
 template <int kRows>
 HWY_NOINLINE void ByRowsOfB(const Band band) {
   int64_t col = 0;
-  for (; col + (kSide * kLanes) <= band.cols; col += kSide * kLanes)
-    AddRowsOfB<kRows, kSide>(band, col, Whole());
+  for (; col + (kAtOnce * kLanes) <= band.cols; col += kAtOnce * kLanes)
+    AddRowsOfB<kRows, kAtOnce>(band, col, Whole());
   for (; col < band.cols; col += kLanes)
     AddRowsOfB<kRows, 1>(band, col, Partial(std::min(kLanes, band.cols - col)));
 }
 
 /// The sum of each vector's lanes.
-HWY_INLINE void AddUp(const Vector (&parts)[kSide], float (&totals)[kSide]) {
+HWY_INLINE void AddUp(const Vector (&parts)[kAtOnce], float (&totals)[kAtOnce]) {
 #if HWY_TARGET == HWY_SCALAR
-  for (int side = 0; side < kSide; ++side) totals[side] = hn::GetLane(parts[side]);
+  for (int side = 0; side < kAtOnce; ++side) totals[side] = hn::GetLane(parts[side]);
 #else
   const Wide d;
   const hn::Repartition<double, Wide> pairs;
@@ -81,7 +81,7 @@ HWY_INLINE void AddUp(const Vector (&parts)[kSide], float (&totals)[kSide]) {
             d, blocks);
   const hn::Full128<float> four;
   auto total = hn::Load(four, blocks);
-  OMLITE_UNROLL for (int at = kSide; at < kLanes; at += kSide) total =
+  OMLITE_UNROLL for (int at = kAtOnce; at < kLanes; at += kAtOnce) total =
       hn::Add(total, hn::Load(four, blocks + at));
   hn::StoreU(total, four, totals);
 #endif
@@ -92,16 +92,16 @@ template <int kRows>
 HWY_NOINLINE void ByColumnsOfB(const Band band) {
   const int64_t wholes = band.depth / kLanes * kLanes;
   const Partial rest(std::max<int64_t>(band.depth - wholes, 1));
-  for (int64_t col = 0; col < band.cols; col += kSide) {
-    const int64_t cols = std::min<int64_t>(kSide, band.cols - col);
-    const float* b[kSide];
-    Vector sums[kRows][kSide];
-    OMLITE_UNROLL for (int side = 0; side < kSide; ++side) {
+  for (int64_t col = 0; col < band.cols; col += kAtOnce) {
+    const int64_t cols = std::min<int64_t>(kAtOnce, band.cols - col);
+    const float* b[kAtOnce];
+    Vector sums[kRows][kAtOnce];
+    OMLITE_UNROLL for (int side = 0; side < kAtOnce; ++side) {
       b[side] = band.b + ((col + std::min<int64_t>(side, cols - 1)) * band.b_stride);
       OMLITE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][side] = hn::Zero(Wide());
     }
     const auto step = [&](int64_t k, const auto& lanes) HWY_ATTR {
-      OMLITE_UNROLL for (int side = 0; side < kSide; ++side) {
+      OMLITE_UNROLL for (int side = 0; side < kAtOnce; ++side) {
         const Vector weights = lanes.Load(b[side] + k);
         OMLITE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][side] =
             hn::MulAdd(lanes.Load(band.a + (r * band.a_stride) + k), weights, sums[r][side]);
@@ -110,11 +110,11 @@ HWY_NOINLINE void ByColumnsOfB(const Band band) {
     for (int64_t k = 0; k < wholes; k += kLanes) step(k, Whole());
     if (wholes < band.depth) step(wholes, rest);
     OMLITE_UNROLL for (int r = 0; r < kRows; ++r) {
-      float totals[kSide];
+      float totals[kAtOnce];
       AddUp(sums[r], totals);
       for (int64_t side = 0; band.so_far != nullptr && side < cols; ++side)
         totals[side] += band.so_far[(r * band.so_far_stride) + col + side];
-      CopyRun<float, std::min<size_t>(kSide, kLanes)>(band.c + (r * band.c_stride) + col, totals, cols);
+      CopyRun<float, std::min<size_t>(kAtOnce, kLanes)>(band.c + (r * band.c_stride) + col, totals, cols);
     }
   }
 }

@@ -10,25 +10,25 @@ namespace omlite::importer {
 namespace {
 
 /// A letter's code, or a negative number for an axis under "...", counted from the last of those.
-using Labels = Ints;
+using Subscripts = Ints;
 
-bool HasLabel(const Labels& labels, int64_t label) { return std::ranges::count(labels, label) > 0; }
+bool HasLabel(const Subscripts& labels, int64_t label) { return std::ranges::count(labels, label) > 0; }
 
-Labels Joined(Labels a, const Labels& b) {
+Subscripts Joined(Subscripts a, const Subscripts& b) {
   a.insert(a.end(), b.begin(), b.end());
   return a;
 }
 
 /// Those of `labels` that are, or are not, in `others`.
-Labels Filtered(Labels labels, const Labels& others, bool shared) {
+Subscripts Filtered(Subscripts labels, const Subscripts& others, bool shared) {
   std::erase_if(labels, [&](int64_t label) { return HasLabel(others, label) != shared; });
   return labels;
 }
 
 /// The labels of `text`, whose "..." stands for `hidden` axes.
-Labels ReadLabels(std::string_view text, int64_t hidden) {
+Subscripts ReadLabels(std::string_view text, int64_t hidden) {
   const size_t dots = text.find("...");
-  Labels labels;
+  Subscripts labels;
   for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (at == dots) {
@@ -49,7 +49,7 @@ class Contraction {
 
   void AddOperand(Value value, std::string_view text) {
     const int64_t hidden = text.find("...") == text.npos ? 0 : b_.rank(value) + 3 - std::ssize(text);
-    const Labels labels = ReadLabels(text, hidden);
+    const Subscripts labels = ReadLabels(text, hidden);
     Require(std::ssize(labels) == b_.rank(value), "the term {} does not suit {}", Quote(text),
             ToString(b_.type(value)));
     hidden_ = std::max(hidden_, hidden);
@@ -72,16 +72,16 @@ class Contraction {
   }
 
   /// The axes under "...", then the letters that are used once, in order.
-  Labels ImplicitResult() const {
-    Labels labels;
+  Subscripts ImplicitResult() const {
+    Subscripts labels;
     for (const auto& [label, size] : sizes_) {
       if (label < 0 || std::ranges::count(mentions_, label) == 1) labels.push_back(label);
     }
     return labels;
   }
 
-  Labels ExplicitResult(std::string_view text) const {
-    Labels labels = ReadLabels(text, hidden_);
+  Subscripts ExplicitResult(std::string_view text) const {
+    Subscripts labels = ReadLabels(text, hidden_);
     for (const int64_t label : labels) {
       Require(sizes_.contains(label) && std::ranges::count(labels, label) == 1,
               "the result {} must use letters of the operands, each once", Quote(text));
@@ -89,10 +89,10 @@ class Contraction {
     return labels;
   }
 
-  Value Compute(const Labels& result) {
+  Value Compute(const Subscripts& result) {
     Term total = terms_[0];
     for (size_t i = 1; i < terms_.size(); ++i) {
-      Labels needed = result;
+      Subscripts needed = result;
       for (size_t later = i + 1; later < terms_.size(); ++later)
         needed = Joined(needed, terms_[later].labels);
       const Term left = SumAllBut(total, Joined(needed, terms_[i].labels));
@@ -105,16 +105,16 @@ class Contraction {
  private:
   struct Term {
     Value value;
-    Labels labels;
+    Subscripts labels;
   };
 
-  Dims SizesOf(const Labels& labels) const {
+  Dims SizesOf(const Subscripts& labels) const {
     Dims sizes;
     for (const int64_t label : labels) sizes.push_back(sizes_.at(label));
     return sizes;
   }
 
-  Value Arranged(const Term& term, const Labels& order) {
+  Value Arranged(const Term& term, const Subscripts& order) {
     Ints perm;
     for (const int64_t label : order)
       perm.push_back(std::ranges::find(term.labels, label) - term.labels.begin());
@@ -122,7 +122,7 @@ class Contraction {
   }
 
   Term TakeDiagonals(Term term) {
-    Labels& labels = term.labels;
+    Subscripts& labels = term.labels;
     for (int64_t second = 1; second < std::ssize(labels); ++second) {
       const int64_t label = labels[second];
       const int64_t first = std::ranges::find(labels, label) - labels.begin();
@@ -137,39 +137,40 @@ class Contraction {
     return term;
   }
 
-  Term SumAllBut(const Term& term, const Labels& needed) {
+  Term SumAllBut(const Term& term, const Subscripts& needed) {
     Ints axes;
     for (int64_t axis = 0; axis < std::ssize(term.labels); ++axis) {
       if (!HasLabel(needed, term.labels[axis])) axes.push_back(axis);
     }
-    const Labels kept = Filtered(term.labels, needed, true);
+    const Subscripts kept = Filtered(term.labels, needed, true);
     return {b_.Reshape(b_.Reduce(ReduceKind::kSum, term.value, axes), SizesOf(kept)), kept};
   }
 
   /// `term` as [batch..., rows, columns].
-  Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
+  Value AsMatrices(const Term& term, const Subscripts& batch, const Subscripts& rows,
+                   const Subscripts& columns) {
     Dims shape = SizesOf(batch);
     shape.insert(shape.end(), {Product(SizesOf(rows)), Product(SizesOf(columns))});
     return b_.Reshape(Arranged(term, Joined(Joined(batch, rows), columns)), shape);
   }
 
-  Term Multiply(const Term& left, const Term& right, const Labels& needed) {
-    const Labels shared = Filtered(left.labels, right.labels, true);
-    const Labels batch = Filtered(shared, needed, true);
-    const Labels summed = Filtered(shared, needed, false);
-    const Labels rows = Filtered(left.labels, shared, false);
-    const Labels columns = Filtered(right.labels, shared, false);
+  Term Multiply(const Term& left, const Term& right, const Subscripts& needed) {
+    const Subscripts shared = Filtered(left.labels, right.labels, true);
+    const Subscripts batch = Filtered(shared, needed, true);
+    const Subscripts summed = Filtered(shared, needed, false);
+    const Subscripts rows = Filtered(left.labels, shared, false);
+    const Subscripts columns = Filtered(right.labels, shared, false);
     const Value x = AsMatrices(left, batch, rows, summed);
     const Value y = AsMatrices(right, batch, summed, columns);
     const Value product = summed.empty() ? b_.Mul(x, y) : b_.Cast(b_.MatMul(x, y), b_.dtype(x));
-    const Labels labels = Joined(Joined(batch, rows), columns);
+    const Subscripts labels = Joined(Joined(batch, rows), columns);
     return {b_.Reshape(product, SizesOf(labels)), labels};
   }
 
   Builder& b_;
   std::vector<Term> terms_;
   std::map<int64_t, Dim> sizes_;
-  Labels mentions_;
+  Subscripts mentions_;
   int64_t hidden_ = 0;
 };
 

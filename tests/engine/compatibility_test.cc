@@ -31,8 +31,14 @@ std::set<std::filesystem::path> FrozenFiles(const std::string& folder) {
   return files;
 }
 
-Model OpenFrozen(const std::string& name) {
-  return Must(Model::Open(SourcePath("tests/compatibility/v1/" + name + "/model.om")));
+Model OpenFrozen(const std::string& name, const std::string& version = "v1") {
+  return Must(Model::Open(SourcePath("tests/compatibility/" + version + "/" + name + "/model.om")));
+}
+
+std::string_view PropertyOf(const Model& model, std::string_view key) {
+  const auto& properties = model.contents().properties;
+  const auto* found = std::ranges::find(properties, key, &om::LoadedProperty::key);
+  return found == properties.end() ? "" : found->value;
 }
 
 /// What some models use of the format.
@@ -43,6 +49,7 @@ struct FormatUse {
       for (const isa::Instruction& instruction : loaded.program.instructions())
         opcodes.insert(instruction.opcode);
     }
+    for (const om::SizeStep& step : contents.plans[0].sizes.steps) operations.insert(step.operation);
     for (const om::LoadedTask& task : contents.plans[0].tasks) {
       kinds.insert(task.kind);
       if (task.kernel == nullptr) continue;
@@ -56,21 +63,28 @@ struct FormatUse {
   std::set<om::LoadedTask::Kind> kinds;
   std::set<aicpu::KernelId> kernels;
   std::set<int64_t> functions;
+  std::set<SizeOperation> operations;
 };
 
-TEST_CASE("the files of format version 1 are as they were released") {
+uint64_t ChecksumOf(const std::string& version) {
   std::ostringstream all;
-  for (const std::filesystem::path& file : FrozenFiles("v1"))
+  for (const std::filesystem::path& file : FrozenFiles(version))
     all << std::ifstream(file, std::ios::binary).rdbuf();
-  CHECK(om::Checksum(all.view().data(), all.view().size()) == 0x7C5B0B16CFA2F194U);
+  return om::Checksum(all.view().data(), all.view().size());
 }
 
-TEST_CASE("frozen files use every task kind, instruction, kernel, function and profile") {
+TEST_CASE("the files of each format version are as they were released") {
+  CHECK(ChecksumOf("v1") == 0x7C5B0B16CFA2F194U);
+  CHECK(ChecksumOf("v2") == 0U);
+}
+
+TEST_CASE("frozen files use every task kind, size operation, instruction, kernel, function and profile") {
   FormatUse use;
   for (const std::filesystem::path& file : FrozenFiles("")) {
     if (file.extension() == ".om") use.Add(Must(Model::Open(file.string())).contents());
   }
   CHECK(use.kinds.size() == 5);
+  CHECK(use.operations.size() == static_cast<size_t>(SizeOperation::kMax));  // A variable is not a step.
   for (const std::string& profile : BuiltInProfiles()) CHECK_MESSAGE(use.profiles.contains(profile), profile);
   for (const isa::InstructionInfo& info : isa::AllInstructions())
     CHECK_MESSAGE(use.opcodes.contains(info.opcode), std::string(info.name));
@@ -89,10 +103,7 @@ TEST_CASE("a version 1 file keeps what describes it") {
   CHECK(model.inputs(1)[0].name == "image");
   CHECK(std::ranges::equal(model.inputs(1)[0].shape, Ints{2, 8, 8, 3}));
   CHECK(model.outputs()[0].name == "scores");
-  const auto& properties = model.contents().properties;
-  const auto* kind = std::ranges::find(properties, om::kGearKindKey, &om::LoadedProperty::key);
-  REQUIRE(kind != properties.end());
-  CHECK(kind->value == "batch");
+  CHECK(PropertyOf(model, om::kGearKindKey) == "batch");
 
   const om::LoadedPlan& plan = model.contents().plans[0];
   CHECK(plan.allocations.size() > 2);
@@ -103,12 +114,28 @@ TEST_CASE("a version 1 file keeps what describes it") {
   CHECK(OpenFrozen("control").states()[0].name == "sum");
 }
 
+TEST_CASE("a version 2 file keeps what describes it") {
+  const Model model = OpenFrozen("described", "v2");
+  CHECK(model.contents().format_version == 2);
+  CHECK(PropertyOf(model, om::MetadataKey("names")) == "cat, dog");
+  CHECK(PropertyOf(model, om::AippInputKey("image")) == "dynamic");
+  CHECK(!PropertyOf(model, om::AippFieldsKey("image", 0)).empty());
+  CHECK(PropertyOf(model, om::DimensionKey("image", 0)) == "N");
+  CHECK(std::ranges::equal(model.inputs()[1].shape, Ints{1, 12}));
+  CHECK(std::ranges::equal(model.inputs()[1].least_shape, Ints{1, 1}));
+  const om::LoadedPlan& plan = model.contents().plans[0];
+  CHECK(std::ranges::any_of(plan.guards,
+                            [](const auto& guard) { return guard.equal && !guard.reason.empty(); }));
+  CHECK(std::ranges::any_of(plan.intermediates, [](const auto& known) { return !known.entries.empty(); }));
+  CHECK(OpenFrozen("growing_state", "v2").contents().plans[0].keeps_history);
+}
+
 TEST_CASE("only a version 2 file traps overflows") {
   const auto traps = [](const Model& model) {
     return std::ranges::any_of(model.contents().plans[0].tasks, &om::LoadedTask::traps_overflow);
   };
   CHECK(!traps(OpenFrozen("a2a3")));
-  CHECK(traps(Must(Model::Open(SourcePath("tests/compatibility/v2/a2a3/model.om")))));
+  CHECK(traps(OpenFrozen("a2a3", "v2")));
 }
 
 TEST_CASE("a version 1 profile file means what it meant") {

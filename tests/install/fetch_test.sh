@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds a project that pulls omlite with FetchContent, and then trims its runtime. Usage: fetch_test.sh SOURCE BUILD
+# Configures a project that pulls omlite with FetchContent. Only the long mode builds it, and trims its runtime, since
+# that compiles omlite again. Usage: fetch_test.sh SOURCE BUILD
 # shellcheck source=tests/install/common.sh
 . "$1/tests/install/common.sh"
 cases=$build/cases
@@ -19,15 +20,19 @@ refuses() {
   [[ $said == *"$1"* ]] || fail "it said $said"
 }
 
-echo "The runtime alone builds without Protobuf, optimized, and the project's settings stay its own"
-remake -DOMLITE_BUILD_COMPILER=OFF -DCMAKE_DISABLE_FIND_PACKAGE_{Protobuf,ONNX,fmt}=ON
-check_scores app/application "$cases/demo/host/model.om"
-app/replayer "$cases/demo" "$cases/onnx"
-[[ $(command_of simd/matmul.cc) == *" -O2 "* ]] || fail "the kernels are not optimized"
+echo "The runtime alone needs no Protobuf and is optimized, and the project's settings stay its own"
+configure -DOMLITE_BUILD_COMPILER=OFF -DCMAKE_DISABLE_FIND_PACKAGE_{Protobuf,ONNX,fmt}=ON >log 2>&1 || fail "$(cat log)"
+[[ $(command_of omlite_simd_products.cc) == *" -O2 "* ]] || fail "the kernels are not optimized"
 [[ $(command_of samples/minimal.cc) != *@( -O| -Wall|NDEBUG|-fno-|-fPIC)* ]] || fail "flags leak: $(command_of minimal.cc)"
 grep -qx 'CMAKE_BUILD_TYPE:STRING=' app/CMakeCache.txt || fail "the build type has changed"
 cmake --install app --prefix installed >/dev/null
 [[ ! -e installed && ! -e app/CPackConfig.cmake ]] || fail "the project installs omlite without asking"
+
+[[ -v OMLITE_TEST_FULL ]] || exit 0
+echo "It builds, and runs models"
+remake
+check_scores app/application "$cases/demo/host/model.om"
+app/replayer "$cases/demo" "$cases/onnx"
 
 echo "A trimmed runtime is smaller, runs its models, and names what others lack"
 whole=$(library_bytes)
@@ -45,7 +50,6 @@ remake -DOMLITE_TRIM_TO="$("$build/bin/omlite" inspect --kernels "${kept[0]}/mod
 app/replayer --check "${kept[0]}"
 refuses "without the AI CPU kernel" app/replayer "${kept[1]}"
 
-[[ -v OMLITE_TEST_FULL ]] || exit 0
 echo "With the compiler, the project converts a model while it builds"
 remake -DOMLITE_BUILD_COMPILER=ON -DOMLITE_TRIM_TO= -DCMAKE_DISABLE_FIND_PACKAGE_{Protobuf,ONNX,fmt}=OFF
 check_scores app/application app/fashion.om

@@ -381,6 +381,37 @@ TEST_CASE("format: a network on each profile and at each precision") {
   }
 }
 
+TEST_CASE("format: metadata, dynamic AIPP, and a loop over open sizes") {
+  const std::vector<std::byte> file = OnnxFile(R"(
+      <ir_version: 8, opset_import: ["" : 17], metadata_props: ["names": "cat, dog"]>
+      g (float[N,3,4,4] image, float[1,T] x, int64[1] count, float[6] other) => (float[N,3] mean, float[] y, float[] z)
+      <int64 trips = {2}, bool go = {1}, int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2},
+       int64[1] far = {9}, float[6] ramp = {1,2,3,4,5,6}>
+      {
+        mean = ReduceMean<axes = [2,3], keepdims = 0>(image)
+        odd = Slice(x, zero, far, one, two)
+        y = Loop(trips, go, odd) <body = step (int64 i, bool on, float[] v) => (bool still, float[] next) {
+          still = Identity(on)
+          next = Tanh(v)
+        }>
+        head = Slice(ramp, zero, count)
+        pair = Concat<axis = 0>(head, head)
+        wide = Unsqueeze(pair, zero)
+        row = Unsqueeze(other, zero)
+        z = Concat<axis = 0>(wide, row)
+      })");
+  CompileOptions options{.aipp =
+                             "aipp_op { aipp_mode: dynamic related_input_rank: 0 max_src_image_size: 4096 }"};
+  options.onnx.input_shapes = {{"image", {1, 3, 4, 4}}};
+  options.onnx.dims = {{"T", 1, 12}};
+  std::vector<ops::Tensors> runs;
+  for (const int64_t length : {12, 5}) {
+    runs.push_back({NoiseOf({kF32, {1, 3, 4, 4}}, 1), NoiseOf({kF32, {1, length}}, 2), I64({1}, {3}),
+                    NoiseOf({kF32, {6}}, 3)});
+  }
+  WriteShapedCase(EmptySet("format/described"), Must(Compile(file, options)), runs);
+}
+
 TEST_CASE("format: gears of a camera's bytes") {
   const std::filesystem::path folder = EmptySet("format/gears");
   const CompiledModel compiled =

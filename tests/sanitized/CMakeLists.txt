@@ -66,7 +66,7 @@ foreach(folder base backend models engine)
 endforeach()
 omlite_sanitized_test(asan replay LIBRARIES omlite_runtime ARGUMENTS ${OMLITE_REPLAYED})
 omlite_sanitized_test(asan conform LIBRARIES omlite_tools ARGUMENTS ${OMLITE_CONFORMING})
-omlite_sanitized_test(asan fuzz_test LIBRARIES omlite_fuzz_targets omlite_tools omlite_test_onnx onnx
+omlite_sanitized_test(asan fuzz_test LIBRARIES omlite_fuzz_targets omlite_tools omlite_test_onnx ${OMLITE_ONNX}
   ARGUMENTS --source-file=*replay_test.cc)
 set_tests_properties(replay_in_asan conform_in_asan PROPERTIES FIXTURES_REQUIRED cases)
 

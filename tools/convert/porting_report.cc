@@ -7,21 +7,20 @@
 namespace omlite::tools {
 namespace {
 
-using Stage = NodeVerdict::Stage;
 using Engine = PortingVerdict::Engine;
 
 /// Whether a node meets each condition, as far as that is known. The order is that of kConditions.
 std::array<std::optional<bool>, 3> ConditionsOf(const PortingVerdict& verdict) {
   switch (verdict.node.stage) {
-    case Stage::kUnknownOperator:
+    case NodeVerdict::Stage::kUnknownOperator:
       return {false};
-    case Stage::kUnsupportedUse:
+    case NodeVerdict::Stage::kUnsupportedUse:
       return {true, false};
-    case Stage::kNotReached:
+    case NodeVerdict::Stage::kNotReached:
       return {true};
-    case Stage::kUnused:
+    case NodeVerdict::Stage::kUnused:
       return {};
-    case Stage::kImported:
+    case NodeVerdict::Stage::kImported:
       break;
   }
   if (verdict.engine == Engine::kUnknown && verdict.reason.empty()) return {true, true};
