@@ -53,7 +53,7 @@ std::optional<Op> FindOp(std::string_view name) {
                    Attention,  //
                    BitCast, Broadcast, Concat, Copy, Gather, GatherColumns, GatherElements, Reshape,
                    ScatterElements, Slice, Random, Relabel, Transpose, Iota, Size, SizeValues,  //
-                   CheckSize, SuppressBoxes, TruePositions, UniqueRows>(name);
+                   SuppressBoxes, TruePositions, UniqueRows>(name);
 }
 
 }  // namespace omlite::ops

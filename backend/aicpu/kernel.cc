@@ -7,6 +7,7 @@
 #include "omlite/backend/aicpu/random.h"
 #include "omlite/backend/aicpu/resize_taps.h"
 #include "omlite/backend/aicpu/selection.h"
+#include "omlite/backend/aicpu/version1.h"
 
 namespace omlite::aicpu {
 namespace {

@@ -1,7 +1,6 @@
 #include "omlite/backend/aicpu/selection.h"
 
 #include <algorithm>
-#include <cinttypes>
 #include <numeric>
 
 #include "omlite/backend/aicpu/checks.h"
@@ -254,41 +253,6 @@ Status RunSuppressBoxes(const Call& call) {
   return Ok();
 }
 
-Status CheckCheckSize(const Call& call) {
-  OMLITE_REQUIRE(HasCounts(call, 3, 1, 1) && SameType(call.inputs[0], call.outputs[0]) &&
-                     HoldsCounts(call.inputs[1], 1) && HoldsCounts(call.inputs[2], 1) &&
-                     IsBelow(call.ints[0], static_cast<int64_t>(SizeRule::kNoIndexOutside) + 1),
-                 "CheckSize takes a tensor, a size, a limit and a rule, and gives the tensor");
-  return Ok();
-}
-
-Status RunCheckSize(const Call& call) {
-  const int64_t size = CountsIn(call.inputs[1])[0];
-  const int64_t limit = CountsIn(call.inputs[2])[0];
-  const auto rule = static_cast<SizeRule>(call.ints[0]);
-  if (rule == SizeRule::kEqual && size != limit) {
-    return Errorf(Code::kOutOfRange, "a size that depends on data is %" PRId64 ", but must be %" PRId64, size,
-                  limit);
-  }
-  if (rule == SizeRule::kWithinBound && size > limit) {
-    return Errorf(Code::kOutOfRange,
-                  "a size of %" PRId64 " passes the planned bound of %" PRId64
-                  "; convert the model with a larger --default_bound",
-                  size, limit);
-  }
-  if (rule == SizeRule::kNoIndexOutside && size > limit) {
-    return Errorf(Code::kOutOfRange,
-                  "an index is out of range by %" PRId64 " for an axis whose size depends on data", size);
-  }
-  if (size < 0 || size > limit) {
-    return Errorf(Code::kOutOfRange,
-                  "a size that depends on data is %" PRId64 ", but must lie between 0 and %" PRId64, size,
-                  limit);
-  }
-  MoveElements(call.outputs[0], 0, call.inputs[0], 0, call.inputs[0].count());
-  return Ok();
-}
-
 }  // namespace
 
 const Kernel kTruePositionsKernel{KernelId::kTruePositions, "TruePositions", CheckTruePositions,
@@ -296,6 +260,5 @@ const Kernel kTruePositionsKernel{KernelId::kTruePositions, "TruePositions", Che
 const Kernel kUniqueRowsKernel{KernelId::kUniqueRows, "UniqueRows", CheckUniqueRows, RunUniqueRows};
 const Kernel kSuppressBoxesKernel{KernelId::kSuppressBoxes, "SuppressBoxes", CheckSuppressBoxes,
                                   RunSuppressBoxes};
-const Kernel kCheckSizeKernel{KernelId::kCheckSize, "CheckSize", CheckCheckSize, RunCheckSize};
 
 }  // namespace omlite::aicpu

@@ -7,9 +7,6 @@
 
 namespace omlite::aicpu {
 
-/// Stored in offline models.
-enum class SizeRule : uint8_t { kEqual, kAtMost, kWithinBound, kNoIndexOutside };
-
 /// mask[n] -> positions[n], count.
 extern const Kernel kTruePositionsKernel;
 /// x[n, m], rows -> first[n], places[n], occurrences[n], count, scratch[n].
@@ -17,7 +14,5 @@ extern const Kernel kUniqueRowsKernel;
 /// boxes[B, N, 4], scores[B, C, N], most, overlap, optional least score -> kept[B * C * K, 3], count,
 /// scratch[N]. `ints`: K.
 extern const Kernel kSuppressBoxesKernel;
-/// x, size, limit -> x. `ints`: the SizeRule.
-extern const Kernel kCheckSizeKernel;
 
 }  // namespace omlite::aicpu

@@ -28,17 +28,4 @@ Result<ValueTypes> UniqueRows::Infer(const ValueTypes& inputs) const {
 
 CpuCall UniqueRows::OnCpu(const ValueTypes& /*inputs*/) const { return {aicpu::KernelId::kUniqueRows}; }
 
-Result<ValueTypes> CheckSize::Infer(const ValueTypes& inputs) const {
-  OMLITE_TRY(RequireInputs(inputs, 3));
-  OMLITE_TRY(RequireType("the size", inputs[1], CountType()));
-  OMLITE_TRY(RequireType("the limit", inputs[2], CountType()));
-  return ValueTypes{inputs[0]};
-}
-
-CpuCall CheckSize::OnCpu(const ValueTypes& /*inputs*/) const {
-  using enum aicpu::SizeRule;
-  constexpr std::array kByKind = {kEqual, kAtMost, kWithinBound, kNoIndexOutside};
-  return {aicpu::KernelId::kCheckSize, {static_cast<int64_t>(kByKind[static_cast<size_t>(kind)])}};
-}
-
 }  // namespace omlite::ops

@@ -27,23 +27,4 @@ struct UniqueRows {
   CpuCall OnCpu(const ValueTypes& inputs) const;
 };
 
-/// x, size i64[] and limit i64[] give x, and fail the run unless the size is as `kind` says.
-struct CheckSize {
-  static constexpr std::string_view kName = "CheckSize";
-  enum class Kind : uint8_t {
-    kEqual,
-    kAtMost,          ///< From 0 to the limit.
-    kWithinBound,     ///< The same, for a limit that the user can raise.
-    kNoIndexOutside,  ///< The same, for how far indices lie outside their axis.
-  };
-  static constexpr std::array<std::string_view, 4> kKinds = {"equal", "at_most", "within_bound",
-                                                             "no_index_outside"};
-
-  Kind kind = Kind::kEqual;
-
-  void Fields(FieldVisitor& visit) { visit("kind", kind, kKinds); }
-  Result<ValueTypes> Infer(const ValueTypes& inputs) const;
-  CpuCall OnCpu(const ValueTypes& inputs) const;
-};
-
 }  // namespace omlite::ops

@@ -75,7 +75,7 @@ uint64_t ChecksumOf(const std::string& version) {
 
 TEST_CASE("the files of each format version are as they were released") {
   CHECK(ChecksumOf("v1") == 0x7C5B0B16CFA2F194U);
-  CHECK(ChecksumOf("v2") == 0U);
+  CHECK(ChecksumOf("v2") == 0x57CDC273757846E7U);
 }
 
 TEST_CASE("frozen files use every task kind, size operation, instruction, kernel, function and profile") {

@@ -402,8 +402,7 @@ TEST_CASE("format: metadata, dynamic AIPP, and a loop over open sizes") {
       })");
   CompileOptions options{.aipp =
                              "aipp_op { aipp_mode: dynamic related_input_rank: 0 max_src_image_size: 4096 }"};
-  options.onnx.input_shapes = {{"image", {1, 3, 4, 4}}};
-  options.onnx.dims = {{"T", 1, 12}};
+  options.onnx.dims = {{"N", 1, 1}, {"T", 1, 12}};
   std::vector<ops::Tensors> runs;
   for (const int64_t length : {12, 5}) {
     runs.push_back({NoiseOf({kF32, {1, 3, 4, 4}}, 1), NoiseOf({kF32, {1, length}}, 2), I64({1}, {3}),
