@@ -17,17 +17,6 @@ std::string ToString(std::span<const int64_t> values) {
   return text + ']';
 }
 
-std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b) {
-  const Shape& shorter = a.size() < b.size() ? a : b;
-  Shape result = a.size() < b.size() ? b : a;
-  for (size_t axis = 0; axis < shorter.size(); ++axis) {
-    int64_t& size = result[result.size() - shorter.size() + axis];
-    if (size == 1) size = shorter[axis];
-    if (shorter[axis] != 1 && shorter[axis] != size) return std::nullopt;
-  }
-  return result;
-}
-
 std::string ToString(const TensorType& type) { return Name(type.dtype) + ToString(type.shape); }
 
 Status Validate(const TensorType& type) {

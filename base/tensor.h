@@ -24,9 +24,6 @@ using Shape = Ints;
 std::string ToString(std::span<const int64_t> values);
 inline std::string ToString(const Ints& values) { return ToString(std::span(values)); }
 
-/// NumPy's broadcast of two shapes, if they have one.
-std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b);
-
 struct TensorType {
   DataType dtype = DataType::kUndefined;
   Shape shape;

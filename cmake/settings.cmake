@@ -62,7 +62,7 @@ function(omlite_configure target level)
     target_compile_options(${target} PRIVATE -fno-inline-functions-called-once -fno-ipa-modref -fno-tree-dominator-opts
       -fno-tree-pta)
     # GCC 14 then takes the assignment of a short list to a vector for an overrun.
-    target_compile_options(${target} PRIVATE -Wno-array-bounds)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
   endif()
   # Clang reports what libstdc++ 12's own stable_sort calls.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

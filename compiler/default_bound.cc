@@ -5,7 +5,7 @@
 namespace omlite::compiler {
 namespace {
 
-/// The kernel builder's reasons all name the limit of its 32-bit sizes.
+/// The reasons for passing the kernel builder's 32-bit sizes name that limit.
 bool BlamesSize(std::string_view reason) { return reason.find("2^31") != std::string_view::npos; }
 
 /// With --no_fallback, such a reason is an error.

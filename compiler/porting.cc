@@ -19,6 +19,7 @@ void KeepWorse(const om::Task*& known, const om::Task* other) {
 const om::Task* FindWorstTasks(const std::vector<om::Task>& tasks, TaskOfNode& worst) {
   const om::Task* overall = nullptr;
   for (const om::Task& task : tasks) {
+    if (std::holds_alternative<om::SizeTask>(task.work)) continue;
     const om::Task* leaf = &task;
     if (const auto* loop = std::get_if<om::LoopTask>(&task.work)) leaf = FindWorstTasks(loop->body, worst);
     if (const auto* branch = std::get_if<om::BranchTask>(&task.work)) {

@@ -30,7 +30,7 @@ struct MetadataEntry {
 /// or destroyed.
 ///
 /// Loading checks the file's checksums, structure and legality, whatever its bytes are, and fails with kIo,
-/// kDamagedFile, kIllegalProgram, kNewerFormat, kLimitExceeded or kOutOfMemory.
+/// kDamagedFile, kIllegalProgram, kUnsupported, kNewerFormat, kLimitExceeded or kOutOfMemory.
 class OMLITE_API Model {
  public:
   /// Reads the whole file, so nothing that happens to the file afterwards affects the model.

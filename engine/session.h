@@ -72,8 +72,8 @@ struct ShapeRequest {
 class OMLITE_API Session {
  public:
   /// `model` must outlive the session. It starts with its state reset, in the gear with the largest inputs,
-  /// and with each open dimension at its greatest. Fails with kArenaTooSmall, kInvalidArgument or
-  /// kOutOfMemory.
+  /// and with each open dimension at its greatest. Fails with kArenaTooSmall, kInvalidArgument, kUnsupported
+  /// or kOutOfMemory.
   static Result<Session> Create(const Model& model, const SessionOptions& options = {});
   static Result<Session> Create(Model&& model, const SessionOptions& options = {}) = delete;
 

@@ -7,8 +7,8 @@
 
 namespace omlite {
 
-/// Checks what building a graph does not, in its bodies too: that outputs name its values, that the shape of
-/// an output sized by data is an i64 for each axis, that constants are valid, that each node still infers
+/// Checks what building a graph does not, in its bodies too: that outputs name its values, that each open
+/// size gets one value before its use, that constants are valid, that each node still infers
 /// its results' types, and that bodies nest no deeper than kMaxTaskNesting.
 Status Verify(const Graph& graph);
 

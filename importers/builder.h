@@ -29,7 +29,7 @@ struct Operand {
 };
 
 /// Adds the operators that do one ONNX node's work. Every method throws Refusal if its operands do not suit,
-/// and gives back its operand if there is nothing to do. Axes are not negative, except where noted.
+/// and gives back its operand if there is nothing to do. A single axis may count from the end.
 ///
 /// Where an operator needs open sizes of its operands to be equal, and that is not proved, the graph gets a
 /// guard.
@@ -45,7 +45,6 @@ class Builder {
   Dims shape(Value x) const { return workspace_.type(x).shape; }
   int64_t rank(Value x) const { return workspace_.type(x).rank(); }
   Dim count(Value x) const { return workspace_.type(x).count(); }
-  /// `axis` may count from the end.
   Dim dim(Value x, int64_t axis) const;
 
   Value Emit(const ops::Op& op, const Values& inputs) { return EmitAll(op, inputs)[0]; }

@@ -9,7 +9,8 @@ namespace omlite::importer {
 /// The graph's inputs that no initializer fills.
 std::vector<const Port*> RealInputs(const SourceGraph& graph);
 
-/// Those of them that the caller will fill: `outputs` need them, and the options do not pin them.
+/// Those of them that the caller will fill: the options do not pin them and, with out_nodes, `outputs` need
+/// them.
 std::vector<const Port*> FilledInputs(const SourceGraph& graph, const ImportOptions& options,
                                       const Names& outputs);
 

@@ -76,7 +76,7 @@ struct StatePair {
 struct ImportOptions {
   /// These replace the model's shapes. Needed only for an input whose rank the model leaves open.
   std::vector<InputShape> input_shapes;
-  /// An open dimension with no entry is 1 if it is a first axis, and otherwise goes up to `default_bound`.
+  /// An open dimension with no entry is 1 if it looks like a batch, and otherwise goes up to `default_bound`.
   std::vector<DimensionRange> dims;
   std::vector<InputValue> input_values;
   /// Replaces the model's outputs. Each is a tensor's name, a node's name, or "node:K" for its output K.

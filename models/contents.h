@@ -173,8 +173,8 @@ struct Contents {
 };
 
 /// Verifies checksums, structure and legality, whatever the bytes are. The weights stay in `file`, which must
-/// outlive the result. Fails with kDamagedFile, kNewerFormat, kIllegalProgram, kLimitExceeded or
-/// kOutOfMemory.
+/// outlive the result. Fails with kDamagedFile, kNewerFormat, kIllegalProgram, kUnsupported, kLimitExceeded
+/// or kOutOfMemory.
 Result<Contents> ReadContents(std::span<const std::byte> file);
 
 }  // namespace omlite::om

@@ -31,7 +31,7 @@ struct CoreTask {
   bool traps_overflow = false;  ///< Converting a finite f32 to an infinite f16 fails the run.
 };
 
-/// A dense, row-major tensor; `buffer.bytes` is `type.bytes()`.
+/// A dense, row-major tensor; Unless its task has open sizes, `buffer.bytes` is `type.bytes()`.
 struct CpuTensor {
   TensorType type;
   Buffer buffer;

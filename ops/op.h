@@ -85,7 +85,7 @@ class Op {
   /// Multiply-adds of convolutions and matrix products; 0 for other work.
   Dim Macs(const ValueTypes& inputs) const { return self_->Macs(inputs); }
 
-  /// Nothing for an operator that only fusion makes, which has its own Evaluate.
+  /// Nothing for an operator that has no AI CPU kernel, such as a fused one.
   std::optional<CpuCall> OnCpu(const ValueTypes& inputs) const { return self_->OnCpu(inputs); }
   /// The reference result. By default, that of OnCpu's kernel. Fails if an attribute has an open size.
   Result<Tensors> Evaluate(const Tensors& inputs) const;

@@ -9,6 +9,8 @@
 
 #include "omlite/engine/session.h"
 
+#include "omlite/base/text.h"
+
 namespace omlite::acl {
 namespace {
 
@@ -79,11 +81,10 @@ void Log(std::string_view line) noexcept {
   char text[kLongestMessage];
   if (line.ends_with('\n')) line.remove_suffix(1);
   const size_t size = line.copy(text, sizeof text);
-  for (size_t i = 0; i < size; ++i) {
-    const auto byte = static_cast<unsigned char>(line[i]);
-    const bool wide_control = i > 0 && line[i - 1] == '\xc2' && byte < 0xa0;
-    if (wide_control) text[i - 1] = '?';
-    if (byte < ' ' || byte == 0x7f || wide_control) text[i] = '?';
+  for (size_t i = 0; i < size;) {
+    const size_t length = HarmlessLength({text + i, size - i});
+    if (length == 0) text[i] = '?';
+    i += std::max<size_t>(length, 1);
   }
   std::fprintf(stderr, "[omlite] %.*s\n", static_cast<int>(size), text);
 }

@@ -80,7 +80,7 @@ Value GuardValue(const char* function, const Body& body, std::type_identity_t<Va
   return value;
 }
 
-/// One line on standard error, with '?' for each control character.
+/// One line on standard error, with '?' for each byte that could command a terminal.
 void Log(std::string_view line) noexcept;
 
 /// The bytes of a small file. Fails with `code`.

@@ -8,6 +8,7 @@
 #include "omlite/ascend/acl/streams.h"
 #include "omlite/ascend/acl/trace.h"
 #include "omlite/base/json.h"
+#include "omlite/base/text.h"
 
 namespace omlite::acl {
 namespace {
@@ -58,7 +59,8 @@ void CheckPeers(int32_t device, int32_t peer) {
 
 void ReadConfiguration(const char* path) {
   const std::string text = ReadSmallFile(path, ACL_ERROR_INVALID_FILE);
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos) return;
+  const Result<std::string> plain = DecodeText(text);
+  if (plain && plain->find_first_not_of(" \t\n") == std::string::npos) return;
   const Result<Json> json = Json::Parse(text);
   if (!json) Fail(ACL_ERROR_PARSE_FILE, "%s: %s", path, json.message());
   if (json->kind != Json::Kind::kObject)

@@ -7,14 +7,13 @@
 namespace omlite::dvpp {
 
 Chip Chip::Current() {
-  const char* text = aclrtGetSocName();
-  const std::string_view soc = text;
+  const std::string_view soc = aclrtGetSocName();
   for (const std::string_view first : {"Ascend310", "Ascend910", "Ascend910A", "Ascend910B", "Ascend910ProA",
                                        "Ascend910ProB", "Ascend910PremiumA"})
-    if (soc == first) return {text, true, 128, 8192, 4096};
+    if (soc == first) return {true, 128, 8192, 4096};
   if (soc.starts_with("Ascend310P") || soc.starts_with("Ascend710") || soc == "310p")
-    return {text, false, 64, 8192, 4096};
-  return {text, false, 64, 16384, 8192};
+    return {false, 64, 8192, 4096};
+  return {false, 64, 16384, 8192};
 }
 
 void CheckSize(const char* what, int64_t width, int64_t height, int64_t least_width, int64_t least_height,

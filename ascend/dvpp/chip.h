@@ -10,7 +10,6 @@ struct Chip {
   /// The one that aclrtGetSocName names. A name that is not known gets the widest limits.
   static Chip Current();
 
-  const char* name;
   bool is_first_generation;  ///< Ascend310 and Ascend910, whose VPC has more rules.
   int64_t jpeg_stride;       ///< What the width stride of a decoded JPEG is a multiple of.
   int64_t most_jpeg_side;

@@ -17,7 +17,7 @@ struct Communicator {
   uint64_t group = 0;
   uint32_t rank = 0;
   int32_t device = 0;
-  std::vector<std::optional<int>> processes;  ///< Of each rank; nothing for this one.
+  std::vector<std::optional<int>> processes;  ///< Of each rank; nothing for those in this process.
   std::atomic<HcclResult> last_failure = HCCL_SUCCESS;
 
   uint32_t size() const { return processes.size(); }

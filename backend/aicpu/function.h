@@ -68,7 +68,7 @@ enum class Function : uint8_t {
   kShiftLeft = 51,  ///< A count outside the type's width shifts every bit out, as in kShiftRight.
   kShiftRight = 52,
   /// (f32 x, f32 scale, T zero) gives round(x / scale) + zero, clamped to T, an integer of at most 16 bits.
-  /// The quotient is an f32, ties go to even, and NaN gives the lowest T.
+  /// The quotient is an f32, ties go to even, and NaN gives 0.
   kQuantize = 53,
   kDequantize = 54,  ///< (T q, f32 scale, T zero) gives the f32 (q - zero) * scale. T is as for kQuantize.
 };

@@ -154,7 +154,7 @@ class Decoder {
     ++instructions_;
   }
 
-  /// The bytecode may lie in a mapped file that someone rewrites between the two readings.
+  /// In case the bytes change between the two readings.
   bool Fits(const InstructionInfo& info) const {
     return instructions_ < program_.instructions_.size() &&
            tiles_ + info.tiles.size() <= program_.tiles_.size() &&

@@ -4,7 +4,7 @@
 //
 // The planner places buffers one at a time into the gaps that their contemporaries leave, in several orders,
 // and keeps the smallest result. While that is above the lower bound, it retries with the buffers that stuck
-// out moved to the front. Its effort is capped, so a plan with very many contemporaries gets only a single
+// out moved earlier. Its effort is capped, so a plan with very many contemporaries gets only a single
 // sweep through time. The same buffers always give the same offsets.
 
 #include <cstdint>

@@ -167,6 +167,7 @@ MaybePatch SimplifyDivision(const Site& site) {
 
   Patch patch(graph);
   const Value factor = patch.Add(ops::Elementwise{Function::kReciprocal}, {divisor});
+  if (patch.constant(factor) == nullptr) return std::nullopt;
   const Tensor narrow = CastTo(*patch.constant(factor), DataType::kF32);
   if (!std::ranges::all_of(narrow.values<float>(), [](float x) { return std::isnormal(x); }))
     return std::nullopt;

@@ -194,7 +194,7 @@ void Exactness::Raise(Value value, Demands demands) {
 
 void Exactness::PassBack(NodeId id) {
   const Dataflow::Vertex& node = graph_.node(id);
-  if (ExpressionOf(node.op) != nullptr && id != graph_.exit()) {
+  if (ExpressionOf(node.op) != nullptr) {
     const std::vector<Demands> inside = Inside(id);
     for (size_t number = 0; number < inside.size(); ++number) {
       if (const std::optional<Value> input = InputNumbered(node, number)) Raise(*input, inside[number]);

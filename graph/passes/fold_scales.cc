@@ -40,7 +40,7 @@ MaybePatch FoldScale(const Site& site) {
   Patch patch(graph);
   const Value scale = patch.Reshape(operands->second, TrimRank(graph.shape(operands->second)));
   const Value weights = patch.Add(kMulOp, {affine->product->inputs[1], scale});
-  if (!IsFinite(*patch.constant(weights))) return std::nullopt;
+  if (patch.constant(weights) == nullptr || !IsFinite(*patch.constant(weights))) return std::nullopt;
   Value result = patch.Add(affine->product->op, {affine->product->inputs[0], weights});
   if (affine->bias) result = patch.Add(kAddOp, {result, patch.Add(kMulOp, {*affine->bias, scale})});
   return site.Finish(std::move(patch), result);

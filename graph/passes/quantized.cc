@@ -14,8 +14,8 @@
 namespace omlite::passes {
 namespace {
 
-/// Up to this many terms, a sum of 8-bit products fits an i32.
-constexpr int64_t kMaxIntegerDepth = int64_t{1} << 16;
+/// Up to this many terms, a sum of products of 255 by 255 fits an i32.
+constexpr int64_t kMaxIntegerDepth = int64_t{1} << 15;
 
 /// A Quantize or Dequantize whose scale and zero point do not widen its first operand.
 Call ConversionOf(const Dataflow& graph, Value value, Function function) {
@@ -121,7 +121,9 @@ Value MultiplyByCentred(Patch& patch, const ops::Op& product, Value x, Value wei
     zero = patch.Add(ops::Elementwise{Function::kSub}, {zero, cast(sign_bit, DataType::kI32)});
   }
   const Value sums = patch.Add(product, {x, weights});
-  if (std::ranges::all_of(patch.constant(zero)->values<int32_t>(), [](int32_t point) { return point == 0; }))
+  const Tensor* const points = patch.constant(zero);
+  if (points != nullptr &&
+      std::ranges::all_of(points->values<int32_t>(), [](int32_t point) { return point == 0; }))
     return sums;
 
   Shape shape = patch.type(weights).shape.fixed();
@@ -142,7 +144,7 @@ MaybePatch MultiplyIntegers(const Site& site) {
   const std::optional<double> zero = UniformNumber(graph, x.inputs[2]);
   if (!zero || BitsOf(graph.type(x.inputs[0]).dtype) != 8 || BitsOf(weights.dtype) != 8 ||
       !IsPerChannel(graph, w.inputs[1], w.output) || !IsPerChannel(graph, w.inputs[2], w.output) ||
-      weights.count().value() / kMaxIntegerDepth > weights.shape.back().value()) {
+      CeilDiv(weights.count().value(), kMaxIntegerDepth) > weights.shape.back().value()) {
     return std::nullopt;
   }
 

@@ -25,10 +25,9 @@ class Rewriter {
  public:
   /// Borrows `profile`, `counts`, `provenance` and Dataflow's `room`; the last three may be null.
   Rewriter(const Graph& graph, const Profile& profile, std::vector<RewriteCount>* counts,
-           Provenance* provenance = nullptr, int64_t* room = nullptr, Demands on_outputs = kAsWritten);
+           Provenance* provenance, int64_t* room, Demands on_outputs);
 
   const Dataflow& graph() const { return graph_; }
-  const Profile& profile() const { return profile_; }
   Site SiteOf(NodeId id) const { return {graph_, profile_, exactness_, id}; }
   /// The graph once all is done.
   Result<Graph> Finish();

@@ -16,7 +16,7 @@ Value IntegerList(Builder& b, const Ints& numbers) {
 }
 
 Values Scaler(Context& c) {
-  // Doubles and large integers lose their offset before they lose their digits.
+  // Doubles lose their offset before they lose their digits.
   const DataType given = c.dtype(c.input(0));
   Value x = c.Cast(c.input(0), given == DataType::kF64 ? given : DataType::kF32);
   if (c.Has("offset")) x = c.Sub(x, PerColumn(c, x, RealList(c, "offset"), "offset"));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Readings of a node's operands that more than one family of rows needs.
+// Readings of a node's operands and attributes, in the forms that different opsets give them.
 
 #include "omlite/importers/context.h"
 

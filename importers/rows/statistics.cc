@@ -92,7 +92,7 @@ Values Lrn(Context& c) {
   const double bias = c.Float("bias", 1);
   const double exponent = -c.Float("beta", 0.75F);
   const Value base = c.Add(c.Mul(sums, alpha / static_cast<double>(size)), bias);
-  // A general Pow does not run on the AI Core, but that of a positive base can be spelled out.
+  // A positive base needs none of a general Pow's special cases.
   const Value factor = bias > 0 && alpha >= 0 ? c.Exp(c.Mul(c.Log(base), exponent))
                                               : c.Apply(Function::kPow, {base, exponent});
   return {c.Mul(x, factor)};

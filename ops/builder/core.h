@@ -1,7 +1,7 @@
 #pragma once
 
 // How work reaches the Cube and the Vector unit. There are two ways: HostCore works on memory in place, and
-// StagedCore copies through a chip's buffers. The stages and the operators ask here, never the profile.
+// StagedCore copies through a chip's buffers. The stages and the operators ask here which way it is.
 
 #include <functional>
 #include <optional>

@@ -19,7 +19,7 @@ namespace omlite::ops {
 /// (vector_stage.h, cube_stage.h, window_stage.h) do the work on tiles in global memory, with whatever copies
 /// and flags the profile needs. A body passed to a member is called once, at once, to write its instructions.
 ///
-/// For one thread. It borrows the signature. Mistakes are kept, and reported by Finish.
+/// For one thread. It borrows `use`. Mistakes are kept, and reported by Finish.
 class KernelBuilder {
  public:
   /// `attempt` counts the earlier tries whose tiles did not fit; each one shrinks what capacity() offers.
@@ -90,7 +90,7 @@ class KernelBuilder {
   Listing& listing() { return listing_; }
   /// Makes Finish fail with kUnsupported.
   void Refuse(std::string reason);
-  /// Whether the local buffers so far exceed the profile's, so that smaller tiles might do.
+  /// After Finish: whether the local buffers exceed the profile's, so that smaller tiles might do.
   bool overflowed() const { return overflowed_; }
   Result<Kernel> Finish();
 

@@ -7,8 +7,8 @@
 
 namespace omlite::ops {
 
-/// Channels-last pooling of x[N, spatial..., C]; padding takes no part. An average is a sum times a constant
-/// that holds each position's divisor, and rounding the size up is more padding after.
+/// Channels-last pooling of x[N, spatial..., C]; padding takes no part. An average is a sum divided by
+/// each position's count, and rounding the size up is more padding after.
 struct Pool {
   static constexpr std::string_view kName = "Pool";
   enum class Kind : uint8_t { kMax, kSum };

@@ -68,7 +68,7 @@ def compare(
     *,
     expect: Mapping[str, ArrayLike] | None = None,
     min_cosine: float | None = None,
-    op_plugin: Sequence[Path] = (),
+    op_plugin: Path | Sequence[Path] = (),
 ) -> dict[str, Any]:
     """Finds the first tensor in which `model` drifts from the ONNX model that it was converted from.
 
@@ -81,7 +81,7 @@ def compare(
         command.add_tensors("input", inputs)
         command.add_tensors("expect", expect)
         command.add_flags(min_cosine=min_cosine)
-        for library in op_plugin:
+        for library in [op_plugin] if isinstance(op_plugin, str | os.PathLike) else op_plugin:
             command.add_flags(op_plugin=library)
         return command.run()
 

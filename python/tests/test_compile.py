@@ -123,6 +123,8 @@ def test_compare_finds_a_drift():
     assert report["first_diverging"] == "y"
     with pytest.raises(omlite.Error, match="'x'"):
         omlite.compare(PRODUCT, omlite.compile(PRODUCT), {"x": floats(3)})
+    with pytest.raises(omlite.Error, match="libabsent"):
+        omlite.compare(PRODUCT, omlite.compile(PRODUCT), inputs, op_plugin="libabsent.so")
 
 
 def test_profile_gives_each_task(tmp_path):

@@ -18,7 +18,8 @@ TEST_CASE("aclInit comes first and once, and may follow aclFinalize") {
   setenv("OMLITE_ACL_THREADS", "many", 1);
   Refused(aclInit(nullptr), kBad, "OMLITE_ACL_THREADS is 'many'");
   unsetenv("OMLITE_ACL_THREADS");
-  for (const std::string& path : {folder.Write("a.json", "\xEF\xBB\xBF {\"dump\":{}}\r\n"), std::string()}) {
+  for (const std::string& path : {folder.Write("a.json", "\xEF\xBB\xBF {\"dump\":{}}\r\n"),
+                                  folder.Write("blank.json", "\xEF\xBB\xBF\r\n"), std::string()}) {
     Do(aclInit(path.c_str()));
     Refused(aclInit(nullptr), ACL_ERROR_REPEAT_INITIALIZE, "already");
     Do(aclFinalize());

@@ -181,5 +181,21 @@ TEST_CASE("the porting verdict names each node's engine") {
   Must(CheckPorting(path).status);
 }
 
+TEST_CASE("the porting verdict does not take a size from data for a fallback") {
+  const std::vector<std::byte> model = OnnxFile(13, R"(g (float[9] x, int64[1] end) => (float[] y)
+    <int64[1] zero = {0}> {
+    head = Slice(x, zero, end)
+    y = Relu(head)
+  })");
+  const Scratch scratch;
+  const PortingReport report =
+      CheckPorting(scratch.Write("m.onnx", {reinterpret_cast<const char*>(model.data()), model.size()}));
+  REQUIRE(report.nodes.size() == 2);
+  for (const PortingVerdict& verdict : report.nodes) {
+    CAPTURE(verdict.reason);
+    CHECK(verdict.engine != PortingVerdict::Engine::kAiCpu);
+  }
+}
+
 }  // namespace
 }  // namespace omlite::test

@@ -33,7 +33,7 @@ om::Image EndlessImage(Endless kind) {
 
 void CheckStillUsable(Session& session, const RunOptions& options) {
   Must(session.InputBytes("go"))[0] = std::byte{0};
-  for (float& element : Must(session.Input<float>(0))) element = 3;
+  std::ranges::fill(Must(session.Input<float>(0)), 3);
   Must(session.Run(options));
   CHECK(Copied<float>(session, 0) == std::vector<float>(8, 6));
 }
@@ -46,7 +46,7 @@ TEST_CASE("a deadline or another thread ends an endless loop or program, and the
       CAPTURE(options.threads);
       Session session = Must(Session::Create(model, options));
       Must(session.InputBytes("go"))[0] = std::byte{1};
-      for (float& element : Must(session.Input<float>(0))) element = 1;
+      std::ranges::fill(Must(session.Input<float>(0)), 1);
 
       const RunOptions soon = DeadlineSoon();
       const Status late = session.Run(soon);

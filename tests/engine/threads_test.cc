@@ -28,14 +28,12 @@ om::Image ChainImage(int64_t rows, int64_t cols, int tasks) {
   return image;
 }
 
-void FillWith(Session& session, float value) {
-  for (float& element : Must(session.Input<float>(0))) element = value;
-}
+void FillWith(Session& session, float value) { std::ranges::fill(Must(session.Input<float>(0)), value); }
 
 std::vector<uint32_t> BitsOfOutput(const Session& session, TensorId output) {
   std::vector<uint32_t> bits;
-  for (const float value : Must(session.Output<float>(output)))
-    bits.push_back(std::bit_cast<uint32_t>(value));
+  const std::span<const float> values = Must(session.Output<float>(output));
+  for (const float value : values) bits.push_back(std::bit_cast<uint32_t>(value));
   return bits;
 }
 
@@ -65,8 +63,8 @@ TEST_CASE("a network gives the same bits on 1 to 4 threads") {
   for (const int threads : {1, 2, 3, 4}) {
     Session session = Must(Session::Create(model, {.threads = threads}));
     int pixel = 0;
-    for (float& element : Must(session.Input<float>(0)))
-      element = static_cast<float>(pixel++ * 37 % 255) / 255;
+    const std::span<float> input = Must(session.Input<float>(0));
+    for (float& element : input) element = static_cast<float>(pixel++ * 37 % 255) / 255;
     for (int run = 0; run < 10; ++run) {
       Must(session.Run());
       if (first.empty()) first = BitsOfOutput(session, 0);

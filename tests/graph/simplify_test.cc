@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "omlite/tests/graph/rewriting.h"
 
 namespace omlite::test {
@@ -15,6 +17,31 @@ TEST_CASE("equal nodes are computed once") {
                "e = Exp(Add(x, 2)) return Sub(e, e)");
   CheckUnchanged(passes, "x: f32[2,2]", "return Sub(Add(x, 0), Add(x, -0))");
   CheckUnchanged(passes, "x: f32[2,2]", "return Sub(Reduce(x, axes=[0]), Reduce(x, axes=[1]))");
+}
+
+TEST_CASE("rewrites hold when there is no room left to fold") {
+  const Graph graph = GraphFrom(R"(
+      x: f32[2,8]
+      q: u8[2,8]
+      w = Dequantize(u8[8,4]{3}, 0.5, u8[]{1})
+      return Tanh(Div(x, f32[2,8]{4})), Tanh(Mul(MatMul(x, f32[8,4]{...}), f32[4]{...})),
+             MatMul(Dequantize(q, 0.5, u8[]{2}), w))");
+  int64_t room = 0;
+  const Graph optimized = Must(passes::Optimize(graph, {.profile = HostProfile(), .room = &room}));
+  const ops::Tensors inputs = InputsFor(graph);
+  CheckTensors(Must(Evaluate(optimized, inputs)), Must(Evaluate(graph, inputs)), 1e-5);
+}
+
+TEST_CASE("a quantized product whose sums could pass an i32 stays in floats") {
+  for (const int64_t depth : {32'768, 33'100, 100'000}) {
+    const Graph graph = GraphFrom(fmt::format(
+        "x: u8[1,{0}] return MatMul(Dequantize(x, 1, u8[]{{0}}), Dequantize(u8[{0},1]{{255}}, 1, u8[]{{0}}))",
+        depth));
+    Tensor x({DataType::kU8, {1, depth}});
+    std::ranges::fill(x.mutable_bytes(), std::byte{255});
+    const ops::Tensors y = Must(Evaluate(OptimizeWith({"quantized"}, graph), {x}));
+    CHECK(y[0].values<float>()[0] == doctest::Approx(255.0 * 255 * static_cast<double>(depth)));
+  }
 }
 
 TEST_CASE("constants fold, but are not blown up") {

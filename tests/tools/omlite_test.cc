@@ -130,7 +130,7 @@ TEST_CASE("omlite inspect describes an ONNX file") {
 TEST_CASE("omlite has help with examples, and wrong usage is status 2") {
   const ModelFolder folder(DoublingImage());
   CheckHas(folder.MustRun({"omlite", "--help"}), "Examples:");
-  CheckHas(folder.MustRun({"omlite", "--version"}), "omlite 1.");
+  CheckHas(folder.MustRun({"omlite", "--version"}), "omlite 2.");
   for (const std::string command : {"run", "bench", "inspect"})
     CheckHas(folder.MustRun({"omlite", command, "--help"}), "Examples:\n  omlite " + command);
   folder.CheckRefuses({"omlite"}, 2, "inspect");

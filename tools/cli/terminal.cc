@@ -50,8 +50,8 @@ std::string FormatCount(double count) {
   return count < 1000 ? fmt::format("{:.0f}", count) : WithPrefix(count);
 }
 
-std::string FormatType(DataType dtype, std::span<const int64_t> shape, bool bound) {
-  return Name(dtype) + ToString(shape) + (bound ? " at most" : "");
+std::string FormatType(DataType dtype, std::span<const int64_t> shape) {
+  return Name(dtype) + ToString(shape);
 }
 
 std::string FormatTasks(int64_t core_tasks, int64_t cpu_tasks, int64_t core_macs, int64_t macs) {

@@ -32,8 +32,8 @@ std::string Plural(int64_t count, std::string_view noun);
 std::string FormatBytes(int64_t bytes);
 /// "812", "4.09 G".
 std::string FormatCount(double count);
-/// "f32[1,3,8]", with " at most" if it is a bound.
-std::string FormatType(DataType dtype, std::span<const int64_t> shape, bool bound = false);
+/// "f32[1,3,8]".
+std::string FormatType(DataType dtype, std::span<const int64_t> shape);
 /// How a model's tasks and multiply-adds divide between the engines.
 std::string FormatTasks(int64_t core_tasks, int64_t cpu_tasks, int64_t core_macs, int64_t macs);
 

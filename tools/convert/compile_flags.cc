@@ -77,7 +77,8 @@ std::vector<Option> CompileFlags::Options() {
       {.name = "--default_bound",
        .target = &default_bound_,
        .value_name = "N",
-       .help = "The greatest open dimension or size from data that nothing else bounds (default: 1024)",
+       .help = "The greatest open dimension or size from data that nothing else bounds (default: 1024, "
+               "adjusted to the model)",
        .least = 1,
        .most = kMaxBytes},
       {"--op_plugin", &plugins_, "LIBRARY", "Adds the ONNX operators of a plug-in"},

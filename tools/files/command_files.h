@@ -25,7 +25,7 @@ class CommandFiles {
   void AddInputFolder(const std::string& path);
 
   /// Fails if writing `path` would replace an input or an output that was claimed before. A command claims
-  /// all of its outputs before it writes the first.
+  /// each output before it writes it.
   Status ClaimOutput(const std::string& path);
 
  private:

@@ -3,7 +3,6 @@
 #include "omlite/backend/isa/table.h"
 #include "omlite/base/json.h"
 #include "omlite/tools/cli/terminal.h"
-#include "omlite/tools/cli/values.h"
 #include "omlite/tools/profiler/reports.h"
 
 namespace omlite::tools {
@@ -105,9 +104,8 @@ std::string TimingTrace(const Timing& timing) {
     // Whole nanoseconds, so that rounding cannot make neighbours overlap.
     const int64_t start = std::max(task_end, static_cast<int64_t>(1e6 * timed.start_ms));
     task_end = std::max(start, static_cast<int64_t>(1e6 * (timed.start_ms + timed.ms)));
-    text +=
-        fmt::format(R"(,{}{{"ph":"X","pid":0,"tid":0,"ts":{}e-3,"dur":{}e-3,"name":{},"args":{}}})", '\n',
-                    start, task_end - start, Trim(Json(timed.task->op).Text()), TaskJson(timed, "ms").Line());
+    text += fmt::format(R"(,{}{{"ph":"X","pid":0,"tid":0,"ts":{}e-3,"dur":{}e-3,"name":{},"args":{}}})", '\n',
+                        start, task_end - start, Json(timed.task->op).Line(), TaskJson(timed, "ms").Line());
     for (const aicore::PipeSpan& span :
          timed.estimate ? std::span(timed.estimate->spans) : std::span<const aicore::PipeSpan>()) {
       const auto nanoseconds = [&](double cycles) {

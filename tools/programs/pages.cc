@@ -21,6 +21,7 @@ constexpr const char* kTileTerms = R"(A tile's form is one of these:
 | rows | `r * row_stride + c` |
 | broadcast | the same, or with either stride 0 to repeat a row or a column; or the tile is an immediate |
 | panels | `(c / 16) * col_stride + r * 16 + c % 16` |
+| strided | any strides that are not negative |
 | any | any strides that are not negative, or panels |
 
 "integer" is an integer type of 8, 16 or 32 bits, and "number" is that or f32, f16 or bf16. The first tile is
@@ -54,7 +55,8 @@ constexpr const char* kCommonRules = R"(
 
 - The order of bytes inside a local buffer. The simulator keeps the layout that an operand states, not a chip's fractals.
 - The order of a sum's terms, and whether a product is rounded before it is added. Both are fixed for one SIMD target.
-- f32 operands and results below 2^-126 count as zero. Conversions to and from f16 keep its denormals.
+- In a program with a matrix or depthwise product, f32 operands and results below 2^-126 count as zero.
+  Conversions to and from f16 keep its denormals.
 - `texp`, `tlog`, `tpow` and the functions built on them are within 5 ulp. The bits of a NaN may change.
 - A result that partly overlaps a source, and the unused columns of a last panel.
 
