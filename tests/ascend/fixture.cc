@@ -104,8 +104,8 @@ std::string UnderMpirun() {
   // Open MPI does not free all that it allocates.
   return "export ASAN_OPTIONS=detect_leaks=0; exec mpirun -n 2 --timeout 120 --allow-run-as-root "
          "--oversubscribe --bind-to none "
-         "--mca plm isolated --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-         "--mca oob_tcp_if_include lo \"$@\" </dev/null";
+         "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
+         "\"$@\" </dev/null";
 }
 
 }  // namespace omlite::test

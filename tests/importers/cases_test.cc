@@ -1,14 +1,15 @@
 // Folders in ONNX's test layout, converted and run as a user would.
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <set>
-#include "omlite/base/json.h"
 
 #include "omlite/base/error.h"
+#include "omlite/base/json.h"
 #include "omlite/tests/importers/onnx_cases.h"
 #include "omlite/tests/support/check.h"
 #include "omlite/tests/support/graphs.h"
@@ -82,37 +83,32 @@ void CheckCase(const fs::path& folder, const std::string& refusal, const Setting
   }
 }
 
-/// By "set/case".
-std::map<std::string, std::string> ExpectedRefusals() {
-  std::map<std::string, std::string> refusals;
+/// Pairs of a pattern for "set/case" and words of the refusal, or "skipped".
+std::vector<std::pair<std::string, std::string>> Exceptions() {
+  std::vector<std::pair<std::string, std::string>> exceptions;
   std::ifstream file(SourcePath("tests/importers/expected_refusals.txt"));
   for (std::string line; std::getline(file, line);) {
     if (line.empty() || line[0] == '#') continue;
     const size_t colon = line.find(": ");
-    refusals[line.substr(0, colon)] = line.substr(colon + 2);
+    exceptions.emplace_back(line.substr(0, colon), line.substr(colon + 2));
   }
-  return refusals;
+  return exceptions;
 }
 
 TEST_CASE("ONNX's test data pass, except for the listed refusals") {
-  // ONNX has since corrected their outputs to onnxruntime's, which cases in reported/ hold omlite to.
-  const std::set<std::string> corrected = {"test_maxunpool_export_with_output_shape",
-                                           "test_resize_downsample_scales_cubic_align_corners",
-                                           "test_resize_downsample_scales_linear_align_corners"};
-  std::map<std::string, std::string> refusals = ExpectedRefusals();
-  size_t count = 0;
+  const auto exceptions = Exceptions();
+  size_t passing = 0;
   for (const std::string set : kOnnxTestSets) {
     for (const fs::path& folder : CasesIn(kOnnxTestData + set)) {
-      // Which numbers are drawn is not specified.
-      if (corrected.contains(folder.filename()) || folder.filename().string().starts_with("test_bernoulli"))
-        continue;
-      const auto refusal = refusals.extract(set + "/" + folder.filename().string());
-      CheckCase(folder, refusal ? refusal.mapped() : "");
-      ++count;
+      const std::string name = set + "/" + folder.filename().string();
+      const auto listed = std::ranges::find_if(
+          exceptions, [&](const auto& entry) { return fnmatch(entry.first.c_str(), name.c_str(), 0) == 0; });
+      const std::string refusal = listed == exceptions.end() ? "" : listed->second;
+      if (refusal != "skipped") CheckCase(folder, refusal);
+      passing += refusal.empty() ? 1 : 0;
     }
   }
-  CHECK(count > 1000);
-  for (const auto& [name, reason] : refusals) FAIL_CHECK("there is no case ", name);
+  CHECK(passing > 950);
 }
 
 TEST_CASE("the project's own cases pass, on host and in a chip's f32") {

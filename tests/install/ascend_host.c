@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
     return 3;
   if (aclrtMalloc(&block, 100, ACL_MEM_MALLOC_HUGE_FIRST) != ACL_SUCCESS) return 4;
 
-  heap = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD);
+  heap = dlopen(MIMALLOC_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
   if (heap == NULL || !((char (*)(const void*))dlsym(heap, "mi_is_in_heap_region"))(block)) return 5;
   if (ComesFromMimalloc("malloc") || ComesFromMimalloc("_Znwm")) return 6;
 

@@ -12,6 +12,7 @@ for folder in runtime acllib fwkacllib aarch64-linux x86_64-linux .; do
   [[ -f $DDK_PATH/$folder/include/acl/acl.h && -f $DDK_PATH/$folder/lib64/libascendcl.so ]] || fail "$folder lacks files"
 done
 
+mimalloc=$(readelf -d "$build/bin/atc-lite" | grep -o 'libmimalloc[^]]*')
 for language in "c -std=c99" "c++ -std=c++11"; do
   echo "A host in $language keeps its own allocator, and is told of its leaks"
   compiler=$([[ $language == c++* ]] && echo "${CXX:-c++}" || echo "${CC:-cc}")
@@ -21,7 +22,7 @@ for language in "c -std=c99" "c++ -std=c++11"; do
   done
   # shellcheck disable=SC2086
   "$compiler" -x $language -Wall -Wextra -Werror "$source/tests/install/ascend_host.c" -o host -I"$DDK_PATH/runtime/include" \
-    -L"$NPU_HOST_LIB" -lascendcl -lacl_op_compiler -lhccl -lacl_cblas -lacl_dvpp -lacl_rt -lacl_mdl -lmsprofiler -ldl
+    -DMIMALLOC_LIBRARY="\"$mimalloc\"" -L"$NPU_HOST_LIB" -lascendcl -lacl_op_compiler -lhccl -lacl_cblas -lacl_dvpp -lacl_rt -lacl_mdl -lmsprofiler -ldl
   said=$(OMLITE_ACL_LEAKS=1 ./host net.om 2>&1) || fail "the host ended with $?: $said"
   [[ $said == *"main: loud 7?"* && $said != *quiet* ]] || fail "it logged $said"
   [[ $said == *"100 bytes of memory on device 0; models: 1"* ]] || fail "it reported $said"

@@ -8,9 +8,9 @@ trap 'rm -rf --one-file-system "$system"' EXIT
 
 debootstrap --variant=minbase "$release" "$system" >/dev/null
 chmod 755 "$system"
-mkdir "$system/omlite"
+mkdir "$system/checkout"
 git -c safe.directory="$source" -C "$source" ls-files -z --cached --others --exclude-standard |
-  tar -C "$source" --null --ignore-failed-read -cT - | tar -C "$system/omlite" --no-same-owner -x
+  tar -C "$source" --null --ignore-failed-read -cT - | tar -C "$system/checkout" --no-same-owner -x
 # It reaches the package indexes as this machine does.
 cp /etc/hosts "$system/etc/hosts"
 cp /etc/ssl/certs/ca-certificates.crt "$system/etc/outer-certificates.crt"
@@ -23,4 +23,4 @@ unshare --mount --pid --fork bash -ec '
   mount --rbind /sys "$0/sys"
   exec chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin "$@"' "$system" \
   JOBS="${JOBS:-}" CMAKE_FLAGS=-DOMLITE_WERROR=ON PIP_CERT=/etc/outer-certificates.crt \
-  bash -ec '/omlite/run demo; /omlite/run test'
+  bash -ec '/checkout/run demo; /checkout/run test'
