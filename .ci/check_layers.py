@@ -24,7 +24,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "ascend": RUNTIME + COMPILER,
     "tools": (*RUNTIME, *COMPILER, "ascend/"),
     "python": (*RUNTIME, *COMPILER, "tools/"),
-    "samples": ("omlite.h", "runtime.h", "compiler.h", "compiler/plugin.h", "ops/"),
+    "samples": ("omlite.h", "runtime.h", "base/text.h", "compiler.h", "compiler/plugin.h", "ops/"),
 }
 
 # Libraries that only some folders may see.
