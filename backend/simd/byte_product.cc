@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "omlite/backend/simd/register_tiles-inl.h"
+#include "omlite/backend/simd/types-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace omlite::simd::HWY_NAMESPACE {
@@ -17,8 +18,6 @@ void Unfold(const Tile& dst, const Tile& image, const isa::WindowArguments& wind
 
 namespace {
 
-using Bits = hn::RebindToUnsigned<Wide>;
-using Words = hn::RebindToSigned<Wide>;
 using isa::kQuadBytes;
 
 constexpr int64_t kMostRows = 192;
